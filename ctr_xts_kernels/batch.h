@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Runs a list of jobs in one launch. Keys, modes, directions and lengths may be mixed.
+#pragma once
+
+#include <span>
+
+#include "ctr_xts_kernels/job.h"
+#include "ctr_xts_kernels/variant.h"
+
+namespace gpucrypt::aes {
+
+struct PlacedTile {
+    u32 first_job;
+    Tile tile;
+};
+
+struct BatchPlan {
+    const Job* jobs;  ///< CBC encryptions first.
+    const PlacedTile* tiles;
+    u32 chain_count;
+    u32 tile_count;
+};
+
+class Batch {
+public:
+    /// The jobs' pointers must be valid on the current device, and no job may touch another's
+    /// output. Throws std::invalid_argument for a bad job. `compact` forces the small tables.
+    explicit Batch(std::span<const Job> jobs, bool compact = false);
+
+    /// Starts the work, and may be repeated.
+    void launch(cudaStream_t stream = nullptr) const;
+
+private:
+    Variant<BatchPlan> variant_;
+    u32 blocks_;
+    cuda::DeviceArray<Job> jobs_;
+    cuda::DeviceArray<PlacedTile> tiles_;
+    BatchPlan plan_{};
+};
+
+}  // namespace gpucrypt::aes

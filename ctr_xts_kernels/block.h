@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The 16-byte block, and the few primitives that differ between a GPU and the host.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define GPUCRYPT_INLINE __host__ __device__ __forceinline__
+#else
+#define GPUCRYPT_INLINE inline __attribute__((always_inline))
+#endif
+
+// An array that is indexed at run time would leave the registers for device memory.
+#ifdef __CUDA_ARCH__
+#define GPUCRYPT_UNROLL _Pragma("unroll")
+#define GPUCRYPT_NO_UNROLL _Pragma("unroll 1")
+#elif defined(__CUDACC__)
+#define GPUCRYPT_UNROLL
+#define GPUCRYPT_NO_UNROLL
+#else
+#define GPUCRYPT_UNROLL _Pragma("GCC unroll 4")
+#define GPUCRYPT_NO_UNROLL
+#endif
+
+namespace gpucrypt {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+GPUCRYPT_INLINE constexpr u32 lesser(u32 a, u32 b) { return a < b ? a : b; }
+GPUCRYPT_INLINE constexpr u32 divide_up(u32 a, u32 b) { return (a + b - 1) / b; }
+
+}  // namespace gpucrypt
+
+namespace gpucrypt::aes {
+
+inline constexpr u32 block_bytes = 16;
+
+/// Four columns of the AES state, each a little-endian word.
+struct alignas(block_bytes) Block {
+    u32 w[4];
+};
+
+GPUCRYPT_INLINE Block operator^(const Block& a, const Block& b) {
+    return {{a.w[0] ^ b.w[0], a.w[1] ^ b.w[1], a.w[2] ^ b.w[2], a.w[3] ^ b.w[3]}};
+}
+
+/// Each hex digit of `Selector` picks one of the eight bytes of `high`:`low`.
+template <u32 Selector>
+GPUCRYPT_INLINE u32 permute(u32 low, u32 high) {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(low, high, Selector);
+#else
+    const auto pick = [&](u32 place) {
+        const u32 from = Selector >> 4 * place & 7;
+        return ((from < 4 ? low : high) >> 8 * (from % 4) & 0xff) << 8 * place;
+    };
+    return pick(0) | pick(1) | pick(2) | pick(3);
+#endif
+}
+
+template <u32 Bits>
+GPUCRYPT_INLINE constexpr u32 rotate_left(u32 word) {
+    return word << Bits | word >> (32 - Bits);
+}
+
+GPUCRYPT_INLINE u32 swap_bytes(u32 word) { return permute<0x0123>(word, 0); }
+
+// The loads go past the GPU's caches, since the host rewrites buffers while a kernel runs.
+
+GPUCRYPT_INLINE Block load_block(const u8* from) {
+    Block block;
+#ifdef __CUDA_ARCH__
+    asm volatile("ld.volatile.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(block.w[0]), "=r"(block.w[1]), "=r"(block.w[2]), "=r"(block.w[3])
+                 : "l"(from)
+                 : "memory");
+#else
+    std::memcpy(&block, from, sizeof block);
+#endif
+    return block;
+}
+
+template <class Word>
+GPUCRYPT_INLINE Word load_word(const void* from) {
+    return *static_cast<const volatile Word*>(from);
+}
+
+GPUCRYPT_INLINE void store_block(u8* to, const Block& block) {
+#ifdef __CUDA_ARCH__
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(to), "r"(block.w[0]), "r"(block.w[1]), "r"(block.w[2]), "r"(block.w[3])
+                 : "memory");
+#else
+    std::memcpy(to, &block, sizeof block);
+#endif
+}
+
+/// Returns `block` with its first `count` bytes replaced by those at `from`.
+GPUCRYPT_INLINE Block load_partial(Block block, const u8* from, u32 count) {
+    GPUCRYPT_UNROLL
+    for (u32 i = 0; i < block_bytes - 1; ++i) {
+        if (i < count) {
+            const u32 shift = i % 4 * 8;
+            block.w[i / 4] &= ~(0xffU << shift);
+            block.w[i / 4] |= u32{load_word<u8>(from + i)} << shift;
+        }
+    }
+    return block;
+}
+
+GPUCRYPT_INLINE void store_partial(u8* to, const Block& block, u32 count) {
+    GPUCRYPT_UNROLL
+    for (u32 i = 0; i < block_bytes - 1; ++i) {
+        if (i < count) {
+            to[i] = static_cast<u8>(block.w[i / 4] >> i % 4 * 8);
+        }
+    }
+}
+
+}  // namespace gpucrypt::aes

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// What a caller asks of the cipher.
+#pragma once
+
+#include "ctr_xts_kernels/block.h"
+
+namespace gpucrypt::aes {
+
+enum class Op : u8 {
+    copy,
+    xts_encrypt,
+    xts_decrypt,
+    cbc_encrypt,
+    cbc_decrypt,
+    ecb_encrypt,
+    ecb_decrypt,
+    ctr,
+};
+
+inline constexpr u32 op_count = 8;
+inline constexpr u32 max_length = 256 * 1024;
+
+GPUCRYPT_INLINE constexpr bool is_xts(Op op) {
+    return op == Op::xts_encrypt || op == Op::xts_decrypt;
+}
+
+GPUCRYPT_INLINE constexpr bool decrypts(Op op) {
+    return op == Op::xts_decrypt || op == Op::cbc_decrypt || op == Op::ecb_decrypt;
+}
+
+GPUCRYPT_INLINE constexpr bool valid_length(Op op, u32 length) {
+    if (length == 0 || length > max_length) {
+        return false;
+    }
+    return is_xts(op) ? length >= block_bytes : op == Op::ctr || length % block_bytes == 0;
+}
+
+GPUCRYPT_INLINE constexpr bool valid_key_bytes(Op op, u32 bytes) {
+    const u32 keys = is_xts(op) ? 2 : 1;
+    if (op == Op::copy) {
+        return bytes == 0;
+    }
+    return bytes == 16 * keys || bytes == 24 * keys || bytes == 32 * keys;
+}
+
+/// Buffers are aligned to 16 bytes, and are the same or do not overlap.
+GPUCRYPT_INLINE constexpr bool valid_placement(u64 src, u64 dst, u32 length) {
+    const u64 distance = src > dst ? src - dst : dst - src;
+    return (src | dst) % block_bytes == 0 && (distance == 0 || distance >= length);
+}
+
+struct Job {
+    const u8* src;
+    u8* dst;
+    Block iv;
+    const u8* key;  ///< Aligned to 8 bytes. For XTS, the data key and then the tweak key.
+    u32 length;
+    Op op;
+    u8 key_bytes;
+};
+
+/// One team's share of the work: part `part` of `parts` of each of `jobs` neighbouring jobs.
+/// They have one op, one key and one length. CBC decryption is never cut into parts.
+struct Tile {
+    u32 jobs;
+    u32 part;
+    u32 parts;
+};
+
+GPUCRYPT_INLINE bool can_share_tile(const Job& a, const Job& b) {
+    return a.op == b.op && a.key == b.key && a.key_bytes == b.key_bytes && a.length == b.length;
+}
+
+}  // namespace gpucrypt::aes
