@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef GPUCRYPT_ARENA_H
+#define GPUCRYPT_ARENA_H
+
+#include "uapi/gpucrypt.h"
+
+struct gpucrypt_arena {
+	u8 *base;
+	struct gpucrypt_control *control;	/* the same address */
+	struct gpucrypt_geometry geometry;
+	struct gpucrypt_layout layout;
+	unsigned long first_pfn;
+
+	/* One of these backs it. */
+	struct page **pages;
+	struct pci_dev *device;
+};
+
+int gpucrypt_arena_map(struct gpucrypt_arena *arena, const struct gpucrypt_attach *request);
+void gpucrypt_arena_unmap(struct gpucrypt_arena *arena);
+void gpucrypt_arena_wipe(struct gpucrypt_arena *arena);
+
+#endif /* GPUCRYPT_ARENA_H */

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * open -> probing -> serving -> end -> torn down -> close
+ *
+ * The end can come at any time and from any context. Teardown redoes what was
+ * in flight and wipes the arena. Close is the worker's doing, and unmaps it.
+ */
+#include <linux/ctype.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "attachment.h"
+#include "erasure.h"
+#include "main.h"
+#include "probe.h"
+#include "workers.h"
+
+static void tell_worker(struct gpucrypt_attachment *attachment)
+{
+	atomic_set(&attachment->news, 1);
+	wake_up_interruptible(attachment->readers);
+}
+
+/* Call it after publishing something, with a lock that keeps the arena mapped. */
+void gpucrypt_attachment_kick(struct gpucrypt_attachment *attachment)
+{
+	if (gpucrypt_worker_needs_waking(attachment->arena.control, &attachment->woken)) {
+		gpucrypt_stat_inc(GPUCRYPT_STAT_WAKEUPS);
+		tell_worker(attachment);
+	}
+}
+
+void gpucrypt_attachment_end(struct gpucrypt_attachment *attachment, enum gpucrypt_end reason)
+{
+	if (atomic_cmpxchg(&attachment->end, GPUCRYPT_END_NONE, reason) == GPUCRYPT_END_NONE)
+		queue_work(gpucrypt_reap_wq, &attachment->end_work);
+}
+
+static void tear_down(struct work_struct *work)
+{
+	struct gpucrypt_attachment *attachment = container_of(work, typeof(*attachment), end_work);
+	enum gpucrypt_end reason = atomic_read(&attachment->end);
+	unsigned int i;
+
+	if (reason == GPUCRYPT_END_TIMEOUT || reason == GPUCRYPT_END_ERASE_TIMEOUT)
+		gpucrypt_stat_inc(GPUCRYPT_STAT_TIMEOUTS);
+	gpucrypt_workers_note_end(reason);
+	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
+		gpucrypt_queue_replay(&attachment->queues[i]);
+	gpucrypt_erasure_note_end(attachment);
+	gpucrypt_arena_wipe(&attachment->arena);
+
+	if (reason == GPUCRYPT_END_DETACHED || reason == GPUCRYPT_END_SUSPEND)
+		pr_info("worker %llu ended: %s\n", attachment->id, gpucrypt_end_name(reason));
+	else
+		pr_notice("worker %llu ended: %s; the CPU redoes its requests\n", attachment->id,
+			  gpucrypt_end_name(reason));
+	tell_worker(attachment);
+	complete_all(&attachment->torn_down);
+}
+
+static void admit(struct work_struct *work)
+{
+	struct gpucrypt_attachment *attachment = container_of(work, typeof(*attachment),
+							      probe_work);
+	int err = gpucrypt_probe(attachment);
+
+	if (gpucrypt_attachment_ended(attachment))
+		return;
+	if (err) {
+		pr_err("worker %llu failed its known answers: error %d\n", attachment->id, err);
+		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_FAILED);
+		return;
+	}
+	gpucrypt_stat_inc(GPUCRYPT_STAT_ATTACHMENTS);
+	gpucrypt_workers_admit(attachment);
+	pr_info("worker %llu serves: %s engine on %s\n", attachment->id, attachment->engine,
+		attachment->device);
+	tell_worker(attachment);
+}
+
+/* It goes to the log and into a table with fields between spaces. */
+static void copy_label(char *to, const char *from, size_t size, char space)
+{
+	size_t i;
+
+	for (i = 0; i < size - 1 && from[i]; i++)
+		to[i] = isascii(from[i]) && isgraph(from[i]) ? from[i] : space;
+	if (!i)
+		to[0] = '?';
+}
+
+static void free_attachment(struct kref *refs)
+{
+	struct gpucrypt_attachment *attachment = container_of(refs, typeof(*attachment), refs);
+	unsigned int i;
+
+	for (i = 0; attachment->queues && i < attachment->arena.geometry.ring_count; i++)
+		gpucrypt_queue_free(&attachment->queues[i]);
+	kvfree(attachment->queues);
+	gpucrypt_keys_free(&attachment->keys);
+	kfree(attachment);
+}
+
+void gpucrypt_attachment_put(struct gpucrypt_attachment *attachment)
+{
+	kref_put(&attachment->refs, free_attachment);
+}
+
+static int init_queues(struct gpucrypt_attachment *attachment)
+{
+	unsigned int count = attachment->arena.geometry.ring_count, i;
+	int err = 0;
+
+	attachment->queues = kvcalloc(count, sizeof(*attachment->queues), GFP_KERNEL);
+	if (!attachment->queues)
+		return -ENOMEM;
+	for (i = 0; i < count && !err; i++)
+		err = gpucrypt_queue_init(&attachment->queues[i], attachment, i);
+	return err;
+}
+
+/* @readers is woken with news for the worker, and must last until the attachment is closed. */
+struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attach *request,
+						     wait_queue_head_t *readers)
+{
+	struct gpucrypt_attachment *attachment = kzalloc(sizeof(*attachment), GFP_KERNEL);
+	int err;
+
+	if (!attachment)
+		return ERR_PTR(-ENOMEM);
+	kref_init(&attachment->refs);
+	init_completion(&attachment->torn_down);
+	INIT_WORK(&attachment->probe_work, admit);
+	INIT_WORK(&attachment->erase_work, gpucrypt_erasure_work);
+	INIT_WORK(&attachment->end_work, tear_down);
+	attachment->readers = readers;
+	attachment->pid = task_tgid_nr(current);
+	attachment->numa_node = request->numa_node;
+	copy_label(attachment->engine, request->engine, sizeof(attachment->engine), '_');
+	copy_label(attachment->device, request->device, sizeof(attachment->device), ' ');
+
+	err = gpucrypt_arena_map(&attachment->arena, request);
+	if (err)
+		goto undo_alloc;
+	err = gpucrypt_keys_init(&attachment->keys, &attachment->arena) ?:
+	      init_queues(attachment) ?: gpucrypt_workers_add(attachment);
+	if (err)
+		goto undo_map;
+
+	/* Only now is it certain that no other attachment uses this memory. */
+	gpucrypt_arena_wipe(&attachment->arena);
+	WRITE_ONCE(attachment->arena.control->erase_requested, 0);
+	WRITE_ONCE(attachment->arena.control->erase_confirmed, 0);
+	queue_work(gpucrypt_chore_wq, &attachment->probe_work);
+	return attachment;
+
+undo_map:
+	gpucrypt_arena_unmap(&attachment->arena);
+undo_alloc:
+	gpucrypt_attachment_put(attachment);
+	return ERR_PTR(err);
+}
+
+/* Gives the memory back, and drops the reference that open returned. */
+void gpucrypt_attachment_close(struct gpucrypt_attachment *attachment, bool engine_stopped)
+{
+	gpucrypt_attachment_end(attachment,
+				engine_stopped ? GPUCRYPT_END_DETACHED : GPUCRYPT_END_CLOSED);
+	wait_for_completion(&attachment->torn_down);
+	flush_work(&attachment->end_work);
+	cancel_work_sync(&attachment->probe_work);
+	if (engine_stopped)
+		gpucrypt_erasure_note_stopped(attachment);
+	/* A late GPU may have written plaintext since the teardown. */
+	gpucrypt_arena_wipe(&attachment->arena);
+	gpucrypt_workers_remove(attachment);
+	cancel_work_sync(&attachment->erase_work);
+	gpucrypt_arena_unmap(&attachment->arena);
+	gpucrypt_attachment_put(attachment);
+}

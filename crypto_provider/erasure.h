@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef GPUCRYPT_ERASURE_H
+#define GPUCRYPT_ERASURE_H
+
+#include "attachment.h"
+
+void gpucrypt_erasure_forget(struct gpucrypt_key *key);
+void gpucrypt_erasure_work(struct work_struct *work);
+void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment);
+void gpucrypt_erasure_note_stopped(struct gpucrypt_attachment *attachment);
+unsigned int gpucrypt_erasure_unconfirmed(void);
+
+#endif /* GPUCRYPT_ERASURE_H */

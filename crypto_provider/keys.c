@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* An arena's key table is a cache, since eCryptfs has a key for every file. */
+#include <linux/slab.h>
+
+#include "keys.h"
+#include "stats.h"
+
+struct gpucrypt_slot_state {
+	atomic_t users;		/* requests that name it; -1 while it changes hands */
+	u32 generation;
+	u64 key_id;
+	bool recent;
+} ____cacheline_aligned;
+
+int gpucrypt_keys_init(struct gpucrypt_keys *keys, const struct gpucrypt_arena *arena)
+{
+	spin_lock_init(&keys->lock);
+	keys->count = arena->geometry.key_slots;
+	keys->slots = (struct gpucrypt_key_slot *)(arena->base + arena->layout.keys);
+	keys->states = kvcalloc(keys->count, sizeof(*keys->states), GFP_KERNEL);
+	return keys->states ? 0 : -ENOMEM;
+}
+
+void gpucrypt_keys_free(struct gpucrypt_keys *keys)
+{
+	kvfree(keys->states);
+}
+
+/* Stops erasures from touching the arena. Returns whether it holds any key. */
+bool gpucrypt_keys_close(struct gpucrypt_keys *keys)
+{
+	bool occupied = false;
+	unsigned int i;
+
+	spin_lock_bh(&keys->lock);
+	keys->closed = true;
+	for (i = 0; i < keys->count; i++)
+		occupied |= keys->states[i].key_id != 0;
+	spin_unlock_bh(&keys->lock);
+	return occupied;
+}
+
+/* A hint may date from an earlier worker with more slots. */
+static struct gpucrypt_slot_state *hinted(struct gpucrypt_keys *keys, u16 hint)
+{
+	return hint && hint <= keys->count ? &keys->states[hint - 1] : NULL;
+}
+
+static struct gpucrypt_slot_state *hold(struct gpucrypt_keys *keys, u64 key_id, u16 hint)
+{
+	struct gpucrypt_slot_state *state = hinted(keys, hint);
+
+	/* The increment is a full barrier. Pairs with the release in load(). */
+	if (!state || !atomic_inc_unless_negative(&state->users))
+		return NULL;
+	if (READ_ONCE(state->key_id) != key_id) {
+		atomic_dec(&state->users);
+		return NULL;
+	}
+	if (!READ_ONCE(state->recent))
+		WRITE_ONCE(state->recent, true);
+	return state;
+}
+
+/* The clock algorithm: a slot that was used since the hand last passed gets another turn. */
+static struct gpucrypt_slot_state *evict(struct gpucrypt_keys *keys)
+{
+	unsigned int step;
+
+	for (step = 0; step < 2 * keys->count; step++) {
+		struct gpucrypt_slot_state *state = &keys->states[keys->hand];
+
+		if (++keys->hand == keys->count)
+			keys->hand = 0;
+		if (READ_ONCE(state->recent))
+			WRITE_ONCE(state->recent, false);
+		else if (!atomic_cmpxchg(&state->users, 0, -1))
+			return state;
+	}
+	return NULL;
+}
+
+static struct gpucrypt_slot_state *load(struct gpucrypt_keys *keys, const struct gpucrypt_key *key,
+					u16 *hint)
+{
+	struct gpucrypt_slot_state *state = evict(keys);
+	struct gpucrypt_key_slot *slot;
+
+	if (!state)
+		return NULL;
+	if (!++keys->generation)
+		keys->generation = 1;
+	slot = &keys->slots[state - keys->states];
+	memcpy(slot->key, key->bytes, sizeof(slot->key));
+	WRITE_ONCE(slot->generation, keys->generation);
+	state->generation = keys->generation;
+	WRITE_ONCE(state->key_id, key->id);
+	WRITE_ONCE(*hint, state - keys->states + 1);
+	/* The key before any other CPU can name it. */
+	atomic_set_release(&state->users, 1);
+	gpucrypt_stat_inc(GPUCRYPT_STAT_KEY_LOADS);
+	return state;
+}
+
+/*
+ * Returns a slot that holds the key until gpucrypt_keys_put(), or -ENOSPC if
+ * every slot is in use. Call it with a queue locked, which keeps the arena mapped.
+ */
+int gpucrypt_keys_get(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 *hint,
+		      u32 *generation)
+{
+	struct gpucrypt_slot_state *state = hold(keys, key->id, READ_ONCE(*hint));
+
+	if (!state) {
+		spin_lock(&keys->lock);
+		state = hold(keys, key->id, *hint) ?: load(keys, key, hint);
+		spin_unlock(&keys->lock);
+	}
+	if (!state)
+		return -ENOSPC;
+	*generation = state->generation;
+	return state - keys->states;
+}
+
+void gpucrypt_keys_put(struct gpucrypt_keys *keys, unsigned int slot)
+{
+	atomic_dec_return_release(&keys->states[slot].users);
+}
+
+/* No request may be using the key. */
+void gpucrypt_keys_erase(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 hint)
+{
+	struct gpucrypt_slot_state *state = hinted(keys, hint);
+
+	spin_lock_bh(&keys->lock);
+	if (!keys->closed && state && state->key_id == key->id) {
+		WRITE_ONCE(state->key_id, 0);
+		WRITE_ONCE(state->recent, false);
+		memzero_explicit(&keys->slots[hint - 1], sizeof(*keys->slots));
+	}
+	spin_unlock_bh(&keys->lock);
+}

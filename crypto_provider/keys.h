@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef GPUCRYPT_KEYS_H
+#define GPUCRYPT_KEYS_H
+
+#include <linux/spinlock.h>
+
+#include "arena.h"
+#include "request.h"
+
+struct gpucrypt_slot_state;
+
+struct gpucrypt_keys {
+	struct gpucrypt_slot_state *states;
+	struct gpucrypt_key_slot *slots;	/* in the arena */
+	unsigned int count;
+
+	spinlock_t lock;	/* for the contents of slots, and what follows */
+	unsigned int hand;
+	u32 generation;
+	bool closed;
+};
+
+int gpucrypt_keys_init(struct gpucrypt_keys *keys, const struct gpucrypt_arena *arena);
+void gpucrypt_keys_free(struct gpucrypt_keys *keys);
+bool gpucrypt_keys_close(struct gpucrypt_keys *keys);
+
+int gpucrypt_keys_get(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 *hint,
+		      u32 *generation);
+void gpucrypt_keys_put(struct gpucrypt_keys *keys, unsigned int slot);
+void gpucrypt_keys_erase(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 hint);
+
+#endif /* GPUCRYPT_KEYS_H */

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The start and the end of a request. */
+#include <crypto/aes.h>
+#include <crypto/scatterwalk.h>
+
+#include "main.h"
+#include "request.h"
+#include "stats.h"
+
+/* The crypto API may align a context less strictly than we do. */
+unsigned int gpucrypt_request_size(struct crypto_skcipher *fallback)
+{
+	return __alignof__(struct gpucrypt_request) + sizeof(struct gpucrypt_request) +
+	       crypto_skcipher_reqsize(fallback);
+}
+
+static void run_next(struct work_struct *work)
+{
+	struct gpucrypt_request *r = container_of(work, struct gpucrypt_request, work);
+
+	r->next(r);
+}
+
+struct gpucrypt_request *gpucrypt_request_init(struct skcipher_request *outer, enum gpucrypt_op op)
+{
+	struct gpucrypt_request *r = PTR_ALIGN(skcipher_request_ctx(outer),
+					       __alignof__(struct gpucrypt_request));
+
+	r->outer = outer;
+	r->op = op;
+	r->probe = false;
+	r->may_sleep = false;
+	r->err = 0;
+	r->flow = NULL;
+	r->sample = -1;
+	return r;
+}
+
+/* Continues in task context. The step may defer again, or free the request. */
+void gpucrypt_request_defer(struct gpucrypt_request *r, void (*next)(struct gpucrypt_request *r))
+{
+	r->next = next;
+	INIT_WORK(&r->work, run_next);
+	queue_work(gpucrypt_request_wq, &r->work);
+}
+
+static void advance_counter(u8 *counter, unsigned int blocks)
+{
+	int i;
+
+	for (i = AES_BLOCK_SIZE - 1; i >= 0 && blocks; i--) {
+		blocks += counter[i];
+		counter[i] = blocks;
+		blocks >>= 8;
+	}
+}
+
+/* Hands a worker's result to the caller, with the IV that the CPU would have left. */
+void gpucrypt_request_copy_out(struct gpucrypt_request *r, u8 *result)
+{
+	struct skcipher_request *req = r->outer;
+	unsigned int last_block = req->cryptlen - AES_BLOCK_SIZE;
+
+	if (r->op == GPUCRYPT_OP_CBC_DECRYPT)
+		scatterwalk_map_and_copy(req->iv, req->src, last_block, AES_BLOCK_SIZE, 0);
+	scatterwalk_map_and_copy(result, req->dst, 0, req->cryptlen, 1);
+	if (r->op == GPUCRYPT_OP_CBC_ENCRYPT)
+		memcpy(req->iv, result + last_block, AES_BLOCK_SIZE);
+	else if (r->op == GPUCRYPT_OP_CTR)
+		advance_counter(req->iv, DIV_ROUND_UP(req->cryptlen, AES_BLOCK_SIZE));
+}
+
+void gpucrypt_request_count_offloaded(const struct gpucrypt_request *r)
+{
+	if (r->probe)
+		return;
+	gpucrypt_stat_inc(GPUCRYPT_STAT_OFFLOADED);
+	gpucrypt_stat_add(GPUCRYPT_STAT_OFFLOADED_BYTES, r->outer->cryptlen);
+}
+
+static void call_back(struct gpucrypt_request *r)
+{
+	skcipher_request_complete(r->outer, r->err);
+}
+
+/*
+ * The request may be gone when this returns.
+ *
+ * Some kernels' dm-crypt submits a write from the callback, and can sleep there
+ * until the disk has room. Other callers, IPsec above all, expect softirq rules.
+ */
+void gpucrypt_request_complete(struct gpucrypt_request *r)
+{
+	if (r->may_sleep) {
+		gpucrypt_request_defer(r, call_back);
+		return;
+	}
+	local_bh_disable();
+	call_back(r);
+	local_bh_enable();
+}

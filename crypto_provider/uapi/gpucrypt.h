@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+/*
+ * The interface between gpucrypt.ko and a worker: the arena that they share,
+ * and the operations on /dev/gpucrypt. Fields are in the machine's byte order.
+ *
+ * Neither side trusts the arena. Each keeps its own ring positions, reads a
+ * value once and checks it before use.
+ */
+#ifndef _UAPI_GPUCRYPT_H
+#define _UAPI_GPUCRYPT_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* Changes only when old and new cannot work together; additions get a feature bit. */
+#define GPUCRYPT_PROTOCOL	1U
+#define GPUCRYPT_FEATURES	0ULL
+
+#define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
+#define GPUCRYPT_PAGE		4096U
+#define GPUCRYPT_LINE		128U	/* a GPU's cache line */
+#define GPUCRYPT_MAX_REQUEST	(256U * 1024U)
+#define GPUCRYPT_MAX_KEY	64U
+#define GPUCRYPT_IV_BYTES	16U
+#define GPUCRYPT_MAX_RINGS	64U
+#define GPUCRYPT_MAX_DEPTH	4096U
+#define GPUCRYPT_MAX_KEY_SLOTS	4096U
+
+/**
+ * struct gpucrypt_geometry - the numbers from which an arena's layout follows
+ * @ring_count: 1 to GPUCRYPT_MAX_RINGS
+ * @ring_depth: entries in a ring, and data pages that it owns; a power of two
+ *	up to GPUCRYPT_MAX_DEPTH
+ * @key_slots: 1 to GPUCRYPT_MAX_KEY_SLOTS
+ * @reserved: zero
+ */
+struct gpucrypt_geometry {
+	__u32 ring_count;
+	__u32 ring_depth;
+	__u32 key_slots;
+	__u32 reserved;
+};
+
+/**
+ * struct gpucrypt_control - the start of the arena
+ * @magic: GPUCRYPT_MAGIC, from the worker
+ * @arena_id: random, from the worker. The module writes to no memory that
+ *	lacks it, so naming the wrong device does no harm.
+ * @pad0: unused
+ * @need_wakeup: from the worker: zero while it watches the rings, else a value
+ *	that differs from that of its last sleep. The module wakes it once a value.
+ * @erase_confirmed: from the worker: the last @erase_requested that it saw
+ *	while its engine held no key
+ * @pad1: unused
+ * @erase_requested: from the module, which counts it up after clearing a key
+ * @pad2: unused
+ */
+struct gpucrypt_control {
+	__u64 magic;
+	__u8 arena_id[16];
+	__u8 pad0[104];
+	__u32 need_wakeup;
+	__u32 erase_confirmed;
+	__u8 pad1[120];
+	__u32 erase_requested;
+	__u8 pad2[124];
+};
+
+/* The generation is zero in an empty slot, and new for each key that it holds. */
+struct gpucrypt_key_slot {
+	__u8 key[GPUCRYPT_MAX_KEY];
+	__u32 generation;
+	__u8 pad[60];
+};
+
+enum gpucrypt_op {
+	GPUCRYPT_OP_COPY,	/* no cipher and no key: measures the transport */
+	GPUCRYPT_OP_XTS_ENCRYPT,
+	GPUCRYPT_OP_XTS_DECRYPT,
+	GPUCRYPT_OP_CBC_ENCRYPT,
+	GPUCRYPT_OP_CBC_DECRYPT,
+	GPUCRYPT_OP_ECB_ENCRYPT,
+	GPUCRYPT_OP_ECB_DECRYPT,
+	GPUCRYPT_OP_CTR,
+	GPUCRYPT_OP_COUNT
+};
+
+static inline const char *gpucrypt_op_name(__u32 op)
+{
+	static const char *const names[GPUCRYPT_OP_COUNT] = {
+		"copy", "xts-encrypt", "xts-decrypt", "cbc-encrypt",
+		"cbc-decrypt", "ecb-encrypt", "ecb-decrypt", "ctr",
+	};
+
+	return op < GPUCRYPT_OP_COUNT ? names[op] : "unknown";
+}
+
+/**
+ * struct gpucrypt_descriptor - one request
+ * @op: an enum gpucrypt_op
+ * @key_bytes: both halves together for XTS
+ * @key_slot: index into the key table
+ * @key_generation: what that slot must hold
+ * @length: 1 to GPUCRYPT_MAX_REQUEST, and valid for the mode
+ * @cookie: returned in the completion
+ * @src: offset into the arena; within its data and a multiple of 16
+ * @dst: the same; equal to @src, or clear of it
+ * @iv: as the kernel's crypto API defines it for the mode
+ * @tag: returned in the completion
+ * @regions: zero, which places @src and @dst in the arena
+ * @reserved: zero
+ */
+struct gpucrypt_descriptor {
+	__u8 op;
+	__u8 key_bytes;
+	__u16 key_slot;
+	__u32 key_generation;
+	__u32 length;
+	__u32 cookie;
+	__u64 src;
+	__u64 dst;
+	__u8 iv[GPUCRYPT_IV_BYTES];
+	__u16 tag;
+	__u16 regions;
+	__u32 reserved[3];
+};
+
+enum gpucrypt_status {
+	GPUCRYPT_STATUS_OK,
+	GPUCRYPT_STATUS_BAD_DESCRIPTOR,
+	GPUCRYPT_STATUS_STALE_KEY,
+};
+
+/*
+ * A completion is one 64-bit word, so that it arrives whole. The one at
+ * position P is valid once its lap is GPUCRYPT_LAP(P, ring_depth).
+ */
+#define GPUCRYPT_CQE_TAG_SHIFT		32	/* the cookie lies below */
+#define GPUCRYPT_CQE_STATUS_SHIFT	48
+#define GPUCRYPT_CQE_LAP_SHIFT		56
+#define GPUCRYPT_LAP(position, depth)	((__u8)((position) / (depth) + 1))
+
+/**
+ * struct gpucrypt_layout - where the parts of an arena are, in bytes
+ * @keys: the key table
+ * @rings: the first ring. A ring is a line that starts with its 32-bit tail
+ *	(the count of descriptors published), its descriptors, then its completions.
+ * @ring_stride: from one ring to the next
+ * @descriptors: from the start of a ring
+ * @completions: from the start of a ring
+ * @data: the first ring's pages; those of the others follow
+ * @size: of the whole
+ */
+struct gpucrypt_layout {
+	__u64 keys;
+	__u64 rings;
+	__u64 ring_stride;
+	__u64 descriptors;
+	__u64 completions;
+	__u64 data;
+	__u64 size;
+};
+
+static inline int gpucrypt_geometry_valid(const struct gpucrypt_geometry *g)
+{
+	return g->ring_count >= 1 && g->ring_count <= GPUCRYPT_MAX_RINGS &&
+	       g->ring_depth >= 1 && g->ring_depth <= GPUCRYPT_MAX_DEPTH &&
+	       !(g->ring_depth & (g->ring_depth - 1)) &&
+	       g->key_slots >= 1 && g->key_slots <= GPUCRYPT_MAX_KEY_SLOTS &&
+	       !g->reserved;
+}
+
+static inline __u64 gpucrypt_round_up(__u64 bytes, __u64 unit)
+{
+	return (bytes + unit - 1) & ~(unit - 1);
+}
+
+static inline struct gpucrypt_layout gpucrypt_layout_of(const struct gpucrypt_geometry *g)
+{
+	const __u64 depth = g->ring_depth;
+	struct gpucrypt_layout l;
+
+	l.keys = GPUCRYPT_PAGE;
+	l.rings = l.keys + gpucrypt_round_up(g->key_slots * sizeof(struct gpucrypt_key_slot),
+					     GPUCRYPT_PAGE);
+	l.descriptors = GPUCRYPT_LINE;
+	l.completions = l.descriptors +
+			gpucrypt_round_up(depth * sizeof(struct gpucrypt_descriptor),
+					  GPUCRYPT_LINE);
+	l.ring_stride = gpucrypt_round_up(l.completions + depth * sizeof(__u64), GPUCRYPT_PAGE);
+	l.data = l.rings + g->ring_count * l.ring_stride;
+	l.size = l.data + g->ring_count * depth * GPUCRYPT_PAGE;
+	return l;
+}
+
+enum gpucrypt_memory {
+	GPUCRYPT_MEMORY_USER,		/* address: page-aligned, in the caller */
+	GPUCRYPT_MEMORY_IVSHMEM,	/* address: PCI domain << 16 | bus << 8 | devfn */
+};
+
+/**
+ * struct gpucrypt_attach - argument of GPUCRYPT_IOC_ATTACH
+ * @protocol: the worker's. On return the module's, after a refusal too.
+ * @memory: an enum gpucrypt_memory
+ * @features: those the worker offers. On return, those in use.
+ * @address: see enum gpucrypt_memory
+ * @size: bytes at @address; at least what @geometry needs
+ * @geometry: of the arena
+ * @arena_id: as in the control page
+ * @numa_node: nearest to the GPU, or -1
+ * @reserved: zero
+ * @engine: one word, for display
+ * @device: the GPU's name, for display
+ */
+struct gpucrypt_attach {
+	__u32 protocol;
+	__u32 memory;
+	__u64 features;
+	__u64 address;
+	__u64 size;
+	struct gpucrypt_geometry geometry;
+	__u8 arena_id[16];
+	__s32 numa_node;
+	__u32 reserved[11];
+	char engine[16];
+	char device[64];
+};
+
+enum gpucrypt_state {
+	GPUCRYPT_STATE_PROBING,	/* working on the module's known answers */
+	GPUCRYPT_STATE_SERVING,
+	GPUCRYPT_STATE_ENDED,	/* for good: attach afresh, on a new descriptor */
+};
+
+enum gpucrypt_end {
+	GPUCRYPT_END_NONE,
+	GPUCRYPT_END_DETACHED,
+	GPUCRYPT_END_CLOSED,
+	GPUCRYPT_END_TIMEOUT,
+	GPUCRYPT_END_BAD_COMPLETION,
+	GPUCRYPT_END_PROBE_FAILED,
+	GPUCRYPT_END_WRONG_RESULT,
+	GPUCRYPT_END_ERASE_TIMEOUT,
+	GPUCRYPT_END_SUSPEND,
+	GPUCRYPT_END_COUNT
+};
+
+static inline const char *gpucrypt_end_name(__u32 end)
+{
+	static const char *const names[GPUCRYPT_END_COUNT] = {
+		"none", "detached", "closed", "timeout", "bad_completion",
+		"probe_failed", "wrong_result", "erase_timeout", "suspend",
+	};
+
+	return end < GPUCRYPT_END_COUNT ? names[end] : "unknown";
+}
+
+/*
+ * What read() returns, without ever blocking. poll() reports input from a
+ * change of state or a wake-up until the next read(), and always after the end.
+ */
+struct gpucrypt_event {
+	__u32 state;	/* enum gpucrypt_state */
+	__u32 end;	/* enum gpucrypt_end */
+};
+
+#define GPUCRYPT_IOC_TYPE	0xB8
+
+/*
+ * Hands over an arena, which the module clears. The engine must be stopped,
+ * and starts from ring position zero once this returns. The attachment ends
+ * when the calling process closes the descriptor, whoever else holds it.
+ *
+ * EPROTONOSUPPORT  another protocol
+ * EINVAL           bad geometry, size, alignment or reserved field
+ * EFAULT           the memory is not writable, or cannot be pinned
+ * ENODEV           no such ivshmem device
+ * ENXIO            the memory does not hold the magic number and @arena_id
+ * EBUSY            this descriptor or this arena is attached already
+ * EUSERS           too many workers
+ * EAGAIN           the system is suspending
+ * EKEYREJECTED     a worker gave a wrong result, and `quarantine` is still set
+ */
+#define GPUCRYPT_IOC_ATTACH	_IOWR(GPUCRYPT_IOC_TYPE, 0x40, struct gpucrypt_attach)
+
+/* Ends the attachment if need be, and vouches that the engine is stopped and holds no key. */
+#define GPUCRYPT_IOC_DETACH	_IO(GPUCRYPT_IOC_TYPE, 0x41)
+
+/*
+ * Repeats the known answers on every serving worker and returns their number,
+ * or fails with EIO. The descriptor needs no attachment.
+ */
+#define GPUCRYPT_IOC_SELFTEST	_IO(GPUCRYPT_IOC_TYPE, 0x42)
+
+#endif /* _UAPI_GPUCRYPT_H */
