@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Reports finished requests. A fence at system scope takes microseconds, so one warp
+// pays for it, for many requests at a time, while the crypters carry on.
+#pragma once
+
+#include "gpu_worker/resident/atomics.h"
+#include "gpu_worker/resident/state.h"
+
+namespace gpucrypt::resident {
+
+/// Posts a completion for each lane that is `done`.
+template <class Team>
+GPUCRYPT_TEAM void post(RingView ring, Counters& counters, const Receipt& receipt, bool done) {
+    const u32 lanes = Team::ballot(done);
+    if (lanes == 0) {
+        return;
+    }
+    const u32 position = claim<Team>(counters.progress.completed, count_lanes(lanes)) +
+                         lanes_below(lanes, Team::rank());
+    if (done) {
+        const u64 word = receipt.cookie | u64{receipt.tag} << GPUCRYPT_CQE_TAG_SHIFT |
+                         u64{receipt.status} << GPUCRYPT_CQE_STATUS_SHIFT |
+                         u64{GPUCRYPT_LAP(position, ring.depth())} << GPUCRYPT_CQE_LAP_SHIFT;
+        // The result before the completion. Pairs with gpucrypt_ring_take.
+        InSystem<u64>(ring.completion(position)).store(word, order::memory_order_release);
+    }
+}
+
+template <class Team>
+class Completer {
+public:
+    GPUCRYPT_TEAM Completer(RingView ring, Queues& queues) : ring_(ring), queues_(queues) {}
+
+    GPUCRYPT_TEAM Step step() {
+        Counters& counters = queues_.counters;
+        const bool closed = observe<Team>(counters.closed) != 0;
+        const u32 waiting = observe<Team>(counters.admitted) - retired_;
+        if (waiting == 0 && closed) {
+            announce<Team>(counters.drained, 1);
+            return Step::finished;
+        }
+        const u32 place = (retired_ + Team::rank()) % window_size;
+        const u32 parts_left =
+            Team::rank() < waiting
+                ? InBlock<u32>(queues_.parts_left[place]).load(order::memory_order_acquire)
+                : 1;
+        const u32 count = leading_lanes(Team::ballot((parts_left & ~stale_key_flag) == 0));
+        if (count == 0) {
+            return Step::idle;
+        }
+        const bool done = Team::rank() < count;
+        Receipt receipt = done ? queues_.receipts[place] : Receipt{};
+        if (parts_left == stale_key_flag) {
+            receipt.status = GPUCRYPT_STATUS_STALE_KEY;
+        }
+        retired_ += count;
+        announce<Team>(counters.retired, retired_);
+        post<Team>(ring_, counters, receipt, done);
+        return Step::worked;
+    }
+
+private:
+    RingView ring_;
+    Queues& queues_;
+    u32 retired_ = 0;
+};
+
+}  // namespace gpucrypt::resident

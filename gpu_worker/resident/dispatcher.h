@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Fetches descriptors from the ring, and turns them into tiles and backlog entries.
+#pragma once
+
+#include "gpu_worker/resident/atomics.h"
+#include "gpu_worker/resident/descriptor.h"
+
+namespace gpucrypt::resident {
+
+template <class Team>
+class Dispatcher {
+public:
+    struct alignas(aes::Block) Stage {
+        gpucrypt_descriptor descriptors[Team::size];
+    };
+
+    GPUCRYPT_TEAM Dispatcher(RingView ring, Queues& queues, Stage& stage)
+        : ring_(ring),
+          queues_(queues),
+          stage_(stage),
+          fetched_(queues.counters.progress.fetched),
+          tail_(fetched_),
+          backlog_tail_(queues.counters.progress.backlog_tail) {}
+
+    GPUCRYPT_TEAM Step step() {
+        Counters& counters = queues_.counters;
+        // Fetch even when told to stop, so that no launch ends without progress.
+        const bool stopping = observe<Team>(counters.stopping) != 0;
+        const u32 published = available();
+        const u32 in_window = admitted_ - observe<Team>(counters.retired);
+        const u32 in_backlog = backlog_tail_ - observe<Team>(counters.progress.backlog_head);
+        const u32 wanted = lesser(lesser(published, Team::size), ring_.depth() - in_backlog);
+        // A fetch is a round trip over the bus, so wait until all of it has room.
+        const u32 count = wanted <= window_size - in_window ? wanted : 0;
+        if (count != 0) {
+            const Request request = fetch(count);
+            const bool present = Team::rank() < count;
+            const bool chained = present && request.job.op == aes::Op::cbc_encrypt;
+            defer(request, chained);
+            admit(request, present && !chained, in_window + published);
+        }
+        announce<Team>(counters.progress.fetched, fetched_);
+        if (stopping) {
+            announce<Team>(counters.closed, 1);
+            return Step::finished;
+        }
+        return count != 0 ? Step::worked : Step::idle;
+    }
+
+private:
+    static constexpr u32 row_bytes = 512;
+    static constexpr u32 tile_bytes = 4096;
+    /// With no more requests than this in sight, latency counts for more than throughput.
+    static constexpr u32 quiet_requests = 2;
+
+    GPUCRYPT_TEAM u32 available() {
+        if (tail_ == fetched_) {
+            // The tail before descriptors, keys and data. Pairs with gpucrypt_ring_publish.
+            const u32 tail = Team::rank() == 0
+                                 ? InSystem<u32>(ring_.tail()).load(order::memory_order_acquire)
+                                 : 0;
+            Team::sync();
+            tail_ = Team::shuffle(tail, 0);
+            if (tail_ - fetched_ > ring_.depth()) {
+                fetched_ = tail_;  // No honest producer gets so far ahead.
+            }
+        }
+        return tail_ - fetched_;
+    }
+
+    /// Reads each descriptor once, in whole cache lines, and gives lane N the Nth.
+    GPUCRYPT_TEAM Request fetch(u32 count) {
+        constexpr u32 pieces = sizeof(gpucrypt_descriptor) / aes::block_bytes;
+        aes::Block loaded[pieces];
+        GPUCRYPT_UNROLL
+        for (u32 i = 0; i < pieces; ++i) {
+            const u32 piece = i * Team::size + Team::rank();
+            const u8* from =
+                ring_.descriptor(fetched_ + piece / pieces) + piece % pieces * aes::block_bytes;
+            loaded[i] = piece / pieces < count ? aes::load_block(from) : aes::Block{};
+        }
+        GPUCRYPT_UNROLL
+        for (u32 i = 0; i < pieces; ++i) {
+            reinterpret_cast<aes::Block*>(&stage_)[i * Team::size + Team::rank()] = loaded[i];
+        }
+        Team::sync();
+        fetched_ += count;
+        return parse(ring_.launch, stage_.descriptors[Team::rank()]);
+    }
+
+    GPUCRYPT_TEAM void defer(const Request& request, bool chosen) {
+        if (const u32 lanes = Team::ballot(chosen); lanes != 0) {
+            if (chosen) {
+                ring_.backlog(backlog_tail_ + lanes_below(lanes, Team::rank())) = request;
+            }
+            backlog_tail_ += count_lanes(lanes);
+            announce<Team>(queues_.counters.progress.backlog_tail, backlog_tail_);
+        }
+    }
+
+    GPUCRYPT_TEAM void admit(const Request& request, bool chosen, u32 in_sight) {
+        const u32 lanes = Team::ballot(chosen);
+        const u32 count = count_lanes(lanes);
+        if (chosen) {
+            const u32 place = (admitted_ + lanes_below(lanes, Team::rank())) % window_size;
+            queues_.jobs[place] = request.job;
+            queues_.receipts[place] = request.receipt;
+        }
+        Team::sync();
+        queue_tiles(count, in_sight <= quiet_requests ? row_bytes : tile_bytes);
+        admitted_ += count;
+        announce<Team>(queues_.counters.tiles_queued, tiles_queued_);
+        announce<Team>(queues_.counters.admitted, admitted_);
+    }
+
+    /// Lane N plans the Nth new request: it joins the tile before it, or starts tiles.
+    GPUCRYPT_TEAM void queue_tiles(u32 count, u32 target_bytes) {
+        const u32 rank = Team::rank();
+        const u32 place = (admitted_ + rank) % window_size;
+        const aes::Job& job = queues_.jobs[place];
+        const bool valid = rank < count && job.length != 0;
+        u32 parts = 0;
+        bool joins = false;
+        if (valid) {
+            parts = job.op == aes::Op::cbc_decrypt
+                        ? 1
+                        : lesser(divide_up(job.length, target_bytes), max_parts);
+            const u32 most = lesser(target_bytes / job.length, max_parts);
+            joins = most > 1 && rank % most != 0 && place != 0 &&
+                    aes::can_share_tile(job, queues_.jobs[place - 1]) &&
+                    queues_.receipts[place].key_generation ==
+                        queues_.receipts[place - 1].key_generation;
+        }
+        if (rank < count) {
+            queues_.parts_left[place] = parts;
+        }
+        const u32 jobs = 1 + leading_lanes(Team::ballot(joins) >> rank >> 1);
+        const u32 tiles = joins ? 0 : parts;
+
+        // A running sum over the lanes, one bit of the addends at a time.
+        u32 first = tiles_queued_;
+        GPUCRYPT_UNROLL
+        for (u32 bit = 1; bit <= max_parts; bit *= 2) {
+            const u32 lanes = Team::ballot((tiles & bit) != 0);
+            first += bit * lanes_below(lanes, rank);
+            tiles_queued_ += bit * count_lanes(lanes);
+        }
+        for (u32 part = 0; part < tiles; ++part) {
+            queues_.tiles[(first + part) % (window_size * max_parts)] = {
+                static_cast<u8>(place), static_cast<u8>(jobs), static_cast<u8>(part),
+                static_cast<u8>(parts)};
+        }
+    }
+
+    RingView ring_;
+    Queues& queues_;
+    Stage& stage_;
+    u32 fetched_;
+    u32 tail_;
+    u32 backlog_tail_;
+    u32 admitted_ = 0;
+    u32 tiles_queued_ = 0;
+};
+
+}  // namespace gpucrypt::resident

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The resident kernel, as the host sees it.
+#pragma once
+
+#include "ctr_xts_kernels/variant.h"
+#include "gpu_worker/resident/state.h"
+
+namespace gpucrypt::resident {
+
+class Kernel {
+public:
+    /// Loads it on the current device. `compact` forces the tables that small GPUs get.
+    explicit Kernel(bool compact);
+
+    void launch(const Launch& launch, cudaStream_t stream) const;
+
+private:
+    aes::Variant<Launch> variant_;
+};
+
+}  // namespace gpucrypt::resident

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Runs a launch on the host: the same roles as on a GPU, taking turns.
+#pragma once
+
+#include <sched.h>
+
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include "gpu_worker/resident/chainer.h"
+#include "gpu_worker/resident/crypter.h"
+#include "gpu_worker/resident/dispatcher.h"
+#include "gpu_worker/resident/supervisor.h"
+
+namespace gpucrypt::resident {
+
+/// Stands in for a block's shared memory.
+template <class Team>
+struct HostBlock {
+    Queues queues;
+    typename Dispatcher<Team>::Stage stage;
+    aes::Schedule schedule;
+    aes::ChainSpace<Team> chains;
+};
+
+template <class Team, class Tables>
+class HostRoles {
+public:
+    HostRoles(RingView ring, const Tables& tables, HostBlock<Team>& block)
+        : supervisor_{{ring, block.queues.counters}},
+          dispatcher_{{ring, block.queues, block.stage}},
+          crypter_{{block.queues, tables, block.schedule}},
+          completer_{{ring, block.queues}},
+          chainer_{{ring, block.queues.counters, tables, block.chains}} {}
+
+    Step step() {
+        const Step steps[] = {supervisor_.turn(), dispatcher_.turn(), crypter_.turn(),
+                              completer_.turn(), chainer_.turn()};
+        Step all = Step::finished;
+        for (const Step step : steps) {
+            all = step == Step::worked || all == Step::finished ? step : all;
+        }
+        return all;
+    }
+
+private:
+    template <class Role>
+    struct Player {
+        Role role;
+        Step last = Step::idle;
+
+        Step turn() {
+            constexpr u32 steps_per_turn = 32;
+            for (u32 i = 0; i < steps_per_turn && last != Step::finished; ++i) {
+                last = role.step();
+                if (last == Step::idle) {
+                    return i == 0 ? Step::idle : Step::worked;
+                }
+            }
+            return last;
+        }
+    };
+
+    Player<Supervisor<Team>> supervisor_;
+    Player<Dispatcher<Team>> dispatcher_;
+    Player<Crypter<Team, Tables>> crypter_;
+    Player<Completer<Team>> completer_;
+    Player<Chainer<Team, Tables>> chainer_;
+};
+
+/// Every lane of the team calls this. There is a block for each ring.
+template <class Team, class Tables>
+void run_on_host(const Launch& launch, const Tables& tables, std::span<HostBlock<Team>> blocks) {
+    const u32 rings = launch.geometry.ring_count;
+    for (u32 i = Team::rank(); i < rings; i += Team::size) {
+        blocks[i].queues.counters = {};
+        blocks[i].queues.counters.progress = launch.progress[i];
+    }
+    Team::sync();
+    std::vector<HostRoles<Team, Tables>> roles;
+    roles.reserve(rings);
+    for (u32 i = 0; i < rings; ++i) {
+        roles.emplace_back(RingView{launch, i}, tables, blocks[i]);
+    }
+    for (u32 finished = 0; finished < rings;) {
+        bool worked = false;
+        finished = 0;
+        for (auto& ring : roles) {
+            const Step step = ring.step();
+            worked |= step == Step::worked;
+            finished += step == Step::finished ? 1 : 0;
+        }
+        if (!worked && Team::rank() == 0) {
+            sched_yield();
+        }
+    }
+    Team::sync();
+    for (u32 i = Team::rank(); i < rings; i += Team::size) {
+        launch.progress[i] = blocks[i].queues.counters.progress;
+        explicit_bzero(&blocks[i].schedule, sizeof blocks[i].schedule);
+        explicit_bzero(&blocks[i].chains, sizeof blocks[i].chains);
+    }
+}
+
+}  // namespace gpucrypt::resident

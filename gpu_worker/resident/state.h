@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The state of the resident kernel. One thread block serves one ring, and its warps have roles:
+//
+//   dispatcher -+-> tiles ---> crypters ---> completer -+-> completions
+//               +-> backlog -> chainers ----------------+
+//   supervisor: decides, with those of the other blocks, when the launch ends
+//
+// A role is a class whose step() never waits, so the host can run the same code in one thread.
+#pragma once
+
+#include "crypto_provider/uapi/gpucrypt.h"
+#include "ctr_xts_kernels/job.h"
+
+namespace gpucrypt::resident {
+
+enum class Step { idle, worked, finished };
+
+/// What a request needs besides its job.
+struct Receipt {
+    u32 cookie;
+    u32 key_generation;
+    u16 tag;
+    u16 status;
+};
+
+struct Request {
+    aes::Job job;
+    Receipt receipt;
+};
+
+/// How far a ring has got. It outlives a launch, in memory that only the worker can reach.
+struct Progress {
+    u32 fetched;
+    u32 completed;
+    u32 backlog_head;
+    u32 backlog_tail;
+};
+
+/// Shared by the blocks of a launch.
+struct Agreement {
+    u64 last_busy_ns;
+    u32 stopped_launch;
+};
+
+struct Launch {
+    u8* arena;
+    gpucrypt_geometry geometry;
+    gpucrypt_layout layout;
+    Progress* progress;  ///< One for each ring.
+    Request* backlogs;   ///< ring_depth for each ring: CBC encryptions that wait for a lane.
+    Agreement* agreement;
+    u64 idle_ns;
+    u64 life_ns;
+    u32 number;
+    u32 erase_confirmed;
+};
+
+/// One ring's part of a launch.
+struct RingView {
+    const Launch& launch;
+    u32 index;
+
+    [[nodiscard]] GPUCRYPT_INLINE u32 depth() const { return launch.geometry.ring_depth; }
+    [[nodiscard]] GPUCRYPT_INLINE u8* start() const {
+        return launch.arena + launch.layout.rings + index * launch.layout.ring_stride;
+    }
+    [[nodiscard]] GPUCRYPT_INLINE u32& tail() const { return *reinterpret_cast<u32*>(start()); }
+    [[nodiscard]] GPUCRYPT_INLINE const u8* descriptor(u32 position) const {
+        return start() + launch.layout.descriptors + wrap(position) * sizeof(gpucrypt_descriptor);
+    }
+    [[nodiscard]] GPUCRYPT_INLINE u64& completion(u32 position) const {
+        return reinterpret_cast<u64*>(start() + launch.layout.completions)[wrap(position)];
+    }
+    [[nodiscard]] GPUCRYPT_INLINE Request& backlog(u32 position) const {
+        return launch.backlogs[index * depth() + wrap(position)];
+    }
+    [[nodiscard]] GPUCRYPT_INLINE u32 wrap(u32 position) const { return position & (depth() - 1); }
+};
+
+inline constexpr u32 window_size = 128;
+inline constexpr u32 max_parts = 8;
+/// Set in a count of parts left when one of them found its key gone.
+inline constexpr u32 stale_key_flag = 1U << 31;
+
+struct QueuedTile {
+    u8 first_job;
+    u8 jobs;
+    u8 part;
+    u8 parts;
+};
+
+/// Counters run freely, and index their arrays modulo the size.
+struct Counters {
+    Progress progress;
+    u32 admitted;  ///< Requests put in the window.
+    u32 retired;   ///< Requests that have left it, in the same order.
+    u32 tiles_queued;
+    u32 tiles_claimed;
+    u32 backlog_lock;
+    u32 stopping;  ///< From the supervisor.
+    u32 closed;    ///< From the dispatcher: nothing more will be admitted.
+    u32 drained;   ///< From the completer: the window is empty for good.
+};
+
+/// A block's queues, in shared memory.
+struct Queues {
+    Counters counters;
+
+    // The window: requests other than CBC encryptions, from admission to completion.
+    aes::Job jobs[window_size];
+    Receipt receipts[window_size];
+    u32 parts_left[window_size];
+
+    /// Holds every part of every request in the window, so it cannot overflow.
+    QueuedTile tiles[window_size * max_parts];
+};
+
+}  // namespace gpucrypt::resident
