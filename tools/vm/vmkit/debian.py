@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Fetches Debian packages and unpacks them, without installing any."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from .common import VmError, call, say
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def unpack(packages: list[str], root: Path) -> None:
+    say(f"downloading {' '.join(packages)}")
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            call("apt-get", "download", *packages, cwd=Path(folder))
+        except VmError as error:
+            raise VmError(f"{error}\nthe package lists may be old: run 'apt-get update'") from None
+        for deb in sorted(Path(folder).glob("*.deb")):
+            call("dpkg-deb", "--extract", deb, root)
+
+
+def with_missing_libraries(packages: list[str]) -> list[str]:
+    """The packages, and the libraries they need that this machine lacks."""
+    plan = call("apt-get", "--simulate", "install", "--no-install-recommends", *packages)
+    return sorted({*packages, *re.findall(r"^Inst (lib\S+)", plan, re.MULTILINE)})
+
+
+def search(pattern: str) -> list[str]:
+    """Names of the packages that match, in rising order of the numbers in them."""
+    found = call("apt-cache", "search", "--names-only", pattern).splitlines()
+    names = [line.split()[0] for line in found]
+    return sorted(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)])
+
+
+def dependencies(package: str) -> list[str]:
+    return re.findall(r"Depends: (\S+)", call("apt-cache", "depends", package))
+
+
+def unpack_source(package: str, folder: Path) -> None:
+    """Unpack a package's upstream source. Debian's deb-src lines are off by default."""
+    say(f"downloading the source of {package}")
+    targets = call(
+        "apt-get",
+        "indextargets",
+        "--format=$(REPO_URI) $(RELEASE)",
+        "Created-By: Packages",
+        "Label: Debian",
+        "Component: main",
+    )
+    with tempfile.TemporaryDirectory() as name:
+        state = Path(name)
+        (state / "lists/partial").mkdir(parents=True)
+        (state / "parts").mkdir()
+        lines = {f"deb-src [signed-by={KEYRING}] {line} main\n" for line in targets.splitlines()}
+        (state / "sources.list").write_text("".join(sorted(lines)))
+        apt = [
+            "apt-get",
+            f"-oDir::Etc::SourceList={state}/sources.list",
+            f"-oDir::Etc::SourceParts={state}/parts",
+            f"-oDir::State::Lists={state}/lists",
+            f"-oDir::Cache={state}",
+        ]
+        call(*apt, "update")
+        call(*apt, "source", "--download-only", package, cwd=state)
+        tarball = next(p for p in state.glob("*.orig.tar.*") if p.suffix != ".asc")
+        call("tar", "-xf", tarball, "--strip-components=1", "-C", folder)
