@@ -6,6 +6,7 @@
  * in flight and wipes the arena. Close is the worker's doing, and unmaps it.
  */
 #include <linux/ctype.h>
+#include <linux/pid.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 

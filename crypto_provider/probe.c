@@ -7,6 +7,7 @@
 #include <crypto/aes.h>
 #include <linux/delay.h>
 #include <linux/random.h>
+#include <linux/scatterlist.h>
 #include <linux/slab.h>
 
 #include "fallback.h"

@@ -24,7 +24,7 @@ struct gpucrypt_queue {
 
 	struct work_struct reaper;
 	unsigned long next_scan;
-	unsigned int nap_us;
+	u32 nap_state;
 
 	struct gpucrypt_flow flows[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZE_CLASSES];
 } ____cacheline_aligned;

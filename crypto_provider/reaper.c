@@ -1,22 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/*
- * Collects a queue's results. A GPU cannot interrupt us, so this polls while
- * requests are in flight: briefly in a loop, then with ever longer naps.
- */
+/* Collects a queue's results, and runs only while it has requests in flight. */
 #include <linux/delay.h>
 #include <linux/timekeeping.h>
 
 #include "attachment.h"
 #include "main.h"
+#include "pacing.h"
 #include "params.h"
 #include "reaper.h"
 #include "verify.h"
 
-#define BATCH		16
-/* A little more than one request's round trip. */
-#define SPIN_NS		(15 * NSEC_PER_USEC)
-#define MIN_NAP_US	20U
-#define MAX_NAP_US	1000U
 #define SCAN_INTERVAL	(HZ / 50)
 
 static void copy_out(struct gpucrypt_request *r, u8 *result)
@@ -38,7 +31,7 @@ static unsigned int take_batch(struct gpucrypt_queue *queue, u16 *tags)
 	int tag = 0;
 
 	spin_lock_bh(&queue->lock);
-	while (count < BATCH && (tag = gpucrypt_ring_take(&queue->ring)) >= 0)
+	while (count < GPUCRYPT_REAP_BATCH && (tag = gpucrypt_ring_take(&queue->ring)) >= 0)
 		tags[count++] = tag;
 	spin_unlock_bh(&queue->lock);
 	if (tag != GPUCRYPT_RING_FAULT)
@@ -50,9 +43,9 @@ static unsigned int take_batch(struct gpucrypt_queue *queue, u16 *tags)
 
 static void reap_batch(struct gpucrypt_queue *queue)
 {
-	struct gpucrypt_request *requests[BATCH];
+	struct gpucrypt_request *requests[GPUCRYPT_REAP_BATCH];
 	unsigned int count, i;
-	u16 tags[BATCH];
+	u16 tags[GPUCRYPT_REAP_BATCH];
 	u64 now;
 
 	count = take_batch(queue, tags);
@@ -107,7 +100,7 @@ static bool any_overdue(struct gpucrypt_queue *queue)
 /* If it was we who were held up, the results are waiting. A ring holds no more than its depth. */
 static void check_timeouts(struct gpucrypt_queue *queue)
 {
-	unsigned int batches = DIV_ROUND_UP(queue->ring.depth, BATCH);
+	unsigned int batches = DIV_ROUND_UP(queue->ring.depth, GPUCRYPT_REAP_BATCH);
 
 	if (!any_overdue(queue))
 		return;
@@ -134,17 +127,16 @@ static bool retire_if_idle(struct gpucrypt_queue *queue)
 
 static void wait_for_results(struct gpucrypt_queue *queue)
 {
+	u32 nap_us = gpucrypt_next_nap_us(&queue->ring, &queue->nap_state);
 	u64 deadline;
 
-	if (queue->nap_us) {
-		usleep_range_state(queue->nap_us, queue->nap_us + queue->nap_us / 2, TASK_IDLE);
-		queue->nap_us = min(queue->nap_us + queue->nap_us / 2, MAX_NAP_US);
+	if (nap_us) {
+		usleep_range_state(nap_us, nap_us + nap_us / 2, TASK_IDLE);
 		return;
 	}
-	deadline = ktime_get_ns() + SPIN_NS;
+	deadline = ktime_get_ns() + GPUCRYPT_SPIN_NS;
 	while (!gpucrypt_ring_ready(&queue->ring) && !need_resched() && ktime_get_ns() < deadline)
 		cpu_relax();
-	queue->nap_us = MIN_NAP_US;
 }
 
 void gpucrypt_reaper_work(struct work_struct *work)
@@ -155,7 +147,7 @@ void gpucrypt_reaper_work(struct work_struct *work)
 	while (!gpucrypt_attachment_ended(queue->attachment)) {
 		if (gpucrypt_ring_ready(&queue->ring)) {
 			reap_batch(queue);
-			queue->nap_us = 0;
+			queue->nap_state = 0;
 		} else if (retire_if_idle(queue)) {
 			return;
 		} else {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* /sys/class/misc/gpucrypt/. A table's rows may gain fields; device= stays last. */
+#include <linux/capability.h>
 #include <linux/device.h>
 
 #include "erasure.h"

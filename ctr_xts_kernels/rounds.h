@@ -68,22 +68,22 @@ GPUCRYPT_TEAM void cipher(const Tables& tables, u32 lane, const RoundKeys& keys,
     const Block* next = keys.first;
     Block key = *next;
     GPUCRYPT_UNROLL
-    for (Block& block : blocks) {
-        block = block ^ key;
+    for (u32 i = 0; i < Count; ++i) {
+        blocks[i] = blocks[i] ^ key;
     }
     GPUCRYPT_NO_UNROLL
     for (u32 round = 1; round < keys.rounds; ++round) {
         next += keys.stride;
         key = *next;
         GPUCRYPT_UNROLL
-        for (Block& block : blocks) {
-            block = middle_round<Inverse>(tables, lane, block, key);
+        for (u32 i = 0; i < Count; ++i) {
+            blocks[i] = middle_round<Inverse>(tables, lane, blocks[i], key);
         }
     }
     key = next[keys.stride];
     GPUCRYPT_UNROLL
-    for (Block& block : blocks) {
-        block = last_round<Inverse>(tables, lane, block, key);
+    for (u32 i = 0; i < Count; ++i) {
+        blocks[i] = last_round<Inverse>(tables, lane, blocks[i], key);
     }
 }
 

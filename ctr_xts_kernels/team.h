@@ -12,6 +12,11 @@ namespace gpucrypt {
 struct SoloTeam {
     static constexpr u32 size = 1;
 
+    /// A team on the host is started with this.
+    template <class Work>
+    static void run(const Work& work) {
+        work();
+    }
     static u32 rank() { return 0; }
     static void sync() { std::atomic_signal_fence(std::memory_order_seq_cst); }
     static u32 shuffle(u32 value, u32 /*from*/) { return value; }

@@ -60,16 +60,17 @@ private:
     }
 
     GPUCRYPT_TEAM void start(const Request& request) {
-        const KeyIdentity wanted = KeyIdentity::of(request.job, request.receipt);
+        const KeyIdentity held = loaded_;
+        loaded_ = KeyIdentity::of(request.job, request.receipt);
         busy_ = true;
         receipt_ = request.receipt;
-        if (!(wanted == loaded_)) {
-            if (!wanted.is_current()) {
+        if (!(loaded_ == held)) {
+            if (!loaded_.is_current()) {
+                loaded_ = {};
                 receipt_.status = GPUCRYPT_STATUS_STALE_KEY;
                 return;
             }
             space_.load_key(tables_, request.job);
-            loaded_ = wanted;
         }
         chain_ = aes::Chain::of(request.job);
     }

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// `gpucrypt bench`
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpu_worker/engine.h"
+
+namespace gpucrypt::bench {
+
+inline const std::vector<std::string> section_names = {"cipher", "ring", "policy", "sharing"};
+
+struct Options {
+    bool json = false;
+    std::string openssl = "libcrypto.so.3";
+    double seconds = 0.1;
+    u32 repeats = 3;
+    u32 threads = 0;
+    u32 working_set_mib = 1024;
+    std::vector<std::string> sections = section_names;
+};
+
+/// Prints progress to standard error, and the report to standard output.
+void run(const EngineOptions& engine, const Options& options);
+
+}  // namespace gpucrypt::bench

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "benchmarks/gpu_probes.h"
+
+#include <algorithm>
+
+#include "benchmarks/noise.h"
+#include "benchmarks/openssl.h"
+#include "benchmarks/probe_kernels.h"
+#include "ctr_xts_kernels/batch.h"
+
+namespace gpucrypt::bench {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+void finish() { cuda::check(cudaDeviceSynchronize(), "run a probe"); }
+
+/// The median time of `work`, whose first run only warms up.
+template <class Work>
+double median_seconds(u32 runs, Work work) {
+    work();
+    std::vector<double> times(runs);
+    for (double& time : times) {
+        const auto start = Clock::now();
+        work();
+        time = Seconds(Clock::now() - start).count();
+    }
+    std::sort(times.begin(), times.end());
+    return times[runs / 2];
+}
+
+}  // namespace
+
+double measure_link_gbps() {
+    constexpr std::size_t bytes = 256 << 20;
+    const auto host = cuda::pinned_array<u8>(2 * bytes);
+    const auto device = cuda::device_array<u8>(2 * bytes);
+    const auto inward = cuda::make_stream();
+    const auto outward = cuda::make_stream();
+    fill_with_noise({host.get(), 2 * bytes}, 1);
+    return bytes / 1e9 / median_seconds(21, [&] {
+               cuda::check(cudaMemcpyAsync(device.get(), host.get(), bytes, cudaMemcpyHostToDevice,
+                                           inward.get()),
+                           "copy to the device");
+               cuda::check(cudaMemcpyAsync(&host[bytes], &device[bytes], bytes,
+                                           cudaMemcpyDeviceToHost, outward.get()),
+                           "copy from the device");
+               finish();
+           });
+}
+
+double measure_floor_us() {
+    constexpr u32 runs = 20000;
+    const auto memory = cuda::pinned_array<Mailbox>(1);
+    Mailbox& mailbox = memory[0];
+    mailbox = {};
+    launch_echo(cuda::device_address(&mailbox), runs + 1);
+    const auto deadline = Clock::now() + Loopback::patience;
+    u32 round = 0;
+    const double seconds = median_seconds(runs, [&] {
+        gpucrypt_store_release(&mailbox.asked, ++round);
+        while (gpucrypt_load_acquire(&mailbox.answered) < round && Clock::now() < deadline) {
+        }
+    });
+    finish();
+    if (std::ranges::count(mailbox.words, round) != std::ssize(mailbox.words)) {
+        fail("the latency probe lost a round");
+    }
+    return seconds * 1e6;
+}
+
+double measure_resident_gbps(aes::Op op, u32 key_bytes, const OpenSsl& openssl) {
+    constexpr std::size_t bytes = 1 << 30;
+    constexpr u32 length = 4096;
+    constexpr u32 launches = 8;
+    Bytes data(bytes);
+    Bytes key(key_bytes);
+    fill_with_noise(data, 1);
+    fill_with_noise(key, 2);
+    const auto input = cuda::upload<u8>(data);
+    const auto output = cuda::device_array<u8>(bytes);
+    const auto device_key = cuda::upload<u8>(key);
+    std::vector<aes::Job> jobs;
+    for (u32 at = 0; at < bytes; at += length) {
+        jobs.push_back({&input[at], &output[at], {{at, 0, 0, 0}}, device_key.get(), length, op,
+                        static_cast<u8>(key_bytes)});
+    }
+    const aes::Batch batch(jobs);
+    const double seconds = median_seconds(11, [&] {
+        for (u32 i = 0; i < launches; ++i) {
+            batch.launch();
+        }
+        finish();
+    });
+
+    Bytes results(bytes);
+    cuda::check(cudaMemcpy(results.data(), output.get(), bytes, cudaMemcpyDeviceToHost),
+                "copy from the device");
+    const Cipher cipher(openssl, op, key);
+    for (u32 at = 0; at < bytes; at += length) {
+        cipher.crypt(std::bit_cast<Iv>(jobs[at / length].iv), {&data[at], length}, &data[at]);
+    }
+    if (results != data) {
+        throw Distrusted("the batch kernel's results differ from OpenSSL's: do not use this GPU");
+    }
+    return launches * bytes / 1e9 / seconds;
+}
+
+double compute_for(int gpu, double seconds) {
+    cuda::check(cudaSetDevice(gpu), "open the GPU");
+    const auto sink = cuda::device_array<float>(1);
+    const u32 multiprocessors = cuda::attribute(cudaDevAttrMultiProcessorCount);
+    const auto start = Clock::now();
+    double launches = 0;
+    do {
+        for (u32 i = 0; i < 8; ++i, ++launches) {
+            launch_arithmetic(sink.get(), multiprocessors);
+        }
+        finish();
+    } while (Seconds(Clock::now() - start).count() < seconds);
+    return launches / Seconds(Clock::now() - start).count();
+}
+
+}  // namespace gpucrypt::bench

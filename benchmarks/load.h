@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The load generator: runs producers against an engine, and measures them.
+#pragma once
+
+#include "benchmarks/producer.h"
+
+namespace gpucrypt::bench {
+
+struct Measurement {
+    Point point;
+    double gbps = 0;
+    double p50_us = 0;
+    double p99_us = 0;
+    double worst_us = 0;
+    double cpu_seconds_per_gb = 0;  ///< Of the whole process: polling and the worker too.
+    double offloaded_share = 0;
+    u64 checked = 0;
+};
+
+/// Input and output, far larger than a cache.
+class WorkingSet {
+public:
+    explicit WorkingSet(std::size_t bytes);
+
+    Territory part(u32 index, u32 parts);
+
+private:
+    Mapping input_;
+    Mapping output_;
+    std::array<std::size_t, most_useful_rings> positions_{};
+};
+
+class LoadGenerator {
+public:
+    LoadGenerator(Engine& engine, u32 rings, const OpenSsl& openssl, WorkingSet& working_set,
+                  const Pacing& pacing = {});
+
+    Measurement measure(const Point& point, double seconds);
+
+private:
+    Loopback loopback_;
+    const OpenSsl& openssl_;
+    WorkingSet& working_set_;
+};
+
+double process_cpu_seconds();
+
+}  // namespace gpucrypt::bench

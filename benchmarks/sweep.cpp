@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "benchmarks/sweep.h"
+
+#include <algorithm>
+#include <set>
+
+#include "gpu_worker/support/program.h"
+
+namespace gpucrypt::bench {
+namespace {
+
+using aes::Op;
+
+constexpr u32 sizes[] = {512, 4096, 16384, 65536};
+constexpr u32 deepest = default_ring_depth;
+
+/// Every size and depth for the main operations; 4 KiB, shallow and deep, for the others.
+std::set<Point> grid(std::initializer_list<Op> main_ops, const std::set<u32>& thread_counts) {
+    std::set<Point> points;
+    for (const u32 threads : thread_counts) {
+        for (const Op op : main_ops) {
+            for (const u32 bytes : sizes) {
+                // The deepest is a full ring.
+                for (const u32 depth : {1U, 32U, deepest / gpucrypt_pages_for(bytes)}) {
+                    points.insert({op, bytes, depth, threads});
+                }
+            }
+        }
+    }
+    for (u32 op = GPUCRYPT_OP_XTS_ENCRYPT; op < GPUCRYPT_OP_COUNT; ++op) {
+        points.insert({static_cast<Op>(op), 4096, 1, 1});
+        points.insert({static_cast<Op>(op), 4096, deepest, *thread_counts.rbegin()});
+    }
+    return points;
+}
+
+/// The paths take turns, so that a change in the machine's speed reaches them all.
+std::map<Point, Measurement> measure_all(const char* section, const std::set<Point>& points,
+                                         std::initializer_list<Path> paths,
+                                         LoadGenerator& generator, const Options& options,
+                                         Report& report) {
+    generator.measure({}, options.seconds);  // Raises the GPU's clock.
+    std::map<Point, Measurement> medians;
+    std::size_t done = 0;
+    for (Point point : points) {
+        if (done++ % 8 == 0) {
+            log("{}: point {} of {}", section, done, points.size());
+        }
+        std::map<Path, std::vector<Measurement>> runs;
+        for (u32 i = 0; i < options.repeats; ++i) {
+            for (const Path path : paths) {
+                point.path = path;
+                runs[path].push_back(generator.measure(point, options.seconds));
+            }
+        }
+        for (auto& [path, measurements] : runs) {
+            std::ranges::sort(measurements, {}, &Measurement::gbps);
+            const Measurement& median = measurements[measurements.size() / 2];
+            medians[median.point] = median;
+            report.points.push_back(median);
+        }
+    }
+    return medians;
+}
+
+/// Of AES-256-XTS encryption, at whatever depth and thread count gave most.
+double best_gbps(const std::map<Point, Measurement>& measured, u32 bytes, Path path) {
+    double best = 0;
+    for (const auto& [point, measurement] : measured) {
+        if (point.op == Op::xts_encrypt && point.bytes == bytes && point.path == path) {
+            best = std::max(best, measurement.gbps * measurement.offloaded_share);
+        }
+    }
+    return best;
+}
+
+void add_ratio(Report& report, const char* key, double value, const char* ceiling) {
+    if (const auto found = report.ceilings.find(ceiling); found != report.ceilings.end()) {
+        report.ratios[key] = value / found->second;
+    }
+}
+
+}  // namespace
+
+void sweep_ring(LoadGenerator& generator, const Options& options, Report& report) {
+    const auto points =
+        grid({Op::copy, Op::xts_encrypt}, {1, std::min(4U, options.threads), options.threads});
+    const auto measured = measure_all("ring", points, {Path::in_arena}, generator, options, report);
+    add_ratio(report, "ring_over_link", best_gbps(measured, 4096, Path::in_arena), "link_gbps");
+    add_ratio(report, "ring512_over_link", best_gbps(measured, 512, Path::in_arena), "link_gbps");
+    add_ratio(report, "latency_over_floor", measured.at({Op::xts_encrypt, 4096, 1, 1}).p50_us,
+              "floor_us");
+}
+
+void sweep_policy(LoadGenerator& generator, const Options& options, Report& report) {
+    const auto points = grid({Op::xts_encrypt, Op::cbc_encrypt}, {1, options.threads});
+    const auto measured = measure_all("policy", points, {Path::never, Path::always, Path::automatic},
+                                      generator, options, report);
+    const auto at = [&](Point point, Path path) {
+        point.path = path;
+        return measured.at(point);
+    };
+    const auto cpu_saving = [&](Op op) {
+        const Point point{op, 4096, deepest, 1};
+        return at(point, Path::never).cpu_seconds_per_gb / at(point, Path::always).cpu_seconds_per_gb;
+    };
+    add_ratio(report, "copied_over_link", best_gbps(measured, 4096, Path::always), "link_gbps");
+    report.ratios["xts_cpu_saving"] = cpu_saving(Op::xts_encrypt);
+    report.ratios["cbc_cpu_saving"] = cpu_saving(Op::cbc_encrypt);
+
+    double over_cpu = std::numeric_limits<double>::max();
+    double over_best = over_cpu;
+    for (const Point& point : points) {
+        const double automatic = at(point, Path::automatic).gbps;
+        const double never = at(point, Path::never).gbps;
+        over_cpu = std::min(over_cpu, automatic / never);
+        over_best = std::min(over_best, automatic / std::max(never, at(point, Path::always).gbps));
+    }
+    report.ratios["auto_over_cpu"] = over_cpu;
+    report.ratios["auto_over_best"] = over_best;
+}
+
+}  // namespace gpucrypt::bench

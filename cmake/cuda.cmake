@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# Sets HAVE_CUDA. With it, turns on the language and builds the cipher library.
+set(HAVE_CUDA OFF)
+if(GPUCRYPT_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda
+               PATH_SUFFIXES bin)
+endif()
+if(NOT GPUCRYPT_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building without the cuda engine")
+  return()
+endif()
+
+set(GPUCRYPT_ARCHITECTURES "" CACHE STRING "Such as 90; empty for Turing and every later GPU")
+set(architectures ${GPUCRYPT_ARCHITECTURES})
+if(NOT architectures)
+  # Code for the first of a major version runs on all of that version.
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  list(FILTER known INCLUDE REGEX "^(75|[89]0|[0-9][0-9]0)$")
+  list(SORT known COMPARE NATURAL)
+  set(architectures ${known})
+endif()
+# The newest gets PTX as well, for GPUs that the toolkit does not know.
+list(POP_BACK architectures newest)
+list(TRANSFORM architectures APPEND -real)
+set(CMAKE_CUDA_ARCHITECTURES ${architectures} ${newest})
+
+enable_language(CUDA)
+set(HAVE_CUDA ON)
+# CMake knows these only from 3.25.2 on.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+# A spilled register could put a key in device memory, so that fails the build.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xptxas=-warn-spills,-warn-lmem-usage,-Werror>")
+
+add_library(ctr_xts_kernels STATIC ctr_xts_kernels/batch.cu)
+target_include_directories(ctr_xts_kernels SYSTEM PUBLIC ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <algorithm>
+#include <cctype>
+
+#include "gpu_worker/engine.h"
+#include "gpu_worker/resident/kernel.h"
+#include "gpu_worker/support/text.h"
+
+namespace gpucrypt {
+namespace {
+
+cuda::Registration pin(std::span<u8> memory) {
+    cuda::check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped),
+                "pin the arena");
+    return cuda::Registration(memory.data());
+}
+
+class CudaBinding : public Binding {
+public:
+    CudaBinding(int gpu, const resident::Kernel& kernel, const Arena& arena)
+        : gpu_(gpu),
+          kernel_(kernel),
+          rings_(arena.geometry().ring_count),
+          registration_(pin(arena.bytes())),
+          progress_(cuda::pinned_array<resident::Progress>(rings_)),
+          backlogs_(cuda::device_array<resident::Request>(rings_ * arena.geometry().ring_depth)),
+          arena_on_device_(cuda::device_address(arena.bytes().data())),
+          progress_on_device_(cuda::device_address(progress_.get())) {}
+
+    std::span<resident::Progress> progress() override { return {progress_.get(), rings_}; }
+
+    void run(resident::Launch launch) override {
+        launch.arena = arena_on_device_;
+        launch.progress = progress_on_device_;
+        launch.backlogs = backlogs_.get();
+        launch.agreement = agreement_.get();
+        cuda::check(cudaSetDevice(gpu_), "select the GPU");
+        kernel_.launch(launch, stream_.get());
+        cuda::check(cudaEventRecord(finished_.get(), stream_.get()), "follow the resident kernel");
+        cuda::check(cudaEventSynchronize(finished_.get()), "run the resident kernel");
+    }
+
+private:
+    int gpu_;
+    const resident::Kernel& kernel_;
+    std::size_t rings_;
+    cuda::Registration registration_;
+    cuda::PinnedArray<resident::Progress> progress_;
+    cuda::DeviceArray<resident::Request> backlogs_;
+    cuda::DeviceArray<resident::Agreement> agreement_ = cuda::device_array<resident::Agreement>(1);
+    cuda::Stream stream_ = cuda::make_stream();
+    cuda::Event finished_ = cuda::make_event(cudaEventBlockingSync | cudaEventDisableTiming);
+    u8* arena_on_device_;
+    resident::Progress* progress_on_device_;
+};
+
+int numa_node_of(int gpu) {
+    std::string address(32, '\0');
+    cuda::check(cudaDeviceGetPCIBusId(address.data(), static_cast<int>(address.size()), gpu),
+                "find the GPU's address");
+    address.resize(address.find('\0'));
+    std::ranges::transform(address, address.begin(), [](u8 c) { return std::tolower(c); });
+    return std::stoi(read_text("/sys/bus/pci/devices/" + address + "/numa_node").value_or("-1"));
+}
+
+EngineInfo open_gpu(int gpu) {
+    if (const std::string obstacle = cuda_obstacle(gpu); !obstacle.empty()) {
+        throw std::runtime_error(obstacle);
+    }
+    const cudaError_t status = cudaSetDevice(gpu);
+    int mode = cudaComputeModeDefault;
+    if (status != cudaSuccess &&
+        cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu) == cudaSuccess &&
+        mode != cudaComputeModeDefault) {
+        fail("GPU {} is in {}: choose another with --gpu, or run 'nvidia-smi -c DEFAULT'", gpu,
+             mode == cudaComputeModeProhibited ? "prohibited mode"
+                                               : "exclusive mode, and another process has it");
+    }
+    cuda::check(status, "open the GPU");
+    cudaDeviceProp properties{};
+    cuda::check(cudaGetDeviceProperties(&properties, gpu), "query the GPU");
+    return {"cuda", properties.name, numa_node_of(gpu),
+            lesser(properties.multiProcessorCount, GPUCRYPT_MAX_RINGS)};
+}
+
+class CudaEngine : public Engine {
+public:
+    explicit CudaEngine(const EngineOptions& options)
+        : gpu_(options.gpu), info_(open_gpu(gpu_)), kernel_(options.compact_tables) {}
+
+    [[nodiscard]] const EngineInfo& info() const override { return info_; }
+
+    std::unique_ptr<Binding> bind(const Arena& arena) override {
+        if (arena.geometry().ring_count > info_.max_rings) {
+            fail("this GPU can serve {} rings at most: lower --rings", info_.max_rings);
+        }
+        cuda::check(cudaSetDevice(gpu_), "select the GPU");
+        return std::make_unique<CudaBinding>(gpu_, kernel_, arena);
+    }
+
+private:
+    int gpu_;
+    EngineInfo info_;
+    resident::Kernel kernel_;
+};
+
+}  // namespace
+
+std::string cuda_obstacle(int gpu) {
+    int driver = 0;
+    int count = 0;
+    cudaDriverGetVersion(&driver);
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (driver == 0) {
+        return "no NVIDIA driver was found: install one, or use '--engine emulated' for a test";
+    }
+    if (status == cudaErrorInsufficientDriver) {
+        return fmt::format("NVIDIA's driver offers CUDA {}, and this build needs {}: upgrade it",
+                           driver / 1000, CUDART_VERSION / 1000);
+    }
+    if (status != cudaSuccess) {
+        return fmt::format("no GPU is usable ({}): see what 'nvidia-smi' says",
+                           cudaGetErrorString(status));
+    }
+    if (gpu < 0 || gpu >= count) {
+        return fmt::format("there is no GPU {}: --gpu takes 0 to {} here", gpu, count - 1);
+    }
+    return {};
+}
+
+std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options) {
+    return std::make_unique<CudaEngine>(options);
+}
+
+}  // namespace gpucrypt

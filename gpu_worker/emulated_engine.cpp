@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "gpu_worker/host_engine.h"
+
+namespace gpucrypt {
+
+std::unique_ptr<Engine> make_emulated_engine() {
+    return std::make_unique<HostEngine<SoloTeam, aes::CompactTables>>();
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// An engine runs the resident kernel: on a GPU, or on the host for tests and demos.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "gpu_worker/arena.h"
+#include "gpu_worker/resident/state.h"
+
+namespace gpucrypt {
+
+struct EngineOptions {
+    std::string name = "cuda";
+    int gpu = 0;
+    bool compact_tables = false;  ///< Those of GPUs with little shared memory.
+};
+
+struct EngineInfo {
+    std::string name;
+    std::string device;
+    int numa_node = -1;
+    u32 max_rings = GPUCRYPT_MAX_RINGS;
+};
+
+/// An engine's hold on one arena.
+class Binding {
+public:
+    virtual ~Binding() = default;
+
+    /// One for each ring. The host may use them between launches.
+    virtual std::span<resident::Progress> progress() = 0;
+
+    /// Fills in the launch's pointers and runs it. On return the engine holds no key.
+    virtual void run(resident::Launch launch) = 0;
+};
+
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    [[nodiscard]] virtual const EngineInfo& info() const = 0;
+
+    /// The engine and the arena must outlive the binding.
+    virtual std::unique_ptr<Binding> bind(const Arena& arena) = 0;
+};
+
+std::unique_ptr<Engine> make_emulated_engine();
+std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options);
+
+/// Why the cuda engine cannot use this GPU, with the remedy; empty if it is there.
+std::string cuda_obstacle(int gpu);
+
+inline std::unique_ptr<Engine> make_engine(const EngineOptions& options) {
+    return options.name == "emulated" ? make_emulated_engine() : make_cuda_engine(options);
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The command-line options that choose an engine.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "gpu_worker/engine.h"
+
+namespace gpucrypt {
+
+inline void add_engine_options(CLI::App& app, EngineOptions& options) {
+    app.add_option("--engine", options.name, "cuda (default), or emulated for tests")
+        ->check(CLI::IsMember({"cuda", "emulated"}));
+    app.add_option("--gpu", options.gpu, "Which GPU, as CUDA numbers them (default 0)")
+        ->check(CLI::Range(0, 1023));
+}
+
+}  // namespace gpucrypt

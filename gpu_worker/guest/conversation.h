@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The worker's side of the talk with one guest, which it does not trust.
+#pragma once
+
+#include <algorithm>
+
+#include "gpu_worker/guest/protocol.h"
+#include "gpu_worker/server.h"
+
+namespace gpucrypt::guest {
+
+class Conversation {
+public:
+    /// With `fit_rings`, a guest gets no more rings than it has CPUs.
+    Conversation(Server& server, Arena& arena, const EngineInfo& info, bool fit_rings)
+        : server_(server), arena_(arena), info_(info), fit_rings_(fit_rings) {}
+
+    /// Returns the reply, if the note has one.
+    std::optional<Note> hear(const Note& note) {
+        if (note.kind == Kind::hello) {
+            return greet(note);
+        }
+        if (note.conversation != number_) {
+            return std::nullopt;
+        }
+        if (note.kind == Kind::start && phase_ == Phase::offered) {
+            server_.start(geometry_);
+            phase_ = Phase::serving;
+        } else if (note.kind == Kind::stop) {
+            phase_ = Phase::silent;
+            return Note{Kind::stopped, number_};
+        }
+        return std::nullopt;
+    }
+
+    /// As Server::step.
+    Duration step() { return phase_ == Phase::serving ? server_.step() : forever; }
+
+private:
+    enum class Phase { silent, offered, serving };
+
+    Note greet(const Note& hello) {
+        number_ = hello.conversation;
+        phase_ = hello.protocol == GPUCRYPT_PROTOCOL ? Phase::offered : Phase::silent;
+        Note ready{Kind::ready, number_};
+        ready.offer = Offer::of(arena_, info_);
+        if (fit_rings_) {
+            ready.offer.geometry.ring_count =
+                std::clamp(hello.cpus, 1U, arena_.geometry().ring_count);
+        }
+        geometry_ = ready.offer.geometry;
+        return ready;
+    }
+
+    Server& server_;
+    Arena& arena_;
+    const EngineInfo& info_;
+    bool fit_rings_;
+    Phase phase_ = Phase::silent;
+    u32 number_ = 0;
+    gpucrypt_geometry geometry_{};
+};
+
+}  // namespace gpucrypt::guest

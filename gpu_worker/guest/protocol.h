@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// What a guest's agent and the host's worker say over virtio-serial: a JSON object a line.
+//
+//   guest  hello     the worker stops its engine and marks the arena
+//   host   ready     the agent attaches, and the module clears the arena
+//   guest  start     the engine may run, from ring position zero
+//   guest  wake      any number of times
+//   guest  stop
+//   host   stopped   the agent vouches for that to the module
+//
+// A port outlives the processes at its ends, so each message names the conversation that it
+// belongs to. Both sides skip other conversations, unknown fields and lines that make no sense.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu_worker/module_device.h"
+
+namespace gpucrypt::guest {
+
+inline constexpr const char* port_name = "org.gpucrypt.link";
+inline constexpr std::size_t longest_line = 1024;
+
+enum class Kind { hello, ready, start, wake, stop, stopped };
+
+struct Note {
+    Kind kind;
+    u32 conversation = 0;
+    u32 protocol = GPUCRYPT_PROTOCOL;
+    u32 cpus = 0;   ///< In hello.
+    Offer offer{};  ///< In ready, if the protocol is ours.
+};
+
+std::string encode(const Note& note);
+
+/// Cuts a stream into notes, and holds no more than a line of it.
+class Decoder {
+public:
+    std::vector<Note> feed(std::string_view bytes);
+
+private:
+    std::string line_;
+};
+
+}  // namespace gpucrypt::guest

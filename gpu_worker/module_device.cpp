@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "gpu_worker/module_device.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+
+#include "gpu_worker/support/program.h"
+
+namespace gpucrypt {
+namespace {
+
+constexpr const char* quarantine_remedy =
+    "test or replace the GPU, then write 0 to /sys/class/misc/gpucrypt/quarantine";
+
+}  // namespace
+
+ModuleDevice::ModuleDevice() : device_(::open("/dev/gpucrypt", O_RDWR | O_CLOEXEC)) {
+    if (!device_ && (errno == ENOENT || errno == ENODEV || errno == ENXIO)) {
+        fail("the gpucrypt module is not loaded: run 'modprobe gpucrypt'");
+    }
+    if (!device_ && (errno == EACCES || errno == EPERM)) {
+        fail("no permission to open /dev/gpucrypt: run as root, with CAP_SYS_ADMIN");
+    }
+    checked(device_.get(), "open /dev/gpucrypt");
+}
+
+ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory memory, u64 address) {
+    gpucrypt_attach request{};
+    request.protocol = GPUCRYPT_PROTOCOL;
+    request.features = GPUCRYPT_FEATURES;
+    request.memory = memory;
+    request.address = address;
+    request.size = offer.size;
+    request.geometry = offer.geometry;
+    request.numa_node = offer.numa_node;
+    std::ranges::copy(offer.arena_id, request.arena_id);
+    offer.engine.copy(request.engine, sizeof request.engine - 1);
+    offer.device.copy(request.device, sizeof request.device - 1);
+    if (::ioctl(descriptor(), GPUCRYPT_IOC_ATTACH, &request) == 0) {
+        return Answer::attached;
+    }
+    const int error = errno;
+    if (error == EAGAIN || error == EBUSY) {
+        return Answer::later;
+    }
+    if (memory == GPUCRYPT_MEMORY_IVSHMEM && (error == ENXIO || error == EINVAL)) {
+        return Answer::wrong_memory;
+    }
+    if (error == EKEYREJECTED) {
+        throw Distrusted(
+            fmt::format("the module takes no worker since one gave a wrong result: {}",
+                        quarantine_remedy));
+    }
+    if (error == EPROTONOSUPPORT) {
+        fail("the loaded module speaks protocol {} and this program {}: install one release of "
+             "both, and reboot or reload the module",
+             request.protocol, GPUCRYPT_PROTOCOL);
+    }
+    if (error == EUSERS) {
+        fail("the module has as many workers as it takes: stop one");
+    }
+    fail("the module refused the arena: {}", describe_errno(error));
+}
+
+gpucrypt_event ModuleDevice::read_event() {
+    gpucrypt_event event{};
+    checked(::read(descriptor(), &event, sizeof event), "read /dev/gpucrypt");
+    return event;
+}
+
+void ModuleDevice::detach() {
+    checked(::ioctl(descriptor(), GPUCRYPT_IOC_DETACH), "detach from the module");
+}
+
+int ModuleDevice::selftest() {
+    const int workers = ::ioctl(descriptor(), GPUCRYPT_IOC_SELFTEST);
+    if (workers < 0 && errno == EIO) {
+        fail("a worker failed the module's checks, or left during them: see 'gpucrypt status'");
+    }
+    return checked(workers, "run the module's checks");
+}
+
+void report_end(u32 end) {
+    if (end == GPUCRYPT_END_WRONG_RESULT) {
+        throw Distrusted(fmt::format("the module caught a wrong result: {}", quarantine_remedy));
+    }
+    if (end == GPUCRYPT_END_PROBE_FAILED) {
+        throw Distrusted("the engine failed the module's known answers: see 'dmesg', and run "
+                         "'gpucrypt selftest'");
+    }
+    log("the module ended the attachment ({}); the CPU serves until the next",
+        gpucrypt_end_name(end));
+}
+
+}  // namespace gpucrypt

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// /dev/gpucrypt, from the worker's side.
+#pragma once
+
+#include <string>
+
+#include "gpu_worker/engine.h"
+
+namespace gpucrypt {
+
+/// What a worker tells the module about itself and its arena.
+struct Offer {
+    gpucrypt_geometry geometry{};
+    ArenaId arena_id{};
+    u64 size = 0;
+    std::string engine;
+    std::string device;
+    int numa_node = -1;
+
+    static Offer of(Arena& arena, const EngineInfo& info) {
+        return {arena.geometry(), arena.stamp(), arena.bytes().size(),
+                info.name,        info.device,   info.numa_node};
+    }
+};
+
+class ModuleDevice {
+public:
+    enum class Answer { attached, later, wrong_memory };
+
+    ModuleDevice();
+
+    [[nodiscard]] int descriptor() const { return device_.get(); }
+
+    /// Throws on a refusal that no retry would cure. One device attaches once.
+    Answer attach(const Offer& offer, gpucrypt_memory memory, u64 address);
+
+    gpucrypt_event read_event();
+
+    /// Vouches that the engine is stopped.
+    void detach();
+
+    /// Runs the module's own checks on every serving worker, and returns their number.
+    int selftest();
+
+private:
+    Descriptor device_;
+};
+
+/// Logs why an attachment ended, or throws Distrusted if the worker must not come back.
+void report_end(u32 end);
+
+}  // namespace gpucrypt

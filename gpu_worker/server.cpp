@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "gpu_worker/server.h"
+
+#include <algorithm>
+
+#include "crypto_provider/portable.h"
+
+namespace gpucrypt {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Half of what a display's watchdog is sure to allow, which leaves time to drain.
+constexpr Duration longest_launch = 50ms;
+/// Under a cap, a launch and the rest after it take about this long.
+constexpr Duration sharing_period = 20ms;
+
+u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
+
+}  // namespace
+
+Server::Server(Engine& engine, const Arena& arena, const Pacing& pacing)
+    : arena_(arena), binding_(engine.bind(arena)), pacing_(pacing) {
+    const bool capped = pacing.max_share < 100;
+    launch_.idle_ns = pacing.idle.count();
+    launch_.life_ns = (capped ? sharing_period * pacing.max_share / 100 : longest_launch).count();
+}
+
+void Server::start(const gpucrypt_geometry& geometry) {
+    launch_.geometry = geometry;
+    launch_.layout = gpucrypt_layout_of(&geometry);
+    std::ranges::fill(binding_->progress(), resident::Progress{});
+}
+
+bool Server::has_work() {
+    resident::Launch on_host = launch_;
+    on_host.arena = arena_.bytes().data();
+    for (u32 i = 0; i < launch_.geometry.ring_count; ++i) {
+        const resident::Progress& progress = binding_->progress()[i];
+        const u32* tail = &resident::RingView{on_host, i}.tail();
+        if (gpucrypt_load(tail) != progress.fetched ||
+            progress.backlog_head != progress.backlog_tail) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void Server::confirm_erasures() {
+    gpucrypt_control& control = arena_.control();
+    // The request before the next launch's look at the key table. Pairs with request_erasure.
+    launch_.erase_confirmed = gpucrypt_load_acquire(&control.erase_requested);
+    gpucrypt_store_release(&control.erase_confirmed, launch_.erase_confirmed);
+}
+
+Duration Server::step() {
+    gpucrypt_control& control = arena_.control();
+    if (!has_work()) {
+        sleeps_ = next_nonzero(sleeps_);
+        gpucrypt_store(&control.need_wakeup, sleeps_);
+        // Our flag before our last look. Pairs with gpucrypt_worker_needs_waking.
+        gpucrypt_full_fence();
+    }
+    confirm_erasures();
+    if (!has_work()) {
+        return forever;
+    }
+    gpucrypt_store(&control.need_wakeup, 0U);
+
+    const auto started = Clock::now();
+    if (started < rest_until_) {
+        return rest_until_ - started;
+    }
+    launch_.number = next_nonzero(launch_.number);
+    binding_->run(launch_);
+    // Time spent waiting for other programs' turns is not ours, hence the limit.
+    const auto ended = Clock::now();
+    const Duration used = std::min<Duration>(ended - started, Duration(2 * launch_.life_ns));
+    rest_until_ = ended + used * (100 - pacing_.max_share) / pacing_.max_share;
+    return Duration::zero();
+}
+
+}  // namespace gpucrypt

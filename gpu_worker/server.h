@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Launches the resident kernel while an arena has work, and goes to sleep when it has none.
+#pragma once
+
+#include "gpu_worker/engine.h"
+
+namespace gpucrypt {
+
+struct Pacing {
+    /// How long a launch waits for more work before it leaves the GPU.
+    Duration idle = std::chrono::microseconds(500);
+    /// The most of the GPU's time to take, in percent.
+    u32 max_share = 100;
+};
+
+class Server {
+public:
+    Server(Engine& engine, const Arena& arena, const Pacing& pacing);
+
+    /// Begins at ring position zero. The geometry is at most the arena's.
+    void start(const gpucrypt_geometry& geometry);
+
+    /// Runs one launch if one is due. Returns how long the caller may wait for a wake-up before
+    /// the next call. The engine is stopped, and holds no key, whenever this is not running.
+    Duration step();
+
+private:
+    [[nodiscard]] bool has_work();
+    void confirm_erasures();
+
+    const Arena& arena_;
+    std::unique_ptr<Binding> binding_;
+    Pacing pacing_;
+    resident::Launch launch_{};
+    u32 sleeps_ = 0;
+    Clock::time_point rest_until_;
+};
+
+}  // namespace gpucrypt

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC
+  support/lockstep_engine.cpp support/random_messages.cpp support/vectors.cpp)
+target_link_libraries(test_support PUBLIC bench)
+
+add_executable(unit-tests
+  unit/arena_test.cpp unit/cipher_test.cpp unit/diagnosis_test.cpp unit/engine_test.cpp
+  unit/policy_test.cpp unit/protocol_test.cpp unit/ring_test.cpp unit/status_test.cpp)
+target_link_libraries(unit-tests PRIVATE test_support cli GTest::gmock_main)
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+
+if(HAVE_CUDA)
+  target_sources(unit-tests PRIVATE unit/batch_test.cpp)
+  add_executable(bank-conflicts gpu/bank_conflicts.cpp)
+  target_link_libraries(bank-conflicts PRIVATE bench)
+endif()
+
+if(GPUCRYPT_SANITIZE MATCHES "fuzzer")
+  foreach(subject descriptors handshake)
+    add_executable(fuzz-${subject} fuzz/${subject}.cpp)
+    target_link_libraries(fuzz-${subject} PRIVATE worker -fsanitize=fuzzer)
+  endforeach()
+elseif(NOT GPUCRYPT_SANITIZE)
+  add_executable(guest-helper
+    guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
+    guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp)
+  target_link_libraries(guest-helper PRIVATE test_support kcapi)
+endif()

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "gpu_worker/module_device.h"
+#include "tests/guest/helper/helper.h"
+
+namespace gpucrypt::test {
+namespace {
+
+using Request = gpucrypt_attach;
+
+void expect(const char* what, int wanted, long result) {
+    const int error = result < 0 ? errno : 0;
+    if (error != wanted) {
+        fail("{}: '{}', not '{}'", what, describe_errno(error), describe_errno(wanted));
+    }
+}
+
+struct Fault {
+    const char* what;
+    int error;
+    std::function<void(Request&)> apply;
+};
+
+const Fault faults[] = {
+    {"another protocol", EPROTONOSUPPORT, [](Request& r) { r.protocol = 99; }},
+    {"a reserved field", EINVAL, [](Request& r) { r.reserved[10] = 1; }},
+    {"no rings", EINVAL, [](Request& r) { r.geometry.ring_count = 0; }},
+    {"too many rings", EINVAL, [](Request& r) { r.geometry.ring_count = ~0U, r.size = ~0ULL; }},
+    {"an odd depth", EINVAL, [](Request& r) { r.geometry.ring_depth = 3; }},
+    {"a short arena", EINVAL, [](Request& r) { --r.size; }},
+    {"a misaligned arena", EINVAL, [](Request& r) { r.address += 64; }},
+    {"an unknown kind of memory", EINVAL, [](Request& r) { r.memory = 7; }},
+    {"an unmapped arena", EFAULT, [](Request& r) { r.address = 1 << 16; }},
+    {"a kernel address", EFAULT, [](Request& r) { r.address = 0xffff888000000000; }},
+    {"another arena's id", ENXIO, [](Request& r) { r.arena_id[0] ^= 1; }},
+    {"a PCI device that is no ivshmem", ENODEV,
+     [](Request& r) { r.memory = GPUCRYPT_MEMORY_IVSHMEM, r.address = 0; }},
+};
+
+}  // namespace
+
+void bad_attach(const Arguments& /*arguments*/) {
+    Arena arena({1, 4, 4, 0}, -1);
+    Request good{};
+    good.protocol = GPUCRYPT_PROTOCOL;
+    good.features = ~0ULL;
+    good.address = reinterpret_cast<u64>(arena.bytes().data());
+    good.size = arena.bytes().size();
+    good.geometry = arena.geometry();
+    std::ranges::copy(arena.stamp(), good.arena_id);
+    arena.bytes().back() = 42;
+
+    const ModuleDevice device;
+    const int file = device.descriptor();
+    for (const Fault& fault : faults) {
+        Request request = good;
+        fault.apply(request);
+        expect(fault.what, fault.error, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &request));
+        if (request.protocol != GPUCRYPT_PROTOCOL || arena.bytes().back() != 42) {
+            fail("{}: the module kept its protocol to itself, or wrote to the arena", fault.what);
+        }
+    }
+    gpucrypt_event event{};
+    expect("no request", EFAULT, ::ioctl(file, GPUCRYPT_IOC_ATTACH, nullptr));
+    expect("an unknown ioctl", ENOTTY, ::ioctl(file, _IO(GPUCRYPT_IOC_TYPE, 0x7f)));
+    expect("an early detach", ENOTCONN, ::ioctl(file, GPUCRYPT_IOC_DETACH));
+    expect("an early read", ENOTCONN, ::read(file, &event, sizeof event));
+    expect("a good request", 0, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &good));
+    if (good.features != GPUCRYPT_FEATURES) {
+        fail("the module accepted features that it lacks");
+    }
+    expect("a second attach", EBUSY, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &good));
+    const ModuleDevice other;
+    expect("the same arena twice", EBUSY, ::ioctl(other.descriptor(), GPUCRYPT_IOC_ATTACH, &good));
+}
+
+}  // namespace gpucrypt::test

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <csignal>
+#include <thread>
+
+#include "benchmarks/noise.h"
+#include "crypto_provider/portable.h"
+#include "gpu_worker/local_link.h"
+#include "gpu_worker/resident/completer.h"
+#include "tests/guest/helper/helper.h"
+
+namespace gpucrypt::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+volatile std::sig_atomic_t triggered = 0;
+
+class FaultyBinding : public Binding {
+public:
+    FaultyBinding(std::unique_ptr<Binding> honest, const Arena& arena, std::string fault)
+        : honest_(std::move(honest)), arena_(arena), fault_(std::move(fault)) {}
+
+    std::span<resident::Progress> progress() override { return honest_->progress(); }
+
+    void run(resident::Launch launch) override {
+        launch.arena = arena_.bytes().data();
+        if (triggered == 0 && fault_ != "wrong-from-the-start") {
+            honest_->run(launch);
+        } else if (fault_ == "never") {
+            std::this_thread::sleep_for(10ms);
+        } else if (fault_ == "scribble") {
+            bench::fill_with_noise(arena_.bytes().first(launch.layout.data), launch.number);
+        } else if (fault_ == "twice") {
+            honest_->run(launch);
+            for_each_ring(launch, repeat_last_completion);
+        } else if (fault_ == "fork") {
+            triggered = 0;
+            leave_a_child();
+        } else {
+            for_each_ring(launch, complete_without_working);
+        }
+    }
+
+private:
+    static void post(resident::RingView ring, resident::Progress& progress, u32 cookie, u16 tag) {
+        resident::Counters counters{};
+        counters.progress = progress;
+        resident::post<SoloTeam>(ring, counters, {cookie, 0, tag, GPUCRYPT_STATUS_OK}, true);
+        progress = counters.progress;
+    }
+
+    static void repeat_last_completion(resident::RingView ring, resident::Progress& progress) {
+        const u64 word = ring.completion(progress.completed - 1);
+        post(ring, progress, word, word >> GPUCRYPT_CQE_TAG_SHIFT);
+    }
+
+    static void complete_without_working(resident::RingView ring, resident::Progress& progress) {
+        while (progress.fetched != gpucrypt_load_acquire(&ring.tail())) {
+            const auto* request =
+                reinterpret_cast<const gpucrypt_descriptor*>(ring.descriptor(progress.fetched++));
+            post(ring, progress, request->cookie, request->tag);
+        }
+    }
+
+    /// The child holds /dev/gpucrypt open, and its parent dies with requests outstanding.
+    static void leave_a_child() {
+        if (::fork() == 0) {
+            std::this_thread::sleep_for(1h);
+        }
+        (void)std::raise(SIGKILL);
+    }
+
+    template <class Action>
+    void for_each_ring(const resident::Launch& launch, Action action) {
+        for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
+            action({launch, i}, progress()[i]);
+        }
+    }
+
+    std::unique_ptr<Binding> honest_;
+    const Arena& arena_;
+    std::string fault_;
+};
+
+class FaultyEngine : public Engine {
+public:
+    explicit FaultyEngine(std::string fault) : fault_(std::move(fault)) {}
+
+    [[nodiscard]] const EngineInfo& info() const override { return honest_->info(); }
+
+    std::unique_ptr<Binding> bind(const Arena& arena) override {
+        return std::make_unique<FaultyBinding>(honest_->bind(arena), arena, fault_);
+    }
+
+private:
+    std::unique_ptr<Engine> honest_ = make_emulated_engine();
+    std::string fault_;
+};
+
+}  // namespace
+
+void faulty_worker(const Arguments& arguments) {
+    (void)std::signal(SIGUSR1, [](int) { triggered = 1; });
+    const StopSignal stop;
+    FaultyEngine engine(arguments.at(0));
+    Arena arena({2, 64, 16, 0}, -1);
+    Server server(engine, arena, {});
+    serve_module(server, arena, engine.info(), stop);
+}
+
+}  // namespace gpucrypt::test

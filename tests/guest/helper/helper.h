@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// What the guest's tests cannot do with stock programs. Each throws when its check fails.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpucrypt::test {
+
+using Arguments = std::vector<std::string>;
+
+/// On the host: prints a sample of the published vectors.
+void export_vectors(const Arguments& arguments);
+/// FILE: sends those through libkcapi, and prints how many there were.
+void kcapi_vectors(const Arguments& arguments);
+/// STEP_US LAST_US: lone requests, with ever longer gaps between them.
+void sweep_gaps(const Arguments& arguments);
+
+/// PID KEY MARKER: prints what the worker's arena holds of an AES-256-XTS key and a text.
+void search_arena(const Arguments& arguments);
+
+/// Checks the error code of each bad attach.
+void bad_attach(const Arguments& arguments);
+
+/// FAULT: an honest worker until SIGUSR1.
+void faulty_worker(const Arguments& arguments);
+
+/// MIB: fills memory, prints a line, and checks the memory at SIGTERM.
+void hold_pattern(const Arguments& arguments);
+
+}  // namespace gpucrypt::test

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// A fixture that runs a test on every engine, and skips the GPU's where there is none.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "benchmarks/openssl.h"
+#include "tests/support/lockstep_engine.h"
+#include "tests/support/random_messages.h"
+
+namespace gpucrypt::test {
+
+class EachEngine : public testing::TestWithParam<std::string> {
+protected:
+    void SetUp() override {
+        if (on_gpu() && !cuda_obstacle(0).empty()) {
+            GTEST_SKIP() << cuda_obstacle(0);
+        }
+        engine = GetParam() == "lockstep"
+                     ? make_lockstep_engine()
+                     : make_engine({on_gpu() ? "cuda" : "emulated", 0, GetParam() == "cuda_compact"});
+    }
+
+    static bool on_gpu() { return GetParam().starts_with("cuda"); }
+
+    /// How many random requests this engine gets through in about a second.
+    static std::size_t workload() { return GetParam() == "lockstep" ? 150 : 1500; }
+
+    void expect_openssls_results(Loopback& loopback, const std::vector<Message>& messages,
+                                 u32 ring = 0) const {
+        std::vector<Message> results = messages;
+        loopback.crypt(results, ring);
+        for (std::size_t i = 0; i < messages.size(); ++i) {
+            ASSERT_TRUE(results[i].data == openssl.result_of(messages[i])) << describe(messages[i]);
+        }
+    }
+
+    std::unique_ptr<Engine> engine;
+    bench::OpenSsl openssl;
+};
+
+#define GPUCRYPT_ON_EACH_ENGINE(suite)                                                        \
+    INSTANTIATE_TEST_SUITE_P(, suite,                                                         \
+                             testing::Values("emulated", "lockstep", "cuda", "cuda_compact"), \
+                             [](const auto& named) { return named.param; })
+
+}  // namespace gpucrypt::test

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "tests/support/random_messages.h"
+
+#include <algorithm>
+#include <random>
+
+#include "benchmarks/noise.h"
+
+namespace gpucrypt::test {
+namespace {
+
+u32 random_length(std::mt19937_64& random, aes::Op op, u32 longest) {
+    const auto edge = static_cast<u32>(512 << random() % 10);
+    const u64 choices[] = {random() % 80,         512,
+                           4096,                  edge,
+                           edge - 17 + random() % 35, random() % 5000,
+                           random() % (longest + 1)};
+    const u64 length = std::clamp<u64>(choices[random() % std::size(choices)],
+                                       op == aes::Op::ctr ? 1 : 16, longest);
+    return aes::valid_length(op, length) ? length : length / 16 * 16;
+}
+
+}  // namespace
+
+std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest) {
+    std::mt19937_64 random(seed);
+    std::vector<Message> messages;
+    messages.reserve(count);
+    while (messages.size() < count) {
+        const auto op = static_cast<aes::Op>(1 + random() % (aes::op_count - 1));
+        Bytes key((16 + 8 * (random() % 3)) * (aes::is_xts(op) ? 2 : 1));
+        bench::fill_with_noise(key, random());
+        const u32 length = random_length(random, op, longest);
+        const u64 run = length <= 5000 && random() % 4 == 0 ? 1 + random() % 40 : 1;
+        for (u64 i = 0; i < run && messages.size() < count; ++i) {
+            Message& message = messages.emplace_back(Message{op, key, {}, Bytes(length)});
+            bench::fill_with_noise(message.data, random());
+            // A counter that ends in ones carries, as far as they reach.
+            message.iv.fill(0xff);
+            bench::fill_with_noise(std::span(message.iv).first(random() % 17), random());
+            message.iv.back() -= random() % 2 * (random() % 64);
+        }
+    }
+    return messages;
+}
+
+std::string describe(const Message& message) {
+    return fmt::format("{} of {} bytes, with a key of {} and IV {}",
+                       gpucrypt_op_name(static_cast<u32>(message.op)), message.data.size(),
+                       message.key.size(), to_hex(message.iv));
+}
+
+}  // namespace gpucrypt::test

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "gpu_worker/arena.h"
+
+#include <gmock/gmock.h>
+
+#include <fstream>
+
+#include "gpu_worker/module_device.h"
+#include "gpu_worker/support/text.h"
+
+namespace gpucrypt {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Programs are built against these numbers.
+static_assert(sizeof(gpucrypt_attach) == 192 && sizeof(gpucrypt_descriptor) == 64 &&
+              sizeof(gpucrypt_control) == 384 && sizeof(gpucrypt_key_slot) == 128);
+static_assert(GPUCRYPT_IOC_ATTACH == 0xc0c0b840 && GPUCRYPT_IOC_DETACH == 0xb841 &&
+              GPUCRYPT_IOC_SELFTEST == 0xb842);
+
+TEST(Geometry, ShrinksWhatWasNotAskedForToFitTheBudget) {
+    EXPECT_EQ(complete_geometry({}, 16, 1 << 30).ring_depth, 1024);
+    EXPECT_EQ(complete_geometry({}, 16, 20 << 20).ring_depth, 256);
+    EXPECT_EQ(complete_geometry({}, 16, 1 << 20).ring_count, 3);
+    EXPECT_EQ(complete_geometry({8, 2048, 0, 0}, 16, 1 << 20).ring_depth, 2048);
+    EXPECT_THROW(complete_geometry({0, 3, 0, 0}, 1, 1 << 30), std::runtime_error);
+}
+
+class ArenaFile : public testing::Test {
+protected:
+    ~ArenaFile() override { fs::remove(path); }
+
+    void write(const std::string& content, fs::perms mode = fs::perms{0600}) {
+        std::ofstream(path) << content;
+        fs::permissions(path, mode);
+    }
+
+    void expect_refusal(const char* cause) {
+        EXPECT_THAT([&] { Arena::in_file(path, {}, -1); },
+                    testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr(cause)));
+    }
+
+    fs::path path = fmt::format("/dev/shm/gpucrypt-test-{}", ::getpid());
+};
+
+TEST_F(ArenaFile, IsCreatedPrivateWithASizeThatPciTakes) {
+    EXPECT_EQ(Arena::in_file(path, {}, -1).geometry().ring_count, 7);
+    EXPECT_EQ(fs::file_size(path), 32 << 20);
+    EXPECT_EQ(fs::status(path).permissions(), fs::perms{0600});
+}
+
+TEST_F(ArenaFile, KeepsItsDataForAGuestThatStillUsesIt) {
+    Arena::in_file(path, {}, -1).bytes()[1 << 20] = 42;
+    EXPECT_EQ(Arena::in_file(path, {}, -1).bytes()[1 << 20], 42);
+}
+
+TEST_F(ArenaFile, ServesOneWorker) {
+    const Arena first = Arena::in_file(path, {}, -1);
+    expect_refusal("another worker");
+}
+
+TEST_F(ArenaFile, MustBePrivate) {
+    write("", fs::perms{0644});
+    expect_refusal("chmod o=");
+}
+
+TEST_F(ArenaFile, MustBeLargeEnough) {
+    write("small");
+    expect_refusal("at least");
+}
+
+TEST_F(ArenaFile, IsNeverMadeOfSomeoneElsesData) {
+    const std::string content(1 << 20, 'x');
+    write(content);
+    expect_refusal("something other than an arena");
+    EXPECT_TRUE(read_text(path) == content);
+}
+
+}  // namespace
+}  // namespace gpucrypt

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The CUDA library by itself, on device memory.
+#include "ctr_xts_kernels/batch.h"
+
+#include <gtest/gtest.h>
+
+#include "benchmarks/openssl.h"
+#include "tests/support/random_messages.h"
+
+namespace gpucrypt::test {
+namespace {
+
+class Batch : public testing::TestWithParam<bool> {
+protected:
+    void SetUp() override {
+        if (!cuda_obstacle(0).empty()) {
+            GTEST_SKIP() << cuda_obstacle(0);
+        }
+    }
+};
+INSTANTIATE_TEST_SUITE_P(, Batch, testing::Bool(),
+                         [](const auto& named) { return named.param ? "cuda_compact" : "cuda"; });
+
+/// Appends at an aligned offset, after filler that must survive.
+std::size_t append(Bytes& image, const Bytes& bytes) {
+    const std::size_t offset = image.size() / 16 * 16 + 32;
+    image.resize(offset, 0xa5);
+    image.insert(image.end(), bytes.begin(), bytes.end());
+    return offset;
+}
+
+TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
+    struct Places {
+        std::size_t key, src, dst;
+    };
+    const auto messages = random_messages(1, 3000, aes::max_length);
+    Bytes image;
+    std::vector<Places> places;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+        const bool same_key = i != 0 && messages[i].key == messages[i - 1].key;
+        const std::size_t key = same_key ? places.back().key : append(image, messages[i].key);
+        const std::size_t src = append(image, messages[i].data);
+        places.push_back({key, src, i % 2 == 0 ? src : append(image, messages[i].data)});
+    }
+    const auto device = cuda::upload<u8>(image);
+    const bench::OpenSsl openssl;
+    std::vector<aes::Job> jobs;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+        const Message& message = messages[i];
+        jobs.push_back({&device[places[i].src], &device[places[i].dst],
+                        std::bit_cast<aes::Block>(message.iv), &device[places[i].key],
+                        static_cast<u32>(message.data.size()), message.op,
+                        static_cast<u8>(message.key.size())});
+        std::ranges::copy(openssl.result_of(message), &image[places[i].dst]);
+    }
+
+    const aes::Batch batch(jobs, GetParam());
+    batch.launch();
+    Bytes result(image.size());
+    cuda::check(cudaMemcpy(result.data(), device.get(), result.size(), cudaMemcpyDeviceToHost), "copy");
+    EXPECT_EQ(std::ranges::mismatch(result, image).in1 - result.begin(), result.size());
+}
+
+TEST_P(Batch, RefusesBadJobs) {
+    const auto memory = cuda::device_array<u8>(4096);
+    const aes::Job good{memory.get(), &memory[1024], {}, &memory[2048], 512, aes::Op::cbc_decrypt, 16};
+    std::array<aes::Job, 4> bad{good, good, good, good};
+    bad[0].length = 500;
+    bad[1].key_bytes = 20;
+    bad[2].dst = &memory[16];
+    bad[3].src = &memory[1];
+    EXPECT_NO_THROW(aes::Batch({&good, 1}, GetParam()));
+    for (const aes::Job& job : bad) {
+        EXPECT_THROW(aes::Batch({&job, 1}, GetParam()), std::invalid_argument);
+    }
+}
+
+}  // namespace
+}  // namespace gpucrypt::test

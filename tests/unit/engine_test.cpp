@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// How an engine treats descriptors, keys and idleness.
+#include <functional>
+
+#include "benchmarks/noise.h"
+#include "tests/support/each_engine.h"
+
+namespace gpucrypt::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// One ring that the test writes by hand, and a server that it steps itself.
+class Engines : public EachEngine {
+protected:
+    static constexpr gpucrypt_geometry geometry{1, 64, 2, 0};
+
+    void SetUp() override {
+        EachEngine::SetUp();
+        if (IsSkipped()) {
+            return;
+        }
+        server = std::make_unique<Server>(*engine, arena, Pacing{});
+        server->start(geometry);
+        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, pages.data());
+        bench::fill_with_noise(data(), 1);
+        bench::fill_with_noise(slot().key, 2);
+        slot().generation = 7;
+    }
+
+    std::span<u8> data() { return arena.bytes().subspan(layout.data); }
+    Bytes data_at(u64 offset, u32 length) {
+        return {&arena.bytes()[offset], &arena.bytes()[offset] + length};
+    }
+    gpucrypt_key_slot& slot() {
+        return *reinterpret_cast<gpucrypt_key_slot*>(&arena.bytes()[layout.keys]);
+    }
+
+    [[nodiscard]] gpucrypt_descriptor good(u8 op = GPUCRYPT_OP_XTS_ENCRYPT) const {
+        return {op, 32, 0, 7, 4096, 0, layout.data, layout.data + 8192, {}, 0, 0, {}};
+    }
+
+    void run_until_asleep() {
+        for (int launches = 0; server->step() != forever; ++launches) {
+            ASSERT_LT(launches, 1000);
+        }
+    }
+
+    u8 status_of(const gpucrypt_descriptor& descriptor) {
+        const u32 position = (*ring.shared_tail)++;
+        ring.descriptors[position % ring.depth] = descriptor;
+        run_until_asleep();
+        const u64 word = ring.completions[position % ring.depth];
+        EXPECT_EQ(word >> GPUCRYPT_CQE_LAP_SHIFT, GPUCRYPT_LAP(position, ring.depth));
+        return word >> GPUCRYPT_CQE_STATUS_SHIFT;
+    }
+
+    const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
+    Arena arena{geometry, -1};
+    std::unique_ptr<Server> server;
+    std::array<gpucrypt_page, geometry.ring_depth> pages{};
+    gpucrypt_ring ring{};
+};
+GPUCRYPT_ON_EACH_ENGINE(Engines);
+
+TEST_P(Engines, WriteOnlyTheDestination) {
+    for (u8 op = GPUCRYPT_OP_XTS_ENCRYPT; op < GPUCRYPT_OP_COUNT; ++op) {
+        gpucrypt_descriptor descriptor = good(op);
+        descriptor.length = aes::valid_length(aes::Op{op}, 4091) ? 4091 : 4080;
+        descriptor.dst += 16;
+        Bytes expected = data_at(layout.data, data().size());
+        std::ranges::copy(openssl.result_of({aes::Op{op}, Bytes(slot().key, slot().key + 32), {},
+                                             data_at(descriptor.src, descriptor.length)}),
+                          &expected[descriptor.dst - layout.data]);
+        EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_OK);
+        EXPECT_TRUE(std::ranges::equal(data(), expected)) << gpucrypt_op_name(op);
+    }
+}
+
+TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
+    using D = gpucrypt_descriptor;
+    const std::function<void(D&)> faults[] = {
+        [](D& d) { d.op = GPUCRYPT_OP_COUNT; },
+        [](D& d) { d.key_bytes = 16; },
+        [](D& d) { d.key_bytes = 255; },
+        [](D& d) { d.key_slot = geometry.key_slots; },
+        [](D& d) { d.length = 0; },
+        [](D& d) { d.length = 15; },
+        [](D& d) { d.length = ~0U; },
+        [](D& d) { d.op = GPUCRYPT_OP_CBC_ENCRYPT, d.length = 17; },
+        [](D& d) { d.src -= 16; },
+        [](D& d) { d.src += 8; },
+        [](D& d) { d.dst = d.src + 16; },
+        [](D& d) { d.dst = ~u64{15}; },
+        [this](D& d) { d.dst = layout.size - d.length + 16; },
+        [this](D& d) { d.src = layout.keys; },
+        [](D& d) { d.regions = 1; },
+        [](D& d) { d.reserved[2] = 1; },
+    };
+    const Bytes before = data_at(layout.data, data().size());
+    for (const auto& fault : faults) {
+        gpucrypt_descriptor descriptor = good();
+        fault(descriptor);
+        EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_BAD_DESCRIPTOR) << &fault - faults;
+    }
+    EXPECT_TRUE(std::ranges::equal(data(), before));
+    EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
+}
+
+TEST_P(Engines, RefuseAKeyThatHasBeenReplaced) {
+    for (const u8 op : {GPUCRYPT_OP_XTS_ENCRYPT, GPUCRYPT_OP_CBC_ENCRYPT}) {
+        slot().generation = 7;
+        EXPECT_EQ(status_of(good(op)), GPUCRYPT_STATUS_OK);
+        slot().generation = 8;
+        EXPECT_EQ(status_of(good(op)), GPUCRYPT_STATUS_STALE_KEY);
+    }
+}
+
+TEST_P(Engines, SkipATailThatRunsAhead) {
+    *ring.shared_tail = 1'000'000;
+    run_until_asleep();
+    EXPECT_EQ(ring.completions[0], 0);
+}
+
+TEST_P(Engines, SurviveRingsFullOfNoise) {
+    for (u64 seed = 0; seed < 20; ++seed) {
+        bench::fill_with_noise(arena.bytes().first(layout.data), seed);
+        *ring.shared_tail = (seed + 1) * ring.depth;
+        run_until_asleep();
+    }
+    EXPECT_EQ(status_of({GPUCRYPT_OP_COPY, 0, 0, 0, 16, 0, layout.data, layout.data, {}, 0, 0, {}}),
+              GPUCRYPT_STATUS_OK);
+}
+
+TEST_P(Engines, AskForOneWakeUpInEachSleep) {
+    u32 woken = 0;
+    for (int sleep = 0; sleep < 2; ++sleep) {
+        EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
+        EXPECT_TRUE(gpucrypt_worker_needs_waking(&arena.control(), &woken));
+        EXPECT_FALSE(gpucrypt_worker_needs_waking(&arena.control(), &woken));
+    }
+}
+
+TEST_P(Engines, LoseNoWakeUpAroundTheIdleTime) {
+    Loopback loopback(*engine, geometry, {200us});
+    const auto messages = random_messages(1, 1, 512);
+    for (Duration gap = 0us; gap < 500us; gap += on_gpu() ? 50ns : 1us) {
+        for (const auto until = Clock::now() + gap; Clock::now() < until;) {
+        }
+        expect_openssls_results(loopback, messages);
+    }
+}
+
+TEST_P(Engines, ConfirmAnErasureWithoutWaitingToGoIdle) {
+    Loopback loopback(*engine, geometry, {1h});
+    for (u64 seed = 0; seed < 20; ++seed) {
+        expect_openssls_results(loopback, random_messages(seed, 1, 512));
+        loopback.erase_key(0);
+        EXPECT_EQ(gpucrypt_load(&loopback.arena().control().erase_confirmed), seed + 1);
+    }
+}
+
+TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
+    server = std::make_unique<Server>(*engine, arena, Pacing{1h, 1});
+    server->start(geometry);
+    bool rested = false;
+    for (u32 position = 0; position < ring.depth && !rested; ++position) {
+        ring.descriptors[position] = good();
+        ++*ring.shared_tail;
+        const Duration wait = server->step();
+        rested = wait > Duration::zero() && wait != forever;
+    }
+    EXPECT_TRUE(rested);
+}
+
+}  // namespace
+}  // namespace gpucrypt::test

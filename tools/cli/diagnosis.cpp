@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "tools/cli/diagnosis.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "crypto_provider/uapi/gpucrypt.h"
+
+namespace gpucrypt::cli {
+namespace {
+
+using Findings = std::vector<Finding>;
+
+void check_absent_module(const Facts& facts, Findings& found) {
+    if (!facts.module_installed) {
+        found.push_back({Finding::problem,
+                         fmt::format("The module is not installed for Linux {}.", facts.kernel),
+                         fmt::format("Install gpucrypt-dkms and linux-headers-{}.", facts.kernel)});
+    } else if (facts.secure_boot) {
+        found.push_back({Finding::problem, "The module is not loaded, and Secure Boot is on.",
+                         "Run 'modprobe gpucrypt'. If its key is rejected, run 'mokutil --import "
+                         "/var/lib/dkms/mok.pub', reboot and enrol the key."});
+    } else {
+        found.push_back({Finding::problem, "The module is not loaded.", "Run 'modprobe gpucrypt'."});
+    }
+}
+
+void check_module(const Snapshot& module, Findings& found) {
+    if (module.protocol != GPUCRYPT_PROTOCOL) {
+        found.push_back({Finding::problem,
+                         fmt::format("The loaded module speaks protocol {}, and the programs {}.",
+                                     module.protocol, GPUCRYPT_PROTOCOL),
+                         "Install one release of both, and reboot."});
+    }
+    for (const Driver& driver : module.drivers) {
+        if (driver.selftest != "passed") {
+            found.push_back({Finding::problem,
+                             fmt::format("{} has not passed the kernel's self-test.", driver.name),
+                             "The kernel will not use it. See 'dmesg', and report what it says."});
+        } else if (!driver.wins && driver.name == "gpu-xts-aes") {
+            found.push_back({Finding::note,
+                             fmt::format("{} outranks {}.", driver.best_other, driver.name),
+                             "Load the module with a higher xts_priority for volumes to use it."});
+        }
+    }
+    if (module.offload == "never") {
+        found.push_back({Finding::note, "Offload is set to never.",
+                         "Write 'auto' to /sys/module/gpucrypt/parameters/offload."});
+    }
+    if (module.erasure_unconfirmed != 0) {
+        found.push_back({Finding::note,
+                         "A worker ended without confirming that its GPU had erased the keys.",
+                         "If that matters here, reset the GPU or reboot."});
+    }
+}
+
+void check_workers(const Facts& facts, Findings& found) {
+    const bool serving = facts.module && facts.module->serving != 0;
+    if (!serving && !facts.has_guest_port && !facts.gpu_obstacle.empty()) {
+        found.push_back({Finding::problem, "No GPU can be used.", facts.gpu_obstacle + "."});
+    }
+    if (!facts.module) {
+        return;
+    }
+    if (facts.module->quarantine) {
+        found.push_back({Finding::problem,
+                         "A worker gave a wrong result. Others that were not checked may have "
+                         "reached the disk.",
+                         "Check the data against a backup. Test or replace the GPU, then write 0 "
+                         "to /sys/class/misc/gpucrypt/quarantine and start the worker."});
+    } else if (!serving && facts.module->last_end == "probe_failed") {
+        found.push_back({Finding::problem, "A worker failed the module's self-test.",
+                         "Run 'gpucrypt selftest', and do not use that GPU until it passes."});
+    } else if (!serving) {
+        found.push_back({Finding::problem, "No worker is serving, so the CPU does all the work.",
+                         facts.has_guest_port
+                             ? "Run 'systemctl start gpucrypt-guest' here, and start this guest's "
+                               "gpucryptd on the host."
+                             : "Run 'systemctl start gpucryptd@0', and see 'journalctl -u "
+                               "gpucryptd@0'."});
+    }
+    if (std::ranges::count(facts.module->workers, "emulated", &Worker::engine) != 0) {
+        found.push_back({Finding::note, "A worker runs the emulated engine, which is for tests.",
+                         "Remove '--engine emulated' from its options to use a GPU."});
+    }
+}
+
+bool would_use(const Volume& volume, const Driver& driver) {
+    const std::string mode = driver.algorithm.substr(0, driver.algorithm.find('('));
+    return volume.cipher.starts_with("capi:" + driver.name) ||
+           (driver.wins && (volume.cipher.starts_with("aes-" + mode + "-") ||
+                            volume.cipher.starts_with("capi:" + driver.algorithm)));
+}
+
+/// The kernel does not say which driver a volume has, only how many users each driver has.
+void check_bindings(const Facts& facts, const Driver& driver, Findings& found) {
+    std::vector<std::string> names;
+    u64 direct = 0;
+    bool through_template = false;
+    for (const Volume& volume : facts.volumes) {
+        if (would_use(volume, driver)) {
+            names.push_back(volume.name);
+            const bool essiv = volume.cipher.find("essiv") != std::string::npos;
+            through_template |= essiv;
+            direct += essiv ? 0 : 1;
+        }
+    }
+    if (driver.transforms < direct + (through_template ? 1 : 0)) {
+        found.push_back({Finding::problem,
+                         fmt::format("{} opened before the module loaded, and cannot use it: {}.",
+                                     driver.transforms == 0 ? "These volumes were"
+                                                            : "Some of these volumes were",
+                                     fmt::join(names, ", ")),
+                         "Run 'cryptsetup refresh NAME' for each; they may stay mounted."});
+    }
+}
+
+void check_volumes(const Facts& facts, Findings& found) {
+    if (!facts.volumes_known) {
+        found.push_back({Finding::note, "Volumes were not checked.",
+                         "Run this as root, with dmsetup installed."});
+    }
+    for (const Driver& driver : facts.module ? facts.module->drivers : std::vector<Driver>()) {
+        check_bindings(facts, driver, found);
+    }
+    for (const Volume& volume : facts.volumes) {
+        if (volume.sector_bytes == 512 && volume.cipher.find("aes") != std::string::npos) {
+            found.push_back({Finding::note,
+                             fmt::format("{} has 512-byte sectors, which take eight times the "
+                                         "requests of 4096-byte ones.",
+                                         volume.name),
+                             "For LUKS2 with a file system of 4 KiB blocks: back up, close it, and "
+                             "run 'cryptsetup reencrypt --sector-size 4096 DEVICE'."});
+        }
+    }
+    for (const std::string& path : facts.headers_naming_driver) {
+        found.push_back({Finding::problem,
+                         fmt::format("The LUKS header of {} names gpucrypt's driver. It will not "
+                                     "open without gpucrypt, and 'cryptsetup resize' fails.",
+                                     path),
+                         fmt::format("Back up, close it, and with the module loaded run "
+                                     "'cryptsetup reencrypt --cipher aes-xts-plain64 {}'.",
+                                     path)});
+    }
+}
+
+bool af_alg_refuses_async(const std::string& release) {
+    std::pair<int, int> version;
+    char dot = 0;
+    std::istringstream(release) >> version.first >> dot >> version.second;
+    return version >= std::pair(7, 2);
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Facts& facts) {
+    Findings found;
+    if (facts.module) {
+        check_module(*facts.module, found);
+    } else {
+        check_absent_module(facts, found);
+    }
+    check_workers(facts, found);
+    check_volumes(facts, found);
+    if (af_alg_refuses_async(facts.kernel)) {
+        found.push_back({Finding::note,
+                         "Since Linux 7.2, kcapi-enc and 'cryptsetup benchmark' cannot reach an "
+                         "asynchronous driver. dm-crypt and eCryptfs still do.",
+                         "Use 'gpucrypt selftest' and 'gpucrypt bench' instead."});
+    }
+    return found;
+}
+
+}  // namespace gpucrypt::cli

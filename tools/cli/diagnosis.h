@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Turns facts about the machine into problems and their remedies.
+#pragma once
+
+#include "tools/cli/facts.h"
+
+namespace gpucrypt::cli {
+
+struct Finding {
+    enum Weight { problem, note };
+
+    Weight weight;
+    std::string what;
+    std::string remedy;
+};
+
+std::vector<Finding> diagnose(const Facts& facts);
+
+}  // namespace gpucrypt::cli

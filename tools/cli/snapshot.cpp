@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "tools/cli/snapshot.h"
+
+#include <sstream>
+
+#include "gpu_worker/support/error.h"
+#include "gpu_worker/support/text.h"
+
+namespace gpucrypt::cli {
+namespace {
+
+using Fields = std::map<std::string, std::string>;
+
+template <class Number = u64>
+Number to_number(const std::string& text) {
+    Number number = 0;
+    std::istringstream(text) >> number;
+    return number;
+}
+
+/// Rows of name=value between spaces. The value of `device` runs to the end of its row.
+std::vector<Fields> parse_table(const std::string& text) {
+    std::vector<Fields> rows;
+    for (const std::string& line : split(text, '\n')) {
+        constexpr std::string_view last = " device=";
+        const std::size_t end = line.find(last);
+        Fields& row = rows.emplace_back();
+        if (end != std::string::npos) {
+            row["device"] = line.substr(end + last.size());
+        }
+        for (const std::string& field : split(line.substr(0, end), ' ')) {
+            const std::size_t equals = field.find('=');
+            row[field.substr(0, equals)] = field.substr(equals + 1);
+        }
+    }
+    return rows;
+}
+
+std::vector<Fields> parse_algorithms(const std::string& text) {
+    std::vector<Fields> algorithms;
+    for (const std::string& line : split(text, '\n')) {
+        const std::string name = line.substr(0, line.find(' '));
+        const std::size_t colon = line.find(": ");
+        if (name == "name") {
+            algorithms.emplace_back();
+        }
+        if (!algorithms.empty() && colon != std::string::npos) {
+            algorithms.back()[name] = line.substr(colon + 2);
+        }
+    }
+    return algorithms;
+}
+
+std::vector<Driver> read_drivers(const std::filesystem::path& root) {
+    auto algorithms = parse_algorithms(read_text(root / "proc/crypto").value_or(""));
+    std::vector<Driver> drivers;
+    for (Fields& own : algorithms) {
+        if (own["module"] != "gpucrypt" || own["type"] != "skcipher") {
+            continue;
+        }
+        Driver driver;
+        driver.name = own["driver"];
+        driver.algorithm = own["name"];
+        driver.priority = to_number<int>(own["priority"]);
+        driver.selftest = own["selftest"];
+        driver.transforms = std::max<u64>(to_number(own["refcnt"]), 1) - 1;
+        int best = -1;
+        for (Fields& other : algorithms) {
+            const int priority = to_number<int>(other["priority"]);
+            if (other["name"] == driver.algorithm && other["driver"] != driver.name &&
+                other["selftest"] == "passed" && other["internal"] != "yes" && priority > best) {
+                best = priority;
+                driver.best_other = other["driver"];
+            }
+        }
+        driver.wins = driver.selftest == "passed" && driver.priority > best;
+        drivers.insert(drivers.begin(), driver);
+    }
+    return drivers;
+}
+
+}  // namespace
+
+std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
+    const auto device = root / "sys/class/misc/gpucrypt";
+    const auto module = root / "sys/module/gpucrypt";
+    const auto text = [](const std::filesystem::path& path) { return read_text(path).value_or(""); };
+    if (!read_text(device / "protocol")) {
+        return std::nullopt;
+    }
+    Snapshot snapshot;
+    snapshot.version = text(module / "version");
+    snapshot.offload = text(module / "parameters/offload");
+    snapshot.timeout_ms = to_number(text(module / "parameters/timeout_ms"));
+    snapshot.verify_every = to_number(text(module / "parameters/verify_every"));
+    snapshot.protocol = to_number(text(device / "protocol"));
+    snapshot.last_end = text(device / "last_end");
+    snapshot.erasure_unconfirmed = to_number(text(device / "erasure_unconfirmed"));
+    snapshot.quarantine = text(device / "quarantine") == "1";
+    for (Fields& row : parse_table(text(device / "workers"))) {
+        snapshot.workers.push_back({to_number(row["id"]), row["state"], to_number<int>(row["pid"]),
+                                    row["engine"], row["device"], to_number<int>(row["numa_node"]),
+                                    to_number(row["rings"]), to_number(row["ring_depth"]),
+                                    to_number(row["key_slots"]), to_number(row["requests"])});
+        snapshot.serving += row["state"] == "serving" ? 1 : 0;
+    }
+    for (Fields& row : parse_table(text(device / "costs"))) {
+        snapshot.costs.push_back({row["op"], to_number(row["bytes"]), to_number(row["cipher_ns"]),
+                                  to_number(row["copies_ns"])});
+    }
+    for (const auto& file : list_folder(device / "stats")) {
+        snapshot.counters[file.filename()] = to_number(text(file));
+    }
+    snapshot.drivers = read_drivers(root);
+    return snapshot;
+}
+
+Snapshot require_snapshot() {
+    auto snapshot = read_snapshot();
+    if (!snapshot) {
+        fail("the gpucrypt module is not loaded: run 'modprobe gpucrypt'");
+    }
+    return std::move(*snapshot);
+}
+
+}  // namespace gpucrypt::cli
