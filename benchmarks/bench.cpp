@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "benchmarks/bench.h"
 
-#include <sched.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -16,10 +15,7 @@ namespace {
 
 constexpr u32 most_default_threads = 14;
 
-u32 usable_cpus() {
-    cpu_set_t set;
-    return ::sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : ::get_nprocs();
-}
+u32 cpu_count() { return usable_cpus().size(); }
 
 std::string cpu_name() {
     for (const std::string& line : split(read_text("/proc/cpuinfo").value_or(""), '\n')) {
@@ -32,7 +28,7 @@ std::string cpu_name() {
 
 Options settle(Options options) {
     if (options.threads == 0) {
-        options.threads = std::clamp(usable_cpus(), 3U, most_default_threads + 2) - 2;
+        options.threads = std::clamp(cpu_count(), 3U, most_default_threads + 2) - 2;
     }
     const u64 memory_mib = static_cast<u64>(::get_phys_pages()) * ::getpagesize() >> 20;
     if (u64{4} * options.working_set_mib > memory_mib) {
@@ -47,7 +43,7 @@ Report describe_setting(const EngineInfo& info, const OpenSsl& openssl, const Op
     Report report;
     report.hardware = {{"engine", info.name},
                        {"device", info.device},
-                       {"cpu", fmt::format("{}, {} usable", cpu_name(), usable_cpus())},
+                       {"cpu", fmt::format("{}, {} usable", cpu_name(), cpu_count())},
                        {"peer", openssl.version()}};
     report.settings = {{"seconds", options.seconds},
                        {"repeats", options.repeats},
@@ -96,7 +92,7 @@ void run(const EngineOptions& engine_options, const Options& given) {
 
     WorkingSet working_set(std::size_t{options.working_set_mib} << 20);
     // As many as gpucryptd would have here, whether or not a producer uses them.
-    const u32 rings = std::max(options.threads, std::min({usable_cpus(), most_useful_rings,
+    const u32 rings = std::max(options.threads, std::min({cpu_count(), most_useful_rings,
                                                           engine->info().max_rings}));
     const auto make_generator = [&](const Pacing& pacing) {
         return std::make_unique<LoadGenerator>(*engine, rings, openssl, working_set, pacing);

@@ -14,8 +14,8 @@ inline const std::vector<std::string> section_names = {"cipher", "ring", "policy
 struct Options {
     bool json = false;
     std::string openssl = "libcrypto.so.3";
-    double seconds = 0.1;
-    u32 repeats = 3;
+    double seconds = 0.05;
+    u32 repeats = 6;
     u32 threads = 0;
     u32 working_set_mib = 1024;
     std::vector<std::string> sections = section_names;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "benchmarks/load.h"
 
+#include <sched.h>
+
 #include <algorithm>
-#include <deque>
 #include <future>
 
 #include "benchmarks/noise.h"
@@ -18,21 +19,40 @@ double quantile_us(const std::vector<u32>& sorted_ns, double fraction) {
     return sorted_ns.at(place) / 1e3;
 }
 
-Measurement summarise(const Point& point, Tally total, double seconds, double cpu_seconds) {
-    const auto requests = static_cast<double>(total.offloaded + total.on_cpu);
-    const double gigabytes = requests * point.bytes / 1e9;
-    std::sort(total.latencies_ns.begin(), total.latencies_ns.end());
-    return {point,
-            gigabytes / seconds,
-            quantile_us(total.latencies_ns, 0.5),
-            quantile_us(total.latencies_ns, 0.99),
-            quantile_us(total.latencies_ns, 1),
-            cpu_seconds / gigabytes,
-            static_cast<double>(total.offloaded) / requests,
-            total.checked};
+void stay_on(int cpu) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+    ::sched_setaffinity(0, sizeof set, &set);
 }
 
 }  // namespace
+
+Measurement Series::summary() {
+    const auto requests = static_cast<double>(tally.offloaded + tally.on_cpu);
+    const double gigabytes = requests * point.bytes / 1e9;
+    std::sort(tally.latencies_ns.begin(), tally.latencies_ns.end());
+    return {point,
+            gigabytes / seconds,
+            quantile_us(tally.latencies_ns, 0.5),
+            quantile_us(tally.latencies_ns, 0.99),
+            quantile_us(tally.latencies_ns, 1),
+            cpu_seconds / gigabytes,
+            static_cast<double>(tally.offloaded) / requests,
+            tally.checked};
+}
+
+std::vector<int> usable_cpus() {
+    cpu_set_t set;
+    checked(::sched_getaffinity(0, sizeof set, &set), "read the CPU affinity");
+    std::vector<int> cpus;
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+        if (CPU_ISSET(cpu, &set)) {
+            cpus.push_back(cpu);
+        }
+    }
+    return cpus;
+}
 
 double process_cpu_seconds() {
     timespec time{};
@@ -61,36 +81,31 @@ LoadGenerator::LoadGenerator(Engine& engine, u32 rings, const OpenSsl& openssl,
     fill_with_noise(arena.bytes().subspan(gpucrypt_layout_of(&arena.geometry()).data), 3);
 }
 
-Measurement LoadGenerator::measure(const Point& point, double seconds) {
-    std::deque<Producer> producers;
-    for (u32 i = 0; i < point.threads; ++i) {
-        producers.emplace_back(loopback_, i, point, openssl_, working_set_.part(i, point.threads));
-    }
-    // Late enough for every thread to be there.
-    const auto start = Clock::now() + 2ms;
+void LoadGenerator::extend(Series& series, double seconds) {
+    const Point& point = series.point;
+    const auto cpus = usable_cpus();
+    // Late enough for every thread to be ready.
+    const auto start = Clock::now() + 3ms;
     const auto deadline = start + std::chrono::duration_cast<Duration>(Seconds(seconds));
+    const auto produce = [&](u32 index) {
+        stay_on(cpus[cpus.size() - 1 - index % cpus.size()]);
+        Producer producer(loopback_, index, point, openssl_, working_set_.part(index, point.threads),
+                          series.flows[index]);
+        std::this_thread::sleep_until(start);
+        return producer.run(deadline);
+    };
+
     const double cpu_before = process_cpu_seconds();
     std::vector<std::future<Tally>> running;
-    running.reserve(producers.size());
-    for (Producer& producer : producers) {
-        running.push_back(std::async(std::launch::async, [&producer, start, deadline] {
-            std::this_thread::sleep_until(start);
-            return producer.run(deadline);
-        }));
+    for (u32 i = 0; i < point.threads; ++i) {
+        running.push_back(std::async(std::launch::async, produce, i));
     }
     std::ranges::for_each(running, &std::future<Tally>::wait);
-    const double elapsed = Seconds(Clock::now() - start).count();
-    const double cpu_seconds = process_cpu_seconds() - cpu_before;
-
-    Tally total;
+    series.seconds += Seconds(Clock::now() - start).count();
+    series.cpu_seconds += process_cpu_seconds() - cpu_before;
     for (auto& thread : running) {
-        const Tally tally = thread.get();
-        total.offloaded += tally.offloaded;
-        total.on_cpu += tally.on_cpu;
-        total.checked += tally.checked;
-        std::ranges::copy(tally.latencies_ns, std::back_inserter(total.latencies_ns));
+        series.tally.add(thread.get());
     }
-    return summarise(point, std::move(total), elapsed, cpu_seconds);
 }
 
 }  // namespace gpucrypt::bench

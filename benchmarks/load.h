@@ -30,12 +30,33 @@ private:
     std::array<std::size_t, most_useful_rings> positions_{};
 };
 
+/// The runs at one point, added up. The policy's state lasts from one to the next.
+struct Series {
+    struct alignas(GPUCRYPT_LINE) Flow : gpucrypt_flow {};
+
+    explicit Series(const Point& at) : point(at), flows(at.threads) {}
+
+    Measurement summary();
+
+    Point point;
+    std::vector<Flow> flows;
+    Tally tally;
+    double seconds = 0;
+    double cpu_seconds = 0;
+};
+
 class LoadGenerator {
 public:
     LoadGenerator(Engine& engine, u32 rings, const OpenSsl& openssl, WorkingSet& working_set,
                   const Pacing& pacing = {});
 
-    Measurement measure(const Point& point, double seconds);
+    void extend(Series& series, double seconds);
+
+    Measurement measure(const Point& point, double seconds) {
+        Series series(point);
+        extend(series, seconds);
+        return series.summary();
+    }
 
 private:
     Loopback loopback_;
@@ -44,5 +65,8 @@ private:
 };
 
 double process_cpu_seconds();
+
+/// Those that this thread may run on.
+std::vector<int> usable_cpus();
 
 }  // namespace gpucrypt::bench

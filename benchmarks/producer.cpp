@@ -3,6 +3,7 @@
 
 #include <sys/prctl.h>
 
+#include "benchmarks/copy_out.h"
 #include "benchmarks/noise.h"
 #include "crypto_provider/pacing.h"
 
@@ -25,7 +26,7 @@ Bytes key_for(aes::Op op, u64 seed) {
 }  // namespace
 
 Producer::Producer(Loopback& loopback, u32 index, const Point& point, const OpenSsl& openssl,
-                   const Territory& territory)
+                   const Territory& territory, gpucrypt_flow& flow)
     : loopback_(loopback),
       index_(index),
       ring_(loopback.ring(index)),
@@ -35,9 +36,10 @@ Producer::Producer(Loopback& loopback, u32 index, const Point& point, const Open
       key_(key_for(point.op, index)),
       cipher_(openssl, point.op, key_),
       descriptor_(loopback.load_key(index, point.op, key_)),
+      flow_(flow),
       flights_(ring_.depth),
       expected_(point.bytes) {
-    tally_.latencies_ns.reserve(1 << 18);
+    tally_.latencies_ns.reserve(1 << 14);
 }
 
 Tally Producer::run(Clock::time_point deadline) {
@@ -63,8 +65,9 @@ void Producer::submit() {
     if (position_ + point_.bytes > territory_.input.size()) {
         position_ = 0;
     }
-    const u8* input = &territory_.input[position_];
-    u8* output = territory_.output + position_;
+    // dm-crypt and eCryptfs decrypt in place, and encrypt into other pages.
+    u8* input = &territory_.input[position_];
+    u8* output = aes::decrypts(point_.op) ? input : territory_.output + position_;
     position_ += point_.bytes;
     std::memcpy(iv_.data(), &submitted_, sizeof submitted_);
     const u64 sent_ns = submitted_++ % time_every == 0 ? now_ns() : 0;
@@ -132,6 +135,7 @@ bool Producer::reap() {
     if (count == 0) {
         return false;
     }
+    finish_copies();
     if (point_.path == Path::automatic) {
         const u64 now = now_ns();
         for (u32 i = 0; i < count; ++i) {
@@ -149,7 +153,7 @@ void Producer::collect(u32 tag) {
     const u8* data = gpucrypt_ring_data(&ring_, tag);
     if (point_.path != Path::in_arena) {
         const u64 start = flight.copy_in_ns != 0 ? now_ns() : 0;
-        std::memcpy(flight.output, data, point_.bytes);
+        copy_out(flight.output, {data, point_.bytes}, aes::decrypts(point_.op));
         if (start != 0) {
             gpucrypt_cost_sample(&flow_.copies, point_.bytes, flight.copy_in_ns + now_ns() - start);
         }

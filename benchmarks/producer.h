@@ -30,11 +30,18 @@ struct Tally {
     u64 on_cpu = 0;
     u64 checked = 0;
     std::vector<u32> latencies_ns;
+
+    void add(const Tally& other) {
+        offloaded += other.offloaded;
+        on_cpu += other.on_cpu;
+        checked += other.checked;
+        latencies_ns.insert(latencies_ns.end(), other.latencies_ns.begin(), other.latencies_ns.end());
+    }
 };
 
 /// A thread's part of the working set, which it goes round.
 struct Territory {
-    std::span<const u8> input;
+    std::span<u8> input;
     u8* output;
     std::size_t& position;
 };
@@ -43,7 +50,7 @@ class alignas(GPUCRYPT_LINE) Producer {
 public:
     /// It uses ring `index`, and the key slot of that number.
     Producer(Loopback& loopback, u32 index, const Point& point, const OpenSsl& openssl,
-             const Territory& territory);
+             const Territory& territory, gpucrypt_flow& flow);
 
     /// Submits until the deadline, and then waits for what is in flight.
     Tally run(Clock::time_point deadline);
@@ -72,7 +79,7 @@ private:
     Bytes key_;
     Cipher cipher_;
     gpucrypt_descriptor descriptor_;
-    gpucrypt_flow flow_{};
+    gpucrypt_flow& flow_;
     std::vector<Flight> flights_;
 
     Iv iv_{};

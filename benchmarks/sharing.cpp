@@ -25,13 +25,14 @@ double speed_beside(const Neighbours& neighbours, u32 count, double seconds, Wor
 void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& neighbours,
                      const Options& options, Report& report) {
     log("sharing the GPU with compute programs");
-    const double seconds = 10 * options.seconds;  // Many of the GPU's time slices.
+    const double seconds = 20 * options.seconds;  // Many of the GPU's time slices.
     const auto nothing = [] {};
     speed_beside(neighbours, most_neighbours, 0, nothing);  // Creates their contexts.
     const double alone = speed_beside(neighbours, 1, seconds, nothing);
     {
         const auto generator = make_generator({});
         generator->measure({}, options.seconds);
+        speed_beside(neighbours, 1, options.seconds, nothing);  // Meanwhile the last launch ends.
         const double cpu_before = process_cpu_seconds();
         const double idle_seconds = 5 * seconds;
         report.idle["idle_neighbour_speed"] =

@@ -34,33 +34,31 @@ std::set<Point> grid(std::initializer_list<Op> main_ops, const std::set<u32>& th
     return points;
 }
 
-/// The paths take turns, so that a change in the machine's speed reaches them all.
+/// The paths take turns, in every order, since a run changes the clocks that the next one gets.
 std::map<Point, Measurement> measure_all(const char* section, const std::set<Point>& points,
-                                         std::initializer_list<Path> paths,
-                                         LoadGenerator& generator, const Options& options,
-                                         Report& report) {
-    generator.measure({}, options.seconds);  // Raises the GPU's clock.
-    std::map<Point, Measurement> medians;
+                                         std::vector<Path> paths, LoadGenerator& generator,
+                                         const Options& options, Report& report) {
+    std::map<Point, Measurement> measured;
     std::size_t done = 0;
     for (Point point : points) {
         if (done++ % 8 == 0) {
             log("{}: point {} of {}", section, done, points.size());
         }
-        std::map<Path, std::vector<Measurement>> runs;
+        point.path = paths.front();
+        generator.measure(point, options.seconds);  // Only to warm up.
+        std::map<Path, Series> series;
         for (u32 i = 0; i < options.repeats; ++i) {
             for (const Path path : paths) {
                 point.path = path;
-                runs[path].push_back(generator.measure(point, options.seconds));
+                generator.extend(series.try_emplace(path, point).first->second, options.seconds);
             }
+            std::ranges::next_permutation(paths);
         }
-        for (auto& [path, measurements] : runs) {
-            std::ranges::sort(measurements, {}, &Measurement::gbps);
-            const Measurement& median = measurements[measurements.size() / 2];
-            medians[median.point] = median;
-            report.points.push_back(median);
+        for (auto& [path, runs] : series) {
+            measured[runs.point] = report.points.emplace_back(runs.summary());
         }
     }
-    return medians;
+    return measured;
 }
 
 /// Of AES-256-XTS encryption, at whatever depth and thread count gave most.

@@ -10,18 +10,18 @@
 #include "ring.h"
 
 #define GPUCRYPT_REAP_BATCH	16
-/* A little more than one request's round trip. */
-#define GPUCRYPT_SPIN_NS	15000
+/* Covers the round trip of a request of 16 KiB. */
+#define GPUCRYPT_SPIN_NS	25000
 #define GPUCRYPT_MIN_NAP_US	20U
 #define GPUCRYPT_MAX_NAP_US	1000U
-/* With so many pages in flight, the GPU has work for longer than a nap. */
-#define GPUCRYPT_DEEP_PAGES	256U
+/* A ring moves under 4 KiB a microsecond, so a nap at this rate leaves it most of its work. */
+#define GPUCRYPT_BYTES_PER_NAP_US	16384U
 
 /* Returns the next nap, or zero to spin instead. Clear @state whenever results arrive. */
 static inline __u32 gpucrypt_next_nap_us(const struct gpucrypt_ring *ring, __u32 *state)
 {
-	const bool deep = ring->depth - gpucrypt_load(&ring->free_pages) >= GPUCRYPT_DEEP_PAGES;
-	const __u32 nap = *state || !deep ? *state : GPUCRYPT_MIN_NAP_US;
+	const __u32 affordable = gpucrypt_load(&ring->reserved_bytes) / GPUCRYPT_BYTES_PER_NAP_US;
+	const __u32 nap = *state || affordable < GPUCRYPT_MIN_NAP_US ? *state : affordable;
 	const __u32 longer = nap ? nap + nap / 2 : GPUCRYPT_MIN_NAP_US;
 
 	*state = longer < GPUCRYPT_MAX_NAP_US ? longer : GPUCRYPT_MAX_NAP_US;

@@ -21,8 +21,10 @@
 #define GPUCRYPT_SIZE_CLASSES		10
 
 /* A cost is trusted after this many samples; from then on one request in so many is timed. */
-#define GPUCRYPT_COST_SAMPLES		8U
+#define GPUCRYPT_COST_SAMPLES		32U
 #define GPUCRYPT_COST_INTERVAL		64U
+/* A flow that is offloading times the CPU afresh, for one part in so many of its time. */
+#define GPUCRYPT_REMEASURE_PARTS	256U
 
 /* Enough to wake the worker and fill the pipeline. */
 #define GPUCRYPT_ALLOWANCE_NS		500000
@@ -57,6 +59,7 @@ struct gpucrypt_flow {
 	__u32 in_flight;
 	__s64 balance_ns;
 	__u64 settled_ns;
+	__u64 unmeasured_ns;
 	__u32 failures;
 	bool open;
 };
@@ -116,7 +119,7 @@ static inline void gpucrypt_flow_timed_cipher(struct gpucrypt_flow *flow, __u32 
 static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *flow, __u32 length,
 							 bool may_backlog)
 {
-	__u32 rest;
+	__u32 rest, copies = gpucrypt_load(&flow->copies.ns_per_64k);
 
 	if (!may_backlog)
 		return GPUCRYPT_KEEP_ORDERED;
@@ -124,8 +127,9 @@ static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *f
 		return GPUCRYPT_KEEP_CHEAPER;
 	if (!gpucrypt_cost_known(&flow->cipher))
 		return GPUCRYPT_KEEP_UNMEASURED;
+	/* The ring's upkeep is not timed, and adds about an eighth. */
 	if (gpucrypt_cost_known(&flow->copies) &&
-	    gpucrypt_load(&flow->cipher.ns_per_64k) <= gpucrypt_load(&flow->copies.ns_per_64k))
+	    gpucrypt_load(&flow->cipher.ns_per_64k) <= copies + copies / 8)
 		return GPUCRYPT_KEEP_CHEAPER;
 	rest = gpucrypt_load(&flow->rest);
 	if (!rest)
@@ -168,6 +172,12 @@ static inline void gpucrypt_flow_finished(struct gpucrypt_flow *flow, __u32 leng
 	flow->settled_ns += elapsed;
 	if (!flow->open)
 		return;
+
+	flow->unmeasured_ns += elapsed;
+	if (flow->unmeasured_ns > cpu_ns * GPUCRYPT_COST_SAMPLES * GPUCRYPT_REMEASURE_PARTS) {
+		flow->unmeasured_ns = 0;
+		gpucrypt_store(&flow->cipher.samples, 1U);
+	}
 
 	flow->balance_ns += (__s64)cpu_ns - elapsed;
 	if (flow->balance_ns >= GPUCRYPT_MAX_ALLOWANCES * allowance) {

@@ -53,6 +53,8 @@ static void reap_batch(struct gpucrypt_queue *queue)
 		requests[i] = queue->requests[tags[i]];
 		copy_out(requests[i], gpucrypt_ring_data(&queue->ring, tags[i]));
 	}
+	/* Streamed results before their completions, and before the next lock. */
+	wmb();
 
 	/* Free pages and keys first: a callback may go on to erase them. */
 	now = ktime_get_ns();

@@ -34,6 +34,7 @@ struct gpucrypt_ring {
 	__u32 tail;
 	__u32 head;
 	__u32 free_pages;
+	__u32 reserved_bytes;
 	struct gpucrypt_page *pages;
 	__u64 free_map[GPUCRYPT_MAX_DEPTH / 64];
 };
@@ -127,6 +128,7 @@ static inline int gpucrypt_ring_reserve(struct gpucrypt_ring *ring, __u32 length
 	}
 	ring->pages[tag].length = length;
 	ring->free_pages -= count;
+	gpucrypt_store(&ring->reserved_bytes, ring->reserved_bytes + length);
 	return tag;
 }
 
@@ -140,6 +142,7 @@ static inline void gpucrypt_ring_release(struct gpucrypt_ring *ring, __u32 tag)
 		ring->free_map[page / 64] |= 1ULL << (page % 64);
 	}
 	ring->free_pages += count;
+	gpucrypt_store(&ring->reserved_bytes, ring->reserved_bytes - ring->pages[tag].length);
 }
 
 /* Sends the reserved pages, to be worked on in place. @request has the op, the key and the IV. */

@@ -71,7 +71,7 @@ static const struct gpucrypt_flow *busiest_flow(enum gpucrypt_op op, unsigned in
 
 		for (ring = 0; attachment && ring < attachment->arena.geometry.ring_count; ring++) {
 			flow = gpucrypt_queue_flow(&attachment->queues[ring], op, length);
-			if (gpucrypt_cost_known(&flow->cipher) &&
+			if (READ_ONCE(flow->cipher.samples) &&
 			    (!best ||
 			     READ_ONCE(flow->cipher.requests) > READ_ONCE(best->cipher.requests)))
 				best = flow;

@@ -56,6 +56,11 @@ PinnedArray<T> pinned_array(std::size_t count) {
     return PinnedArray<T>(memory);
 }
 
+inline Registration pin(std::span<unsigned char> memory) {
+    check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped), "pin host memory");
+    return Registration(memory.data());
+}
+
 template <class T>
 T* device_address(T* host) {
     void* address = nullptr;

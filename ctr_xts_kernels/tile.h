@@ -32,20 +32,24 @@ public:
         start_ = (first_block_ + Team::rank()) * block_bytes;
         end_ = body;
 
+        // A single row can cross the bus while its tweak is made.
+        u32 left = rows_ * tile_.jobs;
+        const bool lone = xts && left == 1;
+        const Block early = lone && start_ < end_ ? load_block(jobs_->src + start_) : Block{};
+
         // Lane N looks after job N, so one pass of the cipher starts all the tweaks.
         const Job& own = jobs_[lesser(Team::rank(), tile_.jobs - 1)];
         if constexpr (xts) {
             const RoundKeys keys{schedule_.tweak, 1, rounds_};
             seed_ = jump_tweak(cipher_one<false>(tables_, Team::rank(), keys, own.iv), first_block_);
         }
-        u32 left = rows_ * tile_.jobs;
         GPUCRYPT_NO_UNROLL
-        for (; left >= wide; left -= wide) {
-            crypt_rows<wide>();
+        for (; left % wide != 0; --left) {
+            crypt_rows<1>(lone, early);
         }
         GPUCRYPT_NO_UNROLL
-        for (; left != 0; --left) {
-            crypt_rows<1>();
+        for (; left != 0; left -= wide) {
+            crypt_rows<wide>(false, {});
         }
         if (ragged != 0 && tile_.part + 1 == tile_.parts && Team::rank() < tile_.jobs) {
             finish(own, body, ragged);
@@ -77,7 +81,7 @@ private:
     }
 
     template <u32 Count>
-    GPUCRYPT_TEAM void crypt_rows() {
+    GPUCRYPT_TEAM void crypt_rows(bool loaded, const Block& early) {
         Block state[Count];
         Block mask[Count];  // XORed into the cipher's output
         u8* out[Count];
@@ -91,7 +95,7 @@ private:
                 start_job();
             }
             const bool live = offset_ < end_;
-            const Block in = live ? load_block(src_ + offset_) : Block{};
+            const Block in = live && !loaded ? load_block(src_ + offset_) : early;
             out[i] = live ? dst_ + offset_ : nullptr;
             offset_ += row_bytes;
             --rows_left_;

@@ -9,19 +9,13 @@
 namespace gpucrypt {
 namespace {
 
-cuda::Registration pin(std::span<u8> memory) {
-    cuda::check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped),
-                "pin the arena");
-    return cuda::Registration(memory.data());
-}
-
 class CudaBinding : public Binding {
 public:
     CudaBinding(int gpu, const resident::Kernel& kernel, const Arena& arena)
         : gpu_(gpu),
           kernel_(kernel),
           rings_(arena.geometry().ring_count),
-          registration_(pin(arena.bytes())),
+          registration_(cuda::pin(arena.bytes())),
           progress_(cuda::pinned_array<resident::Progress>(rings_)),
           backlogs_(cuda::device_array<resident::Request>(rings_ * arena.geometry().ring_depth)),
           arena_on_device_(cuda::device_address(arena.bytes().data())),

@@ -161,6 +161,7 @@ TEST_P(Engines, ConfirmAnErasureWithoutWaitingToGoIdle) {
 }
 
 TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
+    server.reset();
     server = std::make_unique<Server>(*engine, arena, Pacing{1h, 1});
     server->start(geometry);
     bool rested = false;

@@ -117,6 +117,12 @@ TEST(Policy, LeavesAContendedGpuAndComesBack) {
     EXPECT_GT(simulate(flow, free, 100'000'000).offloaded_share, 0.99);
 }
 
+TEST(Policy, NoticesThatTheCpuWasOnlyColdAtFirst) {
+    gpucrypt_flow flow{};
+    EXPECT_GT(simulate(flow, {3000, 1000, 8000, 1024}, 10'000'000).offloaded_share, 0.99);
+    EXPECT_GT(simulate(flow, {600, 1000, 8000, 1024}, 1'000'000'000).over_cpu, 0.95);
+}
+
 TEST(Policy, IsNotMisledByOneSlowSample) {
     gpucrypt_cost cost{};
     for (const u64 ns : {900'000, 1000, 1000, 1000, 50'000'000, 1000, 1000, 1000}) {

@@ -139,11 +139,11 @@ TEST_F(Ring, SpinsOnceThenNapsLongerUpToALimit) {
 }
 
 TEST_F(Ring, NapsAtOnceWhenMuchIsInFlight) {
-    for (u32 i = 0; i < GPUCRYPT_DEEP_PAGES; ++i) {
-        send();
+    for (u32 i = 0; i < 4; ++i) {
+        send(GPUCRYPT_MAX_REQUEST);
     }
     u32 state = 0;
-    EXPECT_EQ(gpucrypt_next_nap_us(&ring, &state), GPUCRYPT_MIN_NAP_US);
+    EXPECT_EQ(gpucrypt_next_nap_us(&ring, &state), 64);
 }
 
 }  // namespace

@@ -39,9 +39,9 @@ void declare_bench(CLI::App& app, Options& o) {
     add_engine_options(*bench, o.engine);
     bench->add_flag("--json", o.bench.json, "Print every figure as JSON");
     bench->add_option("--openssl", o.bench.openssl, "The CPU peer's libcrypto; use 3.5 or later");
-    bench->add_option("--seconds", o.bench.seconds, "Length of each run (default 0.1)")
+    bench->add_option("--seconds", o.bench.seconds, "Length of each run (default 0.05)")
         ->check(seconds_between(0.001, 10));
-    bench->add_option("--repeats", o.bench.repeats, "Runs to take the median of (default 3)")
+    bench->add_option("--repeats", o.bench.repeats, "Runs to add up at each point (default 6)")
         ->check(CLI::Range(1, 99));
     bench->add_option("--threads", o.bench.threads, "Most producers (default: CPUs - 2, up to 14)")
         ->check(CLI::Range(1, 16));

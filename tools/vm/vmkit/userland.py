@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The guest's stock programs, taken from Debian's packages."""
 
+import re
 import tempfile
 from pathlib import Path
 
 from . import debian, elf
-from .common import CACHE, JOBS, cached, call, install, say
+from .common import CACHE, JOBS, VmError, cached, call, install, say
 
 LIB = "usr/lib/x86_64-linux-gnu"
 
@@ -97,7 +98,8 @@ def _fio() -> Path:
         debian.unpack_source("fio", folder)
         say("building fio without its network engines")
         options = [f"--disable-{option}" for option in FIO_OPTIONS]
-        call("./configure", *options, cwd=folder)
+        if not re.search(r"Linux AIO support +yes", call("./configure", *options, cwd=folder)):
+            raise VmError("fio needs libaio-dev: run 'make deps'")
         call("make", JOBS, "fio", "EXTFLAGS=-O1 -g0", cwd=folder)
         call("strip", folder / "fio")
 

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# What the suites share.
+
+MODULE=/sys/class/misc/gpucrypt
+PARAMETERS=/sys/module/gpucrypt/parameters
+KEY=/tmp/key
+# shellcheck disable=SC2034
+DATA=/tmp/data
+DISK=/dev/vda
+VOLUME=/dev/mapper/volume
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+skip() {
+	echo "skipped: $*"
+	exit 77
+}
+
+# by_effort QUICK FULL
+by_effort() {
+	if [[ ${EFFORT-} == full ]]; then echo "$2"; else echo "$1"; fi
+}
+
+is_debug_kernel() { [[ -e /sys/kernel/debug/kmemleak ]]; }
+
+has_host_worker() { grep -qsx org.gpucrypt.link /sys/class/virtio-ports/*/name; }
+
+af_alg_takes_async_drivers() { [[ $(printf '%s\n' 7.2 "$(uname -r)" | sort -V | head -n 1) != 7.2 ]]; }
+
+need_af_alg() { af_alg_takes_async_drivers || skip "AF_ALG refuses async drivers on this kernel"; }
+
+counter() { cat "$MODULE/stats/$1"; }
+
+# is COUNTER OPERATOR NUMBER, with the operators of test
+is() { test "$(counter "$1")" "$2" "$3"; }
+
+expect() { is "$@" || fail "$1 is $(counter "$1"), not $2 $3"; }
+
+expect_equal() { [[ $1 == "$2" ]] || fail "got '$1', not '$2'"; }
+
+# expect_text PATTERN COMMAND...: the command prints this, whatever its status.
+expect_text() {
+	local text
+	text=$("${@:2}" 2>&1) || true
+	grep -qE -- "$1" <<<"$text" || fail "no '$1' in: $text"
+}
+
+# expect_refusal STATUS PATTERN COMMAND...: it fails with one line.
+expect_refusal() {
+	local text status=0
+	text=$("${@:3}" 2>&1) || status=$?
+	[[ $status == "$1" && $text =~ $2 && $text != *$'\n'* ]] || fail "status $status: $text"
+}
+
+eventually() {
+	local deadline=$((SECONDS + 120))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "still false: $*" || return
+		sleep 0.05
+	done
+}
+
+load_module() {
+	local timeout=2000
+	! is_debug_kernel || timeout=10000
+	modprobe gpucrypt offload=always timeout_ms=$timeout "$@"
+	eventually self_tests_passed
+}
+
+self_tests_passed() {
+	(($(grep -A 4 '^driver *: gpu-' /proc/crypto | grep -c 'selftest *: passed') == 4))
+}
+
+# Sets WORKER. A guest that the host serves has no say in the worker's options.
+spawn_worker() {
+	if has_host_worker; then
+		gpucrypt-guest &
+	else
+		gpucryptd --engine emulated "$@" &
+	fi
+	WORKER=$!
+}
+
+start_worker() {
+	spawn_worker "$@"
+	gpucrypt wait
+}
+
+# stop_worker [SIGNAL]
+stop_worker() {
+	kill "-${1:-TERM}" "$WORKER"
+	wait "$WORKER" 2>/dev/null || [[ ${1-} ]]
+}
+
+start() {
+	load_module
+	start_worker "$@"
+}
+
+# Asks the test's driver, outside the guest, to signal the host's worker.
+signal_host_worker() {
+	echo "$1" >/share/signal.new
+	mv /share/signal.new /share/signal
+	eventually test ! -e /share/signal
+}
+
+# open_volume [OPTION...], on DISK; NAME overrides the volume's name.
+open_volume() {
+	cryptsetup open --type plain --cipher aes-xts-plain64 --key-size 512 --key-file "$KEY" \
+		--sector-size 4096 "$@" "$DISK" "${NAME:-volume}"
+}
+
+# format_luks TYPE OPTION...: with KEY as the volume key and the data 2 MiB in.
+format_luks() {
+	cryptsetup luksFormat --batch-mode --type "$1" --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \
+		--key-file "$KEY" --volume-key-file "$KEY" --offset 4096 "${@:2}" "$DISK" >/dev/null
+}
+
+open_luks() { cryptsetup open --key-file "$KEY" "$@" "$DISK" volume; }
+
+write_file() { dd if="$1" of="$2" bs=65536 oflag=direct status=none; }
+
+read_mebibyte() { dd if="$1" bs=65536 count=16 skip="$((${2:-0} * 16))" iflag=direct status=none; }
+
+# The worker did at least so many requests, and nothing was redone or kept for want of one.
+expect_served() {
+	expect offloaded -ge "$1"
+	expect replayed -eq 0
+	expect timeouts -eq 0
+}
+
+nothing_runs() { ! pidof fio gpucryptd gpucrypt-guest guest-helper >/dev/null; }
+
+unload_module() { [[ ! -e $MODULE ]] || rmmod gpucrypt 2>/dev/null; }
+
+shut_down() {
+	local name
+	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper || true
+	eventually nothing_runs 2>/dev/null
+	swapoff "$VOLUME" 2>/dev/null || true
+	while umount -i /mnt 2>/dev/null; do :; done
+	for name in $(dmsetup ls | awk '/\(/ { print $1 }'); do
+		dmsetup remove --retry "$name"
+	done
+	losetup -D
+	rmmod gpucrypt_test 2>/dev/null || true
+	eventually unload_module
+}
+
+# shellcheck source=tests/guest/load.sh
+source load.sh

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# fio with verification, running while a test injects faults.
+
+LOAD=(--name=load --size=2m --bs=16k --direct=1 --ioengine=libaio --iodepth=32 --thread
+	--verify=crc32c --verify_fatal=1 --verify_state_save=0 --output-format=terse)
+
+# start_load [OPTION...]: on VOLUME. No request may take a second longer than the time-out.
+start_load() {
+	local limit=$(($(<"$PARAMETERS/timeout_ms") + 1000)) before
+	! is_debug_kernel || limit=0
+	before=$(counter offloaded)
+	fio "${LOAD[@]}" --filename="$VOLUME" --rw=randwrite --verify_backlog=64 --time_based \
+		--runtime=1h --max_latency="${limit}ms" "$@" >/tmp/load.out 2>&1 &
+	LOAD_PID=$!
+	eventually has_written_everything
+	expect offloaded -gt "$before"
+}
+
+has_written_everything() {
+	kill -0 "$LOAD_PID" || return 0
+	(($(awk '/^write_bytes/ { print $2 }' "/proc/$LOAD_PID/io") > 3 << 20))
+}
+
+# Waits until a worker has done more of the load.
+expect_progress() { eventually is offloaded -gt $(($(counter offloaded) + 32)); }
+
+stop_load() {
+	kill -TERM "$LOAD_PID" || fail "fio ended early: $(</tmp/load.out)"
+	wait "$LOAD_PID" || true
+	# The fifth field is the error number.
+	[[ $(grep '^3;' /tmp/load.out | cut -d';' -f5 | sort -u) == 0 ]] || fail "$(</tmp/load.out)"
+}
+
+# finish_load [OPTION...]: the stock kernel, with these volume options, verifies every block.
+finish_load() {
+	stop_load
+	echo "offloaded $(counter offloaded), cpu $(counter cpu), replayed $(counter replayed)"
+	shut_down
+	open_volume "$@"
+	fio "${LOAD[@]}" --filename="$VOLUME" --rw=read >/dev/null
+}
+
+# Stops the worker until the module has work that it is waiting for.
+strand_requests() {
+	kill -STOP "$WORKER"
+	sleep 0.2
+}
+
+# kill_and_restart COUNT
+kill_and_restart() {
+	local round signals=(KILL TERM)
+	for ((round = 0; round < $1; round++)); do
+		# Every fourth dies at some point of its start.
+		((round % 4 == 3)) || expect_progress
+		sleep "0.$((RANDOM % 3))$((RANDOM % 10))"
+		stop_worker "${signals[RANDOM % 2]}"
+		spawn_worker
+	done
+	expect_progress
+}

@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# Runs in the guest: main.sh SUITE quick|full [PATTERN]
+# Each test_ function of the suite starts with the module unloaded, and ends at its first failure.
+cp -r /share /tmp/tests
+cd /tmp/tests || exit
+PATH=$PATH:/tmp/tests
+# shellcheck source=tests/guest/lib.sh
+source lib.sh
+EFFORT=$2
+# shellcheck source=/dev/null
+source "suites/$1.sh"
+
+modprobe -a dm-crypt loop
+head -c 64 /dev/urandom >"$KEY"
+head -c 1048576 /dev/urandom >"$DATA"
+mapfile -t tests < <(sed -n 's/^test_\(.*\)() {$/\1/p' "suites/$1.sh" | grep -E "${3:-.}")
+for name in "${tests[@]}"; do
+	started=$SECONDS
+	echo "=== start $name"
+	(
+		set -eEuo pipefail
+		trap 'echo "failed at ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
+		RANDOM=1
+		"test_$name"
+		shut_down
+	)
+	status=$?
+	if ((status != 0)); then
+		((status == 77)) || { gpucrypt status; dmesg | tail -n 15; }
+		shut_down
+	fi
+	echo "=== end $name $status $((SECONDS - started))s"
+done
+
+if [[ -e /sys/kernel/debug/kmemleak ]]; then
+	# An object is reported once it is five seconds old and has been seen twice.
+	sleep 5
+	echo scan >/sys/kernel/debug/kmemleak
+	echo scan >/sys/kernel/debug/kmemleak
+	! grep -B 8 -A 8 gpucrypt /sys/kernel/debug/kmemleak
+fi

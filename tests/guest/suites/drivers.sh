@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# The four drivers, the device and the parameters.
+
+compare() {
+	local generic=aes-generic
+	! grep -q 'aes-lib' /proc/crypto || generic=aes-lib
+	modprobe gpucrypt_test generic=$generic "$@"
+	rmmod gpucrypt_test
+}
+
+expect_consistent_counters() {
+	expect cpu -eq "$(cat "$MODULE"/stats/cpu_* | awk '{ sum += $1 } END { print sum }')"
+}
+
+test_kernel_self_tests_pass_without_and_with_a_worker() {
+	load_module
+	expect offloaded -eq 0
+	start_worker
+	compare testmgr=1 requests=0
+	expect_served 300
+	expect_text '^module: passed' gpucrypt selftest --engine emulated
+}
+
+test_split_and_misaligned_requests_match_the_generic_ciphers() {
+	start
+	compare requests="$(by_effort 256 2048)" in_flight=64
+	expect_served 700
+	expect from_softirq -gt 0
+	compare requests=12 in_flight=4 max_length=400000 seed=2
+	expect cpu_too_long -gt 0
+	expect replayed -eq 0
+	expect_consistent_counters
+}
+
+test_every_short_length_and_chained_iv_matches_the_generic_ciphers() {
+	start
+	compare requests=768 in_flight=256 max_length=100 keys=1
+	expect_served 1000
+}
+
+test_the_cpu_path_matches_the_generic_ciphers() {
+	load_module
+	compare requests=128
+	expect cpu_no_worker -gt 300
+	expect offloaded -eq 0
+}
+
+test_a_full_ring_or_key_table_loses_no_request() {
+	start --rings 1 --ring-depth 4 --key-slots 2
+	compare requests=256 in_flight=128 keys=16 max_length=4096
+	has_host_worker || { expect cpu_ring_full -gt 0 && expect cpu_no_key_slot -gt 0; }
+	expect_served 8
+	expect_consistent_counters
+}
+
+test_sources_rewritten_in_flight_raise_no_false_alarm() {
+	load_module verify_every=1
+	start_worker
+	compare requests=128 rewrite_sources=1
+	expect verified -gt 300
+	expect mismatches -eq 0
+}
+
+test_published_vectors_pass_through_libkcapi() {
+	need_af_alg
+	start
+	local count
+	count=$(guest-helper kcapi-vectors vectors.txt)
+	((count > 150))
+	expect offloaded -eq "$count"
+	expect replayed -eq 0
+}
+
+test_no_wake_up_is_lost_around_the_idle_time() {
+	need_af_alg
+	start
+	guest-helper sweep-gaps "$(by_effort 4 1)" 1600
+	expect_served 400
+	expect wakeups -gt 10
+}
+
+test_bad_attaches_get_their_error_codes() {
+	load_module
+	guest-helper bad-attach
+	start_worker
+}
+
+test_an_unprivileged_user_cannot_attach() {
+	load_module
+	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+	expect_equal "$(stat -c %a /dev/gpucrypt)" 600
+	expect_refusal 1 'no permission.*root' "${nobody[@]}" gpucryptd --engine emulated
+	chmod 666 /dev/gpucrypt
+	expect_refusal 1 'no permission.*root' "${nobody[@]}" gpucryptd --engine emulated
+	expect_text 'no worker is serving' "${nobody[@]}" gpucrypt status
+}
+
+test_bad_parameters_are_refused() {
+	local setting
+	for setting in offload=sometimes timeout_ms=0 xts_priority=-1; do
+		expect_refusal 1 'Invalid argument' modprobe gpucrypt "$setting"
+	done
+	load_module ctr_priority=2000 xts_priority=1
+	expect_text 'gpu-ctr-aes.*wins ctr' gpucrypt status
+	expect_text 'gpu-xts-aes.*by name only' gpucrypt status
+	for setting in offload=7 timeout_ms=60001 verify_every=x; do
+		! echo "${setting#*=}" 2>/dev/null >"$PARAMETERS/${setting%=*}" || fail "took $setting"
+	done
+	expect_equal "$(<"$PARAMETERS/offload")" always
+}

@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# A worker that dies, stalls or misbehaves, and a machine that changes under it.
+
+start_faulty() {
+	guest-helper faulty-worker "$1" &
+	WORKER=$!
+	gpucrypt wait
+	open_volume
+	start_load
+	kill -USR1 "$WORKER"
+}
+
+last_end_is() { grep -qxE "$1" "$MODULE/last_end"; }
+
+test_kills_at_random_moments_lose_nothing() {
+	start
+	open_volume
+	start_load
+	kill_and_restart "$(by_effort 12 200)"
+	expect replayed -gt 0
+	expect timeouts -eq 0
+	finish_load
+}
+
+test_late_results_of_a_stopped_worker_are_ignored() {
+	start
+	open_volume
+	start_load
+	strand_requests
+	eventually is timeouts -eq 1
+	eventually is replayed -gt 0
+	kill -CONT "$WORKER"
+	eventually is attachments -eq 2
+	expect_progress
+	finish_load
+}
+
+test_a_child_that_keeps_the_descriptor_delays_nothing() {
+	load_module
+	start_faulty fork
+	eventually last_end_is closed
+	pidof guest-helper >/dev/null
+	eventually is replayed -gt 0
+	expect timeouts -eq 0
+	start_worker
+	expect_progress
+	finish_load
+}
+
+test_a_worker_that_never_completes_is_timed_out() {
+	load_module
+	start_faulty never
+	eventually is timeouts -gt 0
+	eventually is replayed -gt 0
+	finish_load
+}
+
+test_a_worker_that_completes_twice_is_dropped() {
+	load_module
+	start_faulty twice
+	eventually last_end_is bad_completion
+	finish_load
+}
+
+test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
+	load_module
+	start_faulty scribble
+	eventually last_end_is 'bad_completion|timeout'
+	eventually is replayed -gt 0
+	finish_load
+}
+
+test_wrong_bytes_are_caught_and_no_worker_is_taken_back_silently() {
+	local status=0
+	load_module verify_every=1
+	start_faulty wrong
+	wait "$WORKER" || status=$?
+	expect_equal $status 3
+	expect mismatches -gt 0
+	expect_text 'WRONG RESULT' dmesg
+	expect_text 'problem: A worker gave a wrong result' gpucrypt doctor
+	expect_text 'takes no worker.*quarantine' gpucryptd --engine emulated
+	echo 0 >"$MODULE/quarantine"
+	start_worker
+	expect_progress
+	finish_load
+}
+
+test_a_worker_that_fails_the_known_answers_never_serves() {
+	load_module
+	expect_refusal 3 'known answers' guest-helper faulty-worker wrong-from-the-start
+	expect attachments -eq 0
+	expect offloaded -eq 0
+}
+
+test_a_four_entry_ring_under_deep_io_loses_nothing() {
+	start --ring-depth 4
+	open_volume --sector-size 512
+	start_load
+	expect cpu_ring_full -gt 0
+	expect_served 100
+	finish_load --sector-size 512
+}
+
+test_more_busy_keys_than_slots_lose_nothing() {
+	local i others=()
+	start --key-slots 2
+	open_volume
+	start_load
+	for i in 1 2 3; do
+		head -c 64 /dev/urandom >/tmp/key$i
+		NAME=other$i KEY=/tmp/key$i open_volume --offset $((i * 16384))
+		others+=(--name="other$i" --filename="/dev/mapper/other$i")
+	done
+	fio "${LOAD[@]:1}" --rw=randwrite "${others[@]}" >/dev/null
+	expect cpu_no_key_slot -gt 0
+	expect_served 1000
+	finish_load
+}
+
+test_cpus_may_come_and_go() {
+	local round
+	start
+	open_volume
+	start_load
+	for ((round = 0; round < $(by_effort 3 20); round++)); do
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		expect_progress
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+		expect_progress
+	done
+	expect replayed -eq 0
+	finish_load
+}
+
+test_unloading_may_race_with_workers_that_come_and_go() {
+	local round
+	for ((round = 0; round < $(by_effort 6 40); round++)); do
+		modprobe gpucrypt
+		guest-helper faulty-worker none 2>/dev/null &
+		WORKER=$!
+		sleep "0.$((RANDOM % 4))$((RANDOM % 10))"
+		unload_module &
+		stop_worker KILL 2>/dev/null || true
+		wait
+		eventually unload_module
+	done
+	start
+	open_volume
+	start_load
+	expect_refusal 1 'in use' rmmod gpucrypt
+	finish_load
+}

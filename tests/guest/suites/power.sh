@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# Suspend and hibernation, which freeze the worker with every other task.
+
+test_suspend_with_open_volumes_drains_to_the_cpu() {
+	start
+	open_volume
+	start_load --max_latency=0
+	echo freezer >/sys/power/pm_test
+	echo freeze >/sys/power/state
+	echo none >/sys/power/pm_test
+	expect_equal "$(<"$MODULE/last_end")" suspend
+	eventually is attachments -eq 2
+	expect_progress
+	expect timeouts -eq 0
+	finish_load
+}
+
+rebind_9p() {
+	local driver=/sys/bus/virtio/drivers/9pnet_virtio device
+	for device in "$driver"/virtio*; do
+		echo "${device##*/}" >"$driver/unbind"
+		echo "${device##*/}" >"$driver/bind"
+	done
+}
+
+# test_resume writes the image, reads it back and resumes from it, with no power cycle.
+test_hibernation_to_encrypted_swap_needs_no_worker() {
+	start
+	open_volume
+	NAME=swap open_volume --offset 16384
+	mkswap /dev/mapper/swap >/dev/null
+	swapon /dev/mapper/swap
+	start_load --max_latency=0
+	umount /share
+	dmsetup info -c --noheadings -o major,minor swap >/sys/power/resume
+	echo test_resume >/sys/power/disk
+	echo disk >/sys/power/state
+	rebind_9p
+	expect_text 'hibernation: .*(restored successfully|Hibernation image restored)|Waking up from system sleep state S4' dmesg
+	expect bytes_cpu -gt $((10 << 20))
+	eventually is attachments -eq 2
+	expect_progress
+	expect timeouts -eq 0
+	swapoff /dev/mapper/swap
+	finish_load
+}

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# Keys and plaintext leave the arena, and the worker keeps them from everywhere else.
+
+MARKER=a-line-of-plaintext-that-must-not-stay
+
+search() { guest-helper search-arena "$WORKER" "$(xxd -p -c 64 "$KEY")" "$MARKER"; }
+
+expose_secrets() {
+	local i
+	format_luks luks2 --key-size 512 --sector-size 4096
+	start
+	open_luks
+	expect_equal "$(search)" ''
+	for ((i = 0; i < 2048; i++)); do printf '%-63s\n' "$MARKER"; done >/tmp/marked
+	write_file /tmp/marked "$VOLUME"
+	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
+	expect_equal "$(search)" 'key round-keys plaintext'
+}
+
+test_luks_suspend_erases_key_and_plaintext() {
+	expose_secrets
+	cryptsetup luksSuspend volume
+	local left
+	left=$(search)
+	cryptsetup luksResume --key-file "$KEY" volume
+	expect_equal "$left" ''
+	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
+	expect_served 96
+	expect attachments -eq 1
+}
+
+test_closing_erases_key_and_plaintext() {
+	expose_secrets
+	cryptsetup close volume
+	expect_equal "$(search)" ''
+	stop_worker
+	expect_equal "$(<"$MODULE/erasure_unconfirmed")" 0
+}
+
+test_erasure_ends_when_the_worker_is_stuck_and_says_so() {
+	expose_secrets
+	kill -STOP "$WORKER"
+	timeout $(($(<"$PARAMETERS/timeout_ms") / 1000 + 5)) cryptsetup close volume
+	expect_equal "$(search)" ''
+	expect_equal "$(<"$MODULE/last_end")" erase_timeout
+	expect_text 'erasure is unconfirmed' gpucrypt status
+	kill -CONT "$WORKER"
+	gpucrypt wait
+	expect_equal "$(<"$MODULE/erasure_unconfirmed")" 0
+}
+
+test_the_worker_is_safe_in_the_write_back_path() {
+	start
+	local process=/proc/$WORKER no_io=0x80000 written
+	(($(cut -d' ' -f9 "$process/stat") & no_io))
+	expect_equal "$(<"$process/oom_score_adj")" -1000
+	grep -qE '^Max core file size +0 +0' "$process/limits"
+	# Locked, not copied on fork and not dumped.
+	grep -E '^VmFlags.* lo ' "$process/smaps" | grep ' dc ' | grep -q ' dd'
+	written=$(grep ^wchar "$process/io")
+	open_volume
+	start_load
+	expect_equal "$(grep ^wchar "$process/io")" "$written"
+	finish_load
+}

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Boots a guest for each suite in guest/suites, and reports each of its tests."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import BIN
+
+GUEST = Path(__file__).parent / "guest"
+DEBUG = "6.12-debug"
+FULL_KERNELS = ["6.1", "6.12", DEBUG, "7"]
+
+# A suite, the engine that serves it from the host, and the kernels of a quick run.
+PLAN = [
+    ("drivers", None, ["6.1", "6.12"]),
+    ("volumes", None, ["6.1", "6.12"]),
+    ("faults", None, ["6.12"]),
+    ("secrets", None, ["6.12"]),
+    ("power", None, ["6.12"]),
+    ("full_queue", None, ["6.1.0-50"]),
+    ("low_memory", None, ["6.1"]),
+    ("operations", None, ["6.12"]),
+    ("host_faults", "emulated", ["6.12"]),
+    ("no_aes", "emulated", ["6.12"]),
+    ("drivers", "cuda", ["6.1", "6.12"]),
+    ("volumes", "cuda", ["6.1", "6.12"]),
+    ("host_faults", "cuda", ["6.12"]),
+    ("no_aes", "cuda", ["6.12"]),
+]
+OPTIONS = {
+    "power": ["--memory=512", "--disk=768"],
+    "low_memory": ["--memory=320", "--disk=768"],
+    "host_faults": ["--memory=448", "--allow-reboot"],
+    "no_aes": ["--cpu=qemu64"],
+}
+
+
+def cases():
+    for suite, engine, quick in PLAN:
+        script = (GUEST / f"suites/{suite}.sh").read_text()
+        for kernel in dict.fromkeys(quick + (FULL_KERNELS if engine != "cuda" else [])):
+            for name in re.findall(r"^test_(\w+)\(\)", script, re.MULTILINE):
+                yield pytest.param(
+                    (kernel, suite, engine),
+                    name,
+                    id=f"{kernel}/{engine or 'local'}/{suite}/{name}",
+                    marks=[] if kernel in quick else [pytest.mark.full],
+                )
+
+
+def fill_share(share):
+    shutil.copytree(GUEST, share, ignore=shutil.ignore_patterns("helper"))
+    shutil.copy(BIN / "guest-helper", share)
+    vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors"])
+    (share / "vectors.txt").write_bytes(vectors)
+
+
+def run_guest(command, folder):
+    """Also signals the host's worker whenever the guest asks."""
+    request = folder / "share/signal"
+    with open(folder / "output", "w") as output:
+        guest = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+    while guest.poll() is None:
+        if request.exists():
+            worker = int((folder / "worker.pid").read_text())
+            os.kill(worker, signal.Signals["SIG" + request.read_text().strip()])
+            request.unlink()
+        time.sleep(0.02)
+    return guest.returncode, (folder / "output").read_text(errors="replace")
+
+
+@pytest.fixture(scope="session")
+def boot(request, vm, tmp_path_factory):
+    """Runs the selected tests of a suite in one guest, the first time that one is asked for."""
+    finished = {}
+
+    def boot(setting):
+        kernel, suite, engine = setting
+        selected = [
+            item.callspec.params["name"]
+            for item in request.session.items
+            if hasattr(item, "callspec") and item.callspec.params.get("setting") == setting
+        ]
+        # The debug kernel is ten times slower, and needs memory for its checkers.
+        full = request.config.getoption("full") and kernel != DEBUG
+        folder = tmp_path_factory.mktemp(f"{kernel}-{suite}-")
+        fill_share(folder / "share")
+        command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
+        command += [f"--timeout={2400 if full or kernel == DEBUG else 600}"]
+        command += OPTIONS.get(suite, [])
+        command += ["--memory=768"] if kernel == DEBUG and suite in OPTIONS else []
+        command += [f"--host-engine={engine}"] if engine else []
+        command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]
+        return run_guest([*command, f"^({'|'.join(selected)})$"], folder)
+
+    def once(setting):
+        if setting not in finished:
+            finished[setting] = boot(setting)
+        return finished[setting]
+
+    return once
+
+
+@pytest.mark.parametrize("setting, name", cases())
+def test_guest(setting, name, boot, has_gpu):
+    if setting[2] == "cuda" and not has_gpu:
+        pytest.skip("no GPU")
+    status, output = boot(setting)
+    own = re.search(rf"^=== start {name}\n(.*?)^=== end {name} (\d+)", output, re.M | re.S)
+    if not own or status != 0:
+        pytest.fail(f"the guest ended with status {status}:\n{output[-6000:]}", pytrace=False)
+    print(own[1])
+    if own[2] == "77":
+        pytest.skip(own[1].rpartition("skipped: ")[2].strip())
+    if own[2] != "0":
+        pytest.fail(own[1], pytrace=False)
