@@ -1,12 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# A thin front for CMake, CTest and tools/. CMAKE_OPTIONS goes to the first configuration.
-CMAKE_OPTIONS ?=
+# A thin front for CMake and tools/. Each target installs the Debian packages that it lacks.
+# CMAKE_OPTIONS goes to the first configuration of build/.
+PYTEST = /usr/bin/python3 -m pytest tests -ra --tb=short
+JOBS = --parallel $(shell nproc)
 
-.PHONY: programs deps demo test test-full lint deb clean
+.PHONY: programs deps demo test test-full unit-test lint deb clean
+.NOTPARALLEL:
 
 programs: build/build.ninja
-	@cmake --build build --target programs
+	@cmake --build build $(JOBS) --target programs
 
 build/build.ninja:
 	@tools/install-deps build
 	cmake -S . -B build -G Ninja $(CMAKE_OPTIONS)
+
+deps:
+	@tools/install-deps build vm
+
+demo: deps programs
+	@tools/demo/run
+
+unit-test: build/build.ninja
+	@tools/install-deps test
+	cmake --build build $(JOBS)
+	ctest --test-dir build $(JOBS) --output-on-failure
+
+test: deps unit-test
+	$(PYTEST)
+
+test-full: deps unit-test
+	@tools/install-deps full
+	$(MAKE) deb
+	$(PYTEST) --full
+
+lint: deps build/build.ninja
+	@tools/install-deps lint
+	tools/lint
+
+deb:
+	@tools/install-deps build deb
+	packaging/build-deb $(CMAKE_OPTIONS)
+
+clean:
+	rm -rf build

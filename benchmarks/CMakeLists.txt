@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
+add_library(reference STATIC openssl.cpp)
+target_include_directories(reference SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIR})
+target_link_libraries(reference PUBLIC cuda_engine ${CMAKE_DL_LIBS})
+
 add_library(bench STATIC
-  bench.cpp load.cpp neighbour.cpp openssl.cpp producer.cpp report.cpp sharing.cpp sweep.cpp)
-target_include_directories(bench SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIR})
-target_link_libraries(bench PUBLIC cuda_engine ${CMAKE_DL_LIBS})
+  bench.cpp load.cpp neighbour.cpp producer.cpp report.cpp sharing.cpp sweep.cpp)
+target_link_libraries(bench PUBLIC reference)
 if(HAVE_CUDA)
   target_sources(bench PRIVATE gpu_probes.cpp probe_kernels.cu)
 else()

@@ -32,9 +32,10 @@ Options settle(Options options) {
     }
     const u64 memory_mib = static_cast<u64>(::get_phys_pages()) * ::getpagesize() >> 20;
     if (u64{4} * options.working_set_mib > memory_mib) {
-        fail("a working set of {} MiB would take over half this machine's memory: lower "
-             "--working-set",
-             options.working_set_mib);
+        fail(
+            "a working set of {} MiB would take over half this machine's memory: lower "
+            "--working-set",
+            options.working_set_mib);
     }
     return options;
 }
@@ -50,12 +51,14 @@ Report describe_setting(const EngineInfo& info, const OpenSsl& openssl, const Op
                        {"threads", options.threads},
                        {"working_set_mib", options.working_set_mib}};
     if (!openssl.is_fair_peer()) {
-        report.warnings.emplace_back("this OpenSSL is older than 3.5 and has no XTS with VAES, "
-                                     "which flatters the GPU: name a newer one with --openssl");
+        report.warnings.emplace_back(
+            "this OpenSSL is older than 3.5 and has no XTS with VAES, "
+            "which flatters the GPU: name a newer one with --openssl");
     }
     if (info.name != "cuda") {
-        report.warnings.emplace_back("the emulated engine says nothing about a GPU's speed; the "
-                                     "ceilings, 'cipher' and 'sharing' were skipped");
+        report.warnings.emplace_back(
+            "the emulated engine says nothing about a GPU's speed; the "
+            "ceilings, 'cipher' and 'sharing' were skipped");
     }
     return report;
 }
@@ -92,8 +95,8 @@ void run(const EngineOptions& engine_options, const Options& given) {
 
     WorkingSet working_set(std::size_t{options.working_set_mib} << 20);
     // As many as gpucryptd would have here, whether or not a producer uses them.
-    const u32 rings = std::max(options.threads, std::min({cpu_count(), most_useful_rings,
-                                                          engine->info().max_rings}));
+    const u32 rings = std::max(
+        options.threads, std::min({cpu_count(), most_useful_rings, engine->info().max_rings}));
     const auto make_generator = [&](const Pacing& pacing) {
         return std::make_unique<LoadGenerator>(*engine, rings, openssl, working_set, pacing);
     };

@@ -92,7 +92,12 @@ double measure_resident_gbps(aes::Op op, u32 key_bytes, const OpenSsl& openssl) 
     const auto device_key = cuda::upload<u8>(key);
     std::vector<aes::Job> jobs;
     for (u32 at = 0; at < bytes; at += length) {
-        jobs.push_back({&input[at], &output[at], {{at, 0, 0, 0}}, device_key.get(), length, op,
+        jobs.push_back({&input[at],
+                        &output[at],
+                        {{at, 0, 0, 0}},
+                        device_key.get(),
+                        length,
+                        op,
                         static_cast<u8>(key_bytes)});
     }
     const aes::Batch batch(jobs);

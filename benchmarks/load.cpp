@@ -15,7 +15,8 @@ using namespace std::chrono_literals;
 using Seconds = std::chrono::duration<double>;
 
 double quantile_us(const std::vector<u32>& sorted_ns, double fraction) {
-    const auto place = static_cast<std::size_t>(fraction * static_cast<double>(sorted_ns.size() - 1));
+    const auto place =
+        static_cast<std::size_t>(fraction * static_cast<double>(sorted_ns.size() - 1));
     return sorted_ns.at(place) / 1e3;
 }
 
@@ -89,8 +90,8 @@ void LoadGenerator::extend(Series& series, double seconds) {
     const auto deadline = start + std::chrono::duration_cast<Duration>(Seconds(seconds));
     const auto produce = [&](u32 index) {
         stay_on(cpus[cpus.size() - 1 - index % cpus.size()]);
-        Producer producer(loopback_, index, point, openssl_, working_set_.part(index, point.threads),
-                          series.flows[index]);
+        Producer producer(loopback_, index, point, openssl_,
+                          working_set_.part(index, point.threads), series.flows[index]);
         std::this_thread::sleep_until(start);
         return producer.run(deadline);
     };

@@ -35,7 +35,8 @@ struct Tally {
         offloaded += other.offloaded;
         on_cpu += other.on_cpu;
         checked += other.checked;
-        latencies_ns.insert(latencies_ns.end(), other.latencies_ns.begin(), other.latencies_ns.end());
+        latencies_ns.insert(latencies_ns.end(), other.latencies_ns.begin(),
+                            other.latencies_ns.end());
     }
 };
 
@@ -57,7 +58,7 @@ public:
 
 private:
     struct Flight {
-        u64 sent_ns;     ///< If its latency is being timed.
+        u64 sent_ns;  ///< If its latency is being timed.
         u8* output;
         u32 copy_in_ns;  ///< If its copies are.
     };

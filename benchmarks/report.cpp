@@ -14,11 +14,10 @@ struct Target {
 
 /// For an H100 or H200.
 constexpr Target targets[] = {
-    {"ring_over_link", 0.70},   {"ring512_over_link", 0.50},
-    {"copied_over_link", 0.60}, {"latency_over_floor", 1.6, true},
-    {"cbc_cpu_saving", 4},      {"xts_cpu_saving", 0.45},
-    {"resident_xts_gbps", 480}, {"resident_ctr128_gbps", 680},
-    {"auto_over_cpu", 0.95},    {"auto_over_best", 0.90},
+    {"ring_over_link", 0.70},          {"ring512_over_link", 0.50},   {"copied_over_link", 0.60},
+    {"latency_over_floor", 1.6, true}, {"cbc_cpu_saving", 4},         {"xts_cpu_saving", 0.45},
+    {"resident_xts_gbps", 480},        {"resident_ctr128_gbps", 680}, {"auto_over_cpu", 0.95},
+    {"auto_over_best", 0.90},
 };
 
 const char* name_of(Path path) {

@@ -92,15 +92,16 @@ void sweep_ring(LoadGenerator& generator, const Options& options, Report& report
 
 void sweep_policy(LoadGenerator& generator, const Options& options, Report& report) {
     const auto points = grid({Op::xts_encrypt, Op::cbc_encrypt}, {1, options.threads});
-    const auto measured = measure_all("policy", points, {Path::never, Path::always, Path::automatic},
-                                      generator, options, report);
+    const auto measured = measure_all(
+        "policy", points, {Path::never, Path::always, Path::automatic}, generator, options, report);
     const auto at = [&](Point point, Path path) {
         point.path = path;
         return measured.at(point);
     };
     const auto cpu_saving = [&](Op op) {
         const Point point{op, 4096, deepest, 1};
-        return at(point, Path::never).cpu_seconds_per_gb / at(point, Path::always).cpu_seconds_per_gb;
+        return at(point, Path::never).cpu_seconds_per_gb /
+               at(point, Path::always).cpu_seconds_per_gb;
     };
     add_ratio(report, "copied_over_link", best_gbps(measured, 4096, Path::always), "link_gbps");
     report.ratios["xts_cpu_saving"] = cpu_saving(Op::xts_encrypt);

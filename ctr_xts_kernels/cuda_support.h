@@ -57,7 +57,8 @@ PinnedArray<T> pinned_array(std::size_t count) {
 }
 
 inline Registration pin(std::span<unsigned char> memory) {
-    check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped), "pin host memory");
+    check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterMapped),
+          "pin host memory");
     return Registration(memory.data());
 }
 

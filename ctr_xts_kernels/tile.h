@@ -41,7 +41,8 @@ public:
         const Job& own = jobs_[lesser(Team::rank(), tile_.jobs - 1)];
         if constexpr (xts) {
             const RoundKeys keys{schedule_.tweak, 1, rounds_};
-            seed_ = jump_tweak(cipher_one<false>(tables_, Team::rank(), keys, own.iv), first_block_);
+            seed_ =
+                jump_tweak(cipher_one<false>(tables_, Team::rank(), keys, own.iv), first_block_);
         }
         GPUCRYPT_NO_UNROLL
         for (; left % wide != 0; --left) {

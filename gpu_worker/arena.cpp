@@ -44,6 +44,9 @@ struct stat inspect(const Descriptor& file, const std::string& name) {
     if (!S_ISREG(status.st_mode) || system.f_type != TMPFS_MAGIC) {
         fail("{} is not a file on a tmpfs, and keys must stay off disks: use /dev/shm", name);
     }
+    if (status.st_uid != ::geteuid()) {
+        fail("{} belongs to another user: run the worker as the user that QEMU runs as", name);
+    }
     if ((status.st_mode & S_IRWXO) != 0) {
         fail("every user can open {}, which is to hold keys: run 'chmod o= {}'", name, name);
     }
@@ -89,9 +92,10 @@ gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 bud
                              wanted.ring_depth != 0 ? wanted.ring_depth : default_ring_depth,
                              wanted.key_slots != 0 ? wanted.key_slots : default_key_slots, 0};
     if (gpucrypt_geometry_valid(&chosen) == 0) {
-        fail("an arena has 1 to {} rings, a depth that is a power of two up to {}, and 1 to {} "
-             "key slots",
-             GPUCRYPT_MAX_RINGS, GPUCRYPT_MAX_DEPTH, GPUCRYPT_MAX_KEY_SLOTS);
+        fail(
+            "an arena has 1 to {} rings, a depth that is a power of two up to {}, and 1 to {} "
+            "key slots",
+            GPUCRYPT_MAX_RINGS, GPUCRYPT_MAX_DEPTH, GPUCRYPT_MAX_KEY_SLOTS);
     }
     while (size_of(chosen) > budget && wanted.ring_depth == 0 && chosen.ring_depth > least_depth) {
         chosen.ring_depth /= 2;

@@ -23,8 +23,7 @@ struct KnownAnswer {
 constexpr KnownAnswer answers[] = {
     {Op::xts_encrypt, Op::xts_decrypt,
      "394c97881abd989d29c703e48a72b397a7acf51b59649eeea9b33274d8541df4",
-     "4b15c684a152d485fe9937d39b168c29",
-     "2f3b9dcfbae729583b1d1ffdd16bb6fe2757329435662a78f0",
+     "4b15c684a152d485fe9937d39b168c29", "2f3b9dcfbae729583b1d1ffdd16bb6fe2757329435662a78f0",
      "f3473802e38a3ffef4d4fb8e6aa266ebde553a64528a06463e"},
     {Op::xts_encrypt, Op::xts_decrypt,
      "266c336b3b01489f3267f52835fd92f674374b88b4e1ebd2d36a5f457581d9d0"
@@ -34,13 +33,11 @@ constexpr KnownAnswer answers[] = {
      "81c6b21409399d78f42cc0b33a7bbb06",
      "c73256870cc2f4dd57acc74b5456dbd776912a128bc1f77d72cdebbf270044b7"
      "a43ceed29025e1e8be211fa3c3ed002d"},
-    {Op::cbc_encrypt, Op::cbc_decrypt,
-     "0700d603a1c514e46b6191ba430a3a0c",
+    {Op::cbc_encrypt, Op::cbc_decrypt, "0700d603a1c514e46b6191ba430a3a0c",
      "aad1583cd91365e3bb2f0c3430d065bb",
      "068b25c7bfb1f8bdd4cfc908f69dffc5ddc726a197f0e5f720f730393279be91",
      "c4dc61d9725967a3020104a9738f23868527ce839aab1752fd8bdb95a82c4d00"},
-    {Op::cbc_encrypt, Op::cbc_decrypt,
-     "eab3b19c581aa873e1981c83ab8d83bbf8025111fb2e6b21",
+    {Op::cbc_encrypt, Op::cbc_decrypt, "eab3b19c581aa873e1981c83ab8d83bbf8025111fb2e6b21",
      "f3d6667e8d4d791e60f7505ba383eb05",
      "9d4e4cccd1682321856df069e3f1c6fa391a083a9fb02d59db74c14081b3acc4",
      "51d44779f90d40a80048276c035cb49ca2a47bcb9b9cf7270b9144793787d53f"},
@@ -49,37 +46,25 @@ constexpr KnownAnswer answers[] = {
      "fdeaa134c8d7379d457175fd1a57d3fc",
      "50e9eee1ac528009e8cbcd356975881f957254b13f91d7c6662d10312052eb00",
      "2fa0df722a9fd3b64cb18fb2b3db55ff2267422757289413f8f657507412a64c"},
+    {Op::ecb_encrypt, Op::ecb_decrypt, "edfdb257cb37cdf182c5455b0c0efebb", "",
+     "1695fe475421cace3557daca01f445ff", "7888beae6e7a426332a7eaa2f808e637"},
+    {Op::ecb_encrypt, Op::ecb_decrypt, "61396c530cc1749a5bab6fbcf906fe672d0c4ab201af4554", "",
+     "60bcdb9416bac08d7fd0d780353740a5", "24f40c4eecd9c49825000fcb4972647a"},
     {Op::ecb_encrypt, Op::ecb_decrypt,
-     "edfdb257cb37cdf182c5455b0c0efebb",
-     "",
-     "1695fe475421cace3557daca01f445ff",
-     "7888beae6e7a426332a7eaa2f808e637"},
-    {Op::ecb_encrypt, Op::ecb_decrypt,
-     "61396c530cc1749a5bab6fbcf906fe672d0c4ab201af4554",
-     "",
-     "60bcdb9416bac08d7fd0d780353740a5",
-     "24f40c4eecd9c49825000fcb4972647a"},
-    {Op::ecb_encrypt, Op::ecb_decrypt,
-     "cc22da787f375711c76302bef0979d8eddf842829c2b99ef3dd04e23e54cc24b",
-     "",
-     "ccc62c6b0a09a671d64456818db29a4d",
-     "df8634ca02b13a125b786e1dce90658b"},
-    {Op::ctr, Op::ctr,
-     "7691be035e5020a8ac6e618529f9a0dc",
-     "00e0017b27777f3f4a1786f000000001",
+     "cc22da787f375711c76302bef0979d8eddf842829c2b99ef3dd04e23e54cc24b", "",
+     "ccc62c6b0a09a671d64456818db29a4d", "df8634ca02b13a125b786e1dce90658b"},
+    {Op::ctr, Op::ctr, "7691be035e5020a8ac6e618529f9a0dc", "00e0017b27777f3f4a1786f000000001",
      "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
      "20212223",
      "c1cf48a89f2ffdd9cf4652e9efdb72d74540a42bde6d7836d59a5ceaaef31053"
      "25b2072f"},
-    {Op::ctr, Op::ctr,
-     "02bf391ee8ecb159b959617b0965279bf59b60a786d3e0fe",
+    {Op::ctr, Op::ctr, "02bf391ee8ecb159b959617b0965279bf59b60a786d3e0fe",
      "0007bdfd5cbd60278dcc091200000001",
      "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
      "20212223",
      "96893fc55e5c722f540b7dd1ddf7e758d288bc95c69165884536c811662f2188"
      "abee0935"},
-    {Op::ctr, Op::ctr,
-     "ff7a617ce69148e4f1726e2f43581de2aa62d9f805532edff1eed687fb54153d",
+    {Op::ctr, Op::ctr, "ff7a617ce69148e4f1726e2f43581de2aa62d9f805532edff1eed687fb54153d",
      "001cc5b751a51d70a1c1114800000001",
      "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
      "20212223",
@@ -103,9 +88,9 @@ std::size_t check_known_answers(Engine& engine) {
     Loopback(engine, {1, 32, 16, 0}).crypt(messages);
     for (std::size_t i = 0; i < messages.size(); ++i) {
         if (messages[i].data != expected[i]) {
-            throw Distrusted(fmt::format("the {} engine on {} gave a wrong {} result: do not use it",
-                                         engine.info().name, engine.info().device,
-                                         gpucrypt_op_name(static_cast<u32>(messages[i].op))));
+            throw Distrusted(fmt::format(
+                "the {} engine on {} gave a wrong {} result: do not use it", engine.info().name,
+                engine.info().device, gpucrypt_op_name(static_cast<u32>(messages[i].op))));
         }
     }
     return messages.size();

@@ -2,6 +2,8 @@
 // gpucryptd
 #include <sys/sysinfo.h>
 
+#include <bit>
+
 #include "gpu_worker/engine_options.h"
 #include "gpu_worker/guest/link.h"
 #include "gpu_worker/hardening.h"
@@ -29,7 +31,6 @@ gpucrypt_geometry local_geometry(const gpucrypt_geometry& wanted, const EngineIn
 
 int run(const Options& options) {
     const bool local = options.guest_socket.empty();
-    complete_geometry(options.geometry, 1, 0);  // Refuses a bad one before CUDA's slow start.
     // Also keeps the module loaded between attachments.
     const auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
     const StopSignal stop;
@@ -64,7 +65,12 @@ Action declare(CLI::App& app, Options& options) {
         ->check(CLI::Range(1U, GPUCRYPT_MAX_RINGS));
     app.add_option("--ring-depth", options.geometry.ring_depth,
                    "Requests and 4 KiB pages in a ring, a power of two (default 1024)")
-        ->check(CLI::Range(1U, GPUCRYPT_MAX_DEPTH));
+        ->check(CLI::Range(1U, GPUCRYPT_MAX_DEPTH))
+        ->check([](const std::string& text) {
+            u32 depth = 0;
+            CLI::detail::lexical_cast(text, depth);
+            return std::has_single_bit(depth) ? "" : "must be a power of two";
+        });
     app.add_option("--key-slots", options.geometry.key_slots, "Keys held at once (default 256)")
         ->check(CLI::Range(1U, GPUCRYPT_MAX_KEY_SLOTS));
     auto* socket = app.add_option("--guest-socket", options.guest_socket,

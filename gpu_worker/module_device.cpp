@@ -49,14 +49,14 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
         return Answer::wrong_memory;
     }
     if (error == EKEYREJECTED) {
-        throw Distrusted(
-            fmt::format("the module takes no worker since one gave a wrong result: {}",
-                        quarantine_remedy));
+        throw Distrusted(fmt::format("the module takes no worker since one gave a wrong result: {}",
+                                     quarantine_remedy));
     }
     if (error == EPROTONOSUPPORT) {
-        fail("the loaded module speaks protocol {} and this program {}: install one release of "
-             "both, and reboot or reload the module",
-             request.protocol, GPUCRYPT_PROTOCOL);
+        fail(
+            "the loaded module speaks protocol {} and this program {}: install one release of "
+            "both, and reboot or reload the module",
+            request.protocol, GPUCRYPT_PROTOCOL);
     }
     if (error == EUSERS) {
         fail("the module has as many workers as it takes: stop one");
@@ -87,8 +87,9 @@ void report_end(u32 end) {
         throw Distrusted(fmt::format("the module caught a wrong result: {}", quarantine_remedy));
     }
     if (end == GPUCRYPT_END_PROBE_FAILED) {
-        throw Distrusted("the engine failed the module's known answers: see 'dmesg', and run "
-                         "'gpucrypt selftest'");
+        throw Distrusted(
+            "the engine failed the module's known answers: see 'dmesg', and run "
+            "'gpucrypt selftest'");
     }
     log("the module ended the attachment ({}); the CPU serves until the next",
         gpucrypt_end_name(end));

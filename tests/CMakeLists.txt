@@ -4,18 +4,22 @@ include(GoogleTest)
 
 add_library(test_support STATIC
   support/lockstep_engine.cpp support/random_messages.cpp support/vectors.cpp)
-target_link_libraries(test_support PUBLIC bench)
+target_link_libraries(test_support PUBLIC reference)
 
+add_executable(engine-tests unit/cipher_test.cpp unit/engine_test.cpp unit/ring_test.cpp)
+target_link_libraries(engine-tests PRIVATE test_support GTest::gtest_main)
 add_executable(unit-tests
-  unit/arena_test.cpp unit/cipher_test.cpp unit/diagnosis_test.cpp unit/engine_test.cpp
-  unit/policy_test.cpp unit/protocol_test.cpp unit/ring_test.cpp unit/status_test.cpp)
-target_link_libraries(unit-tests PRIVATE test_support cli GTest::gmock_main)
-gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+  unit/arena_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp
+  unit/status_test.cpp)
+target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
+foreach(tests engine-tests unit-tests)
+  gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endforeach()
 
 if(HAVE_CUDA)
-  target_sources(unit-tests PRIVATE unit/batch_test.cpp)
+  target_sources(engine-tests PRIVATE unit/batch_test.cpp)
   add_executable(bank-conflicts gpu/bank_conflicts.cpp)
-  target_link_libraries(bank-conflicts PRIVATE bench)
+  target_link_libraries(bank-conflicts PRIVATE cuda_engine)
 endif()
 
 if(GPUCRYPT_SANITIZE MATCHES "fuzzer")

@@ -70,7 +70,8 @@ void serve(const std::filesystem::path& path, const Conversation& fresh, const S
         notify_supervisor("READY=1\nSTATUS=waiting for QEMU");
         pollfd watched[] = {for_input(listener.get()), for_input(stop.descriptor())};
         wait_for(watched, forever);
-        Descriptor stream(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+        Descriptor stream(
+            ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
         if (stream) {
             log("QEMU connected");
             notify_supervisor("STATUS=connected to QEMU");

@@ -58,7 +58,8 @@ struct KeyIdentity {
     u32 form = 0;
 
     static GPUCRYPT_INLINE KeyIdentity of(const aes::Job& job, const Receipt& receipt) {
-        return {job.key, receipt.key_generation, 2U * job.key_bytes + (aes::is_xts(job.op) ? 1 : 0)};
+        return {job.key, receipt.key_generation,
+                2U * job.key_bytes + (aes::is_xts(job.op) ? 1 : 0)};
     }
 
     GPUCRYPT_INLINE bool operator==(const KeyIdentity& other) const {

@@ -82,8 +82,9 @@ Kernel::Kernel(bool compact)
     : variant_(aes::choose(variant<aes::WideTables>(), variant<aes::CompactTables>(), compact)) {}
 
 void Kernel::launch(const Launch& launch, cudaStream_t stream) const {
-    variant_.kernel<<<launch.geometry.ring_count, variant_.threads, variant_.shared_bytes, stream>>>(
-        launch);
+    variant_
+        .kernel<<<launch.geometry.ring_count, variant_.threads, variant_.shared_bytes, stream>>>(
+            launch);
     cuda::check(cudaGetLastError(), "launch the resident kernel");
 }
 

@@ -45,8 +45,8 @@ Duration BackOff::next_pause() {
     constexpr Duration shortest = 100ms;
     constexpr Duration longest = 30s;
     const auto now = Clock::now();
-    pause_ = now - attempt_started_ > 2 * longest ? shortest
-                                                  : std::clamp(2 * pause_, shortest, longest);
+    pause_ =
+        now - attempt_started_ > 2 * longest ? shortest : std::clamp(2 * pause_, shortest, longest);
     attempt_started_ = now + pause_;
     return pause_;
 }

@@ -45,13 +45,15 @@ void fuzz(FuzzedDataProvider input) {
     std::vector<Request> backlog(geometry.ring_depth);
     Progress progress{};
     Agreement agreement{};
-    Launch launch{arena.data(), geometry, layout, &progress, backlog.data(), &agreement, 0, 0, 0, 0};
+    Launch launch{arena.data(), geometry, layout, &progress, backlog.data(),
+                  &agreement,   0,        0,      0,         0};
     reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys])[1].generation = 1;
 
     const RingView ring{launch, 0};
     for (u32 position = 0; input.remaining_bytes() != 0 && position < 16; ++position) {
         const gpucrypt_descriptor descriptor = next_descriptor(input, layout);
-        std::memcpy(&arena[ring.descriptor(position) - arena.data()], &descriptor, sizeof descriptor);
+        std::memcpy(&arena[ring.descriptor(position) - arena.data()], &descriptor,
+                    sizeof descriptor);
         ring.tail() = input.ConsumeBool() ? input.ConsumeIntegral<u32>() : position + 1;
 
         const std::vector<u8> before(arena.data(), ring.start() + layout.completions);

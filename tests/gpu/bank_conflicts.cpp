@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // Launches the batch kernel for every mode and direction, on keys and data that would give a
 // plain lookup table very different bank conflicts. Prints a line for each launch, with its time.
-// tests/gpu/bank_conflicts.py runs this under Nsight Compute.
+// tests/test_gpu_tools.py runs this under Nsight Compute.
 #include <algorithm>
 
 #include "benchmarks/noise.h"

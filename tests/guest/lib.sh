@@ -57,7 +57,7 @@ expect_refusal() {
 }
 
 eventually() {
-	local deadline=$((SECONDS + 120))
+	local deadline=$((SECONDS + ${PATIENCE:-30}))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "still false: $*" || return
 		sleep 0.05
@@ -111,7 +111,7 @@ signal_host_worker() {
 # open_volume [OPTION...], on DISK; NAME overrides the volume's name.
 open_volume() {
 	cryptsetup open --type plain --cipher aes-xts-plain64 --key-size 512 --key-file "$KEY" \
-		--sector-size 4096 "$@" "$DISK" "${NAME:-volume}"
+		--shared --sector-size 4096 "$@" "$DISK" "${NAME:-volume}"
 }
 
 # format_luks TYPE OPTION...: with KEY as the volume key and the data 2 MiB in.

@@ -11,6 +11,17 @@ EFFORT=$2
 # shellcheck source=/dev/null
 source "suites/$1.sh"
 
+# Seconds for a step of a test; the whole test gets several times that.
+PATIENCE=$(by_effort 25 120)
+! is_debug_kernel || PATIENCE=200
+
+watch_for_hang() {
+	sleep $((5 * PATIENCE))
+	echo "the test hangs"
+	ps
+	kill -KILL "$1"
+}
+
 modprobe -a dm-crypt loop
 head -c 64 /dev/urandom >"$KEY"
 head -c 1048576 /dev/urandom >"$DATA"
@@ -24,8 +35,12 @@ for name in "${tests[@]}"; do
 		RANDOM=1
 		"test_$name"
 		shut_down
-	)
+	) &
+	case_pid=$!
+	watch_for_hang $case_pid &
+	wait $case_pid
 	status=$?
+	kill $!
 	if ((status != 0)); then
 		((status == 77)) || { gpucrypt status; dmesg | tail -n 15; }
 		shut_down

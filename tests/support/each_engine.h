@@ -16,9 +16,10 @@ protected:
         if (on_gpu() && !cuda_obstacle(0).empty()) {
             GTEST_SKIP() << cuda_obstacle(0);
         }
-        engine = GetParam() == "lockstep"
-                     ? make_lockstep_engine()
-                     : make_engine({on_gpu() ? "cuda" : "emulated", 0, GetParam() == "cuda_compact"});
+        engine =
+            GetParam() == "lockstep"
+                ? make_lockstep_engine()
+                : make_engine({on_gpu() ? "cuda" : "emulated", 0, GetParam() == "cuda_compact"});
     }
 
     static bool on_gpu() { return GetParam().starts_with("cuda"); }

@@ -11,10 +11,9 @@ namespace {
 
 u32 random_length(std::mt19937_64& random, aes::Op op, u32 longest) {
     const auto edge = static_cast<u32>(512 << random() % 10);
-    const u64 choices[] = {random() % 80,         512,
-                           4096,                  edge,
-                           edge - 17 + random() % 35, random() % 5000,
-                           random() % (longest + 1)};
+    const u64 choices[] = {
+        random() % 80,           512, 4096, edge, edge - 17 + random() % 35, random() % 5000,
+        random() % (longest + 1)};
     const u64 length = std::clamp<u64>(choices[random() % std::size(choices)],
                                        op == aes::Op::ctr ? 1 : 16, longest);
     return aes::valid_length(op, length) ? length : length / 16 * 16;

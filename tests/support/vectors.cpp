@@ -18,7 +18,9 @@ Vector to_vector(const std::string& mode, bool decrypt, Record& record) {
         {"ECB", {Op::ecb_encrypt, Op::ecb_decrypt}},
         {"CTR", {Op::ctr, Op::ctr}}};
     // XTS's files have their own names for things, and only one of each pair is there.
-    Vector vector{{ops.at(mode).at(decrypt ? 1 : 0), from_hex(record["KEY"] + record["Key"]), {},
+    Vector vector{{ops.at(mode).at(decrypt ? 1 : 0),
+                   from_hex(record["KEY"] + record["Key"]),
+                   {},
                    from_hex(record["PLAINTEXT"] + record["PT"])},
                   from_hex(record["CIPHERTEXT"] + record["CT"])};
     std::ranges::copy(from_hex(record["IV"] + record["i"]), vector.message.iv.begin());
@@ -46,7 +48,8 @@ void read_file(const std::filesystem::path& path, const std::string& mode,
         }
         record[words[0]] = words[2];
         if (record.count("PLAINTEXT") + record.count("CIPHERTEXT") + record.count("PT") +
-                record.count("CT") == 2) {
+                record.count("CT") ==
+            2) {
             if (!record.contains("DataUnitLen") || std::stoi(record["DataUnitLen"]) % 8 == 0) {
                 vectors.push_back(to_vector(mode, decrypt, record));
             }
@@ -60,7 +63,8 @@ void read_file(const std::filesystem::path& path, const std::string& mode,
 std::vector<Vector> load_vectors(const std::string& mode) {
     const char* chosen = ::secure_getenv("GPUCRYPT_VECTORS");
     const std::filesystem::path root =
-        chosen != nullptr ? chosen : "/usr/lib/python3/dist-packages/cryptography_vectors/ciphers/AES";
+        chosen != nullptr ? chosen
+                          : "/usr/lib/python3/dist-packages/cryptography_vectors/ciphers/AES";
     std::vector<Vector> vectors;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / mode)) {
         if (entry.is_regular_file()) {

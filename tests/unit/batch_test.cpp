@@ -57,13 +57,15 @@ TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
     const aes::Batch batch(jobs, GetParam());
     batch.launch();
     Bytes result(image.size());
-    cuda::check(cudaMemcpy(result.data(), device.get(), result.size(), cudaMemcpyDeviceToHost), "copy");
+    cuda::check(cudaMemcpy(result.data(), device.get(), result.size(), cudaMemcpyDeviceToHost),
+                "copy");
     EXPECT_EQ(std::ranges::mismatch(result, image).in1 - result.begin(), result.size());
 }
 
 TEST_P(Batch, RefusesBadJobs) {
     const auto memory = cuda::device_array<u8>(4096);
-    const aes::Job good{memory.get(), &memory[1024], {}, &memory[2048], 512, aes::Op::cbc_decrypt, 16};
+    const aes::Job good{memory.get(), &memory[1024],        {}, &memory[2048],
+                        512,          aes::Op::cbc_decrypt, 16};
     std::array<aes::Job, 4> bad{good, good, good, good};
     bad[0].length = 500;
     bad[1].key_bytes = 20;

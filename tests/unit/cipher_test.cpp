@@ -47,7 +47,8 @@ TEST_P(Cipher, MatchesOpenSslOnLoneRequests) {
 TEST_P(Cipher, MatchesOpenSslAtEveryRaggedLength) {
     Loopback loopback(*engine, {1, 64, 4, 0});
     for (const aes::Op op : {aes::Op::xts_encrypt, aes::Op::xts_decrypt, aes::Op::ctr}) {
-        const Bytes key = from_hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f");
+        const Bytes key =
+            from_hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f");
         std::vector<Message> messages;
         for (u32 length = op == aes::Op::ctr ? 1 : 16; length <= 560; ++length) {
             messages.push_back({op, key, {1, 2, 3}, Bytes(length, length)});

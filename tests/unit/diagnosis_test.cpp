@@ -27,8 +27,11 @@ protected:
         EXPECT_THAT(findings[0].remedy, HasSubstr(remedy));
     }
 
-    Facts facts{Snapshot{}, "6.12.1-amd64", true, false, false, "", true,
-                {{"home", "aes-xts-plain64", 4096}}, {}};
+    Facts facts{Snapshot{}, "6.12.1-amd64",
+                true,       false,
+                false,      "",
+                true,       {{"home", "aes-xts-plain64", 4096}},
+                {}};
 };
 
 TEST_F(Doctor, FindsNothingOnAHealthyMachine) { EXPECT_TRUE(diagnose(facts).empty()); }

@@ -69,7 +69,9 @@ TEST_P(Engines, WriteOnlyTheDestination) {
         descriptor.length = aes::valid_length(aes::Op{op}, 4091) ? 4091 : 4080;
         descriptor.dst += 16;
         Bytes expected = data_at(layout.data, data().size());
-        std::ranges::copy(openssl.result_of({aes::Op{op}, Bytes(slot().key, slot().key + 32), {},
+        std::ranges::copy(openssl.result_of({aes::Op{op},
+                                             Bytes(slot().key, slot().key + 32),
+                                             {},
                                              data_at(descriptor.src, descriptor.length)}),
                           &expected[descriptor.dst - layout.data]);
         EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_OK);

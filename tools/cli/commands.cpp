@@ -58,7 +58,8 @@ int wait_for_workers(unsigned workers, double seconds) {
 
 int selftest(const EngineOptions& options, bool engine_named) {
     const auto snapshot = read_snapshot();
-    if (!engine_named && snapshot && snapshot->serving != 0 && !cuda_obstacle(options.gpu).empty()) {
+    if (!engine_named && snapshot && snapshot->serving != 0 &&
+        !cuda_obstacle(options.gpu).empty()) {
         fmt::print("engine: skipped, since this machine has no GPU of its own to use\n");
     } else {
         const auto engine = make_engine(options);

@@ -23,7 +23,8 @@ void check_absent_module(const Facts& facts, Findings& found) {
                          "Run 'modprobe gpucrypt'. If its key is rejected, run 'mokutil --import "
                          "/var/lib/dkms/mok.pub', reboot and enrol the key."});
     } else {
-        found.push_back({Finding::problem, "The module is not loaded.", "Run 'modprobe gpucrypt'."});
+        found.push_back(
+            {Finding::problem, "The module is not loaded.", "Run 'modprobe gpucrypt'."});
     }
 }
 
@@ -127,12 +128,13 @@ void check_volumes(const Facts& facts, Findings& found) {
     }
     for (const Volume& volume : facts.volumes) {
         if (volume.sector_bytes == 512 && volume.cipher.find("aes") != std::string::npos) {
-            found.push_back({Finding::note,
-                             fmt::format("{} has 512-byte sectors, which take eight times the "
-                                         "requests of 4096-byte ones.",
-                                         volume.name),
-                             "For LUKS2 with a file system of 4 KiB blocks: back up, close it, and "
-                             "run 'cryptsetup reencrypt --sector-size 4096 DEVICE'."});
+            found.push_back(
+                {Finding::note,
+                 fmt::format("{} has 512-byte sectors, which take eight times the "
+                             "requests of 4096-byte ones.",
+                             volume.name),
+                 "For LUKS2 with a file system of 4 KiB blocks: back up, and while it is open "
+                 "run 'cryptsetup reencrypt --sector-size 4096 DEVICE'."});
         }
     }
     for (const std::string& path : facts.headers_naming_driver) {

@@ -104,14 +104,14 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     facts.module = read_snapshot();
     facts.module_installed = facts.module || output_of("modinfo gpucrypt");
     facts.secure_boot = secure_boot_is_on();
-    facts.has_guest_port =
-        std::ranges::any_of(list_folder("/sys/class/virtio-ports"), [](const auto& port) {
-            return read_text(port / "name") == guest::port_name;
-        });
+    facts.has_guest_port = std::ranges::any_of(
+        list_folder("/sys/class/virtio-ports"),
+        [](const auto& port) { return read_text(port / "name") == guest::port_name; });
     facts.gpu_obstacle = cuda_obstacle(0);
 
     const auto tables = output_of("dmsetup table --target crypt");
-    facts.volumes_known = tables || (::geteuid() == 0 && !read_text("/sys/class/misc/device-mapper/dev"));
+    facts.volumes_known =
+        tables || (::geteuid() == 0 && !read_text("/sys/class/misc/device-mapper/dev"));
     facts.volumes = parse_volumes(tables.value_or(""));
     for (const auto& paths : {block_devices(), headers}) {
         std::ranges::copy_if(paths, std::back_inserter(facts.headers_naming_driver),

@@ -84,7 +84,9 @@ std::vector<Driver> read_drivers(const std::filesystem::path& root) {
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     const auto device = root / "sys/class/misc/gpucrypt";
     const auto module = root / "sys/module/gpucrypt";
-    const auto text = [](const std::filesystem::path& path) { return read_text(path).value_or(""); };
+    const auto text = [](const std::filesystem::path& path) {
+        return read_text(path).value_or("");
+    };
     if (!read_text(device / "protocol")) {
         return std::nullopt;
     }

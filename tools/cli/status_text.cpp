@@ -14,7 +14,9 @@ struct Scale {
     double seconds = 1;
     const char* suffix = "";
 
-    [[nodiscard]] double operator()(u64 count) const { return static_cast<double>(count) / seconds; }
+    [[nodiscard]] double operator()(u64 count) const {
+        return static_cast<double>(count) / seconds;
+    }
 };
 
 std::string describe_workers(const Snapshot& snapshot, const Scale& scale) {
@@ -40,10 +42,10 @@ std::string describe_workers(const Snapshot& snapshot, const Scale& scale) {
 std::string describe_drivers(const Snapshot& snapshot) {
     std::string text;
     for (const Driver& driver : snapshot.drivers) {
-        const std::string choice =
-            driver.selftest != "passed" ? "has not passed its self-test"
-            : driver.wins               ? fmt::format("wins {} by priority", driver.algorithm)
-                                        : fmt::format("by name only; {} wins", driver.best_other);
+        const std::string choice = driver.selftest != "passed" ? "has not passed its self-test"
+                                   : driver.wins
+                                       ? fmt::format("wins {} by priority", driver.algorithm)
+                                       : fmt::format("by name only; {} wins", driver.best_other);
         text += fmt::format("  {}  priority {:<5} {}\n", driver.name, driver.priority, choice);
     }
     return text;

@@ -33,9 +33,10 @@ public:
             return false;
         }
         if (ready->protocol != GPUCRYPT_PROTOCOL) {
-            fail("the host's worker speaks protocol {} and this agent {}: install one release on "
-                 "both",
-                 ready->protocol, GPUCRYPT_PROTOCOL);
+            fail(
+                "the host's worker speaks protocol {} and this agent {}: install one release on "
+                "both",
+                ready->protocol, GPUCRYPT_PROTOCOL);
         }
         log("attaching the host's {} engine on {}", ready->offer.engine, ready->offer.device);
         if (attach(ready->offer)) {
@@ -75,8 +76,9 @@ private:
             later |= answer == ModuleDevice::Answer::later;
         }
         if (!later) {
-            fail("no ivshmem device holds the worker's arena: give QEMU the file that "
-                 "--guest-arena names, with share=on");
+            fail(
+                "no ivshmem device holds the worker's arena: give QEMU the file that "
+                "--guest-arena names, with share=on");
         }
         return false;
     }

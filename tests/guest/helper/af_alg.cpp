@@ -14,7 +14,8 @@ namespace {
 class Socket {
 public:
     Socket(aes::Op op, const Bytes& key) : decrypts_(aes::decrypts(op)) {
-        const std::string driver = fmt::format("gpu-{:.3}-aes", gpucrypt_op_name(static_cast<u32>(op)));
+        const std::string driver =
+            fmt::format("gpu-{:.3}-aes", gpucrypt_op_name(static_cast<u32>(op)));
         kcapi_handle* handle = nullptr;
         if (kcapi_cipher_init(&handle, driver.c_str(), 0) != 0) {
             fail("cannot open {}", driver);
@@ -26,7 +27,7 @@ public:
     }
 
     [[nodiscard]] Bytes crypt(const Bytes& iv, const Bytes& input) const {
-        Bytes output(input.size() + 16);  // libkcapi wants room for whole blocks.
+        Bytes output(input.size());
         const auto call = decrypts_ ? kcapi_cipher_decrypt : kcapi_cipher_encrypt;
         const ssize_t length = call(handle_.get(), input.data(), input.size(), iv.data(),
                                     output.data(), output.size(), KCAPI_ACCESS_SENDMSG);

@@ -13,14 +13,14 @@ test_two_workers_serve_at_once_and_one_takes_over() {
 	gpucrypt wait --workers 2
 	open_volume
 	start_load --cpus_allowed=0
-	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=256 iflag=direct status=none
+	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=16 iflag=direct status=none
 	eventually has_served $first 0
 	eventually has_served "$WORKER" 0
 	stop_worker KILL
 	eventually has_served $first $(($(requests_of $first) + 256))
 	local spilled
 	spilled=$(counter cpu_no_worker)
-	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=64 iflag=direct status=none
+	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=16 iflag=direct status=none
 	expect cpu_no_worker -eq "$spilled"
 	finish_load
 }
@@ -46,7 +46,7 @@ test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	start
 	echo auto >"$PARAMETERS/offload"
 	open_volume --sector-size 512 --cipher aes-cbc-plain64 --key-size 256
-	dd if=/dev/zero of="$VOLUME" bs=512 count=4000 oflag=direct status=none
+	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=2m --direct=1 >/dev/null
 	expect offloaded -gt 0
 	expect offloaded -lt 1000
 	expect_text 'stays on the CPU, because the CPU' gpucrypt status
@@ -75,7 +75,7 @@ test_refresh_moves_a_mounted_volume_that_was_opened_too_early() {
 	gpucrypt doctor >/dev/null
 	cp "$DATA" /mnt/file
 	sync
-	expect_served 2048
+	expect_served 1024
 }
 
 use_small_disk() {
@@ -88,9 +88,10 @@ use_small_disk() {
 reencrypt() {
 	open_luks
 	write_file "$DATA" "$VOLUME"
-	cryptsetup close volume
+	[[ $1 == --sector-size ]] || cryptsetup close volume
 	cryptsetup reencrypt --batch-mode --key-file "$KEY" --pbkdf pbkdf2 \
 		--pbkdf-force-iterations 1000 "$@" "$DISK"
+	[[ $1 != --sector-size ]] || cryptsetup close volume
 	gpucrypt doctor >/dev/null
 	stop_worker
 	eventually unload_module

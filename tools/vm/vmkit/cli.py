@@ -24,7 +24,7 @@ def main() -> int:
         allow_abbrev=False,
     )
     parser.add_argument(
-        "--kernel", default="6.12", help="6.1, 6.12 (default), 6.1.0-50, 6.12-debug, ..."
+        "--kernel", default="6.12", help="6.1, 6.12 (default), 7 (the newest), 6.1.0-50, 6.12-debug"
     )
     parser.add_argument("--pack", type=Path, metavar="FILE", help="write a bundle (.tar.xz)")
     parser.add_argument("--prepare", action="store_true", help="build the guest and stop")

@@ -31,7 +31,24 @@ def search(pattern: str) -> list[str]:
     """Names of the packages that match, in rising order of the numbers in them."""
     found = call("apt-cache", "search", "--names-only", pattern).splitlines()
     names = [line.split()[0] for line in found]
-    return sorted(names, key=lambda name: [int(n) for n in re.findall(r"\d+", name)])
+    return sorted(names, key=numbers_in)
+
+
+def numbers_in(name: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", name)]
+
+
+def sources() -> list[str]:
+    """The address and suite of each of Debian's own archives that this machine uses."""
+    fields = ["Created-By: Packages", "Label: Debian", "Component: main"]
+    lines = call("apt-get", "indextargets", "--format=$(REPO_URI) $(RELEASE)", *fields)
+    if not lines:
+        raise VmError("there are no lists of Debian's packages: run 'apt-get update' on Debian 12")
+    return sorted(set(lines.splitlines()))
+
+
+def mirror() -> str:
+    return sources()[0].split()[0]
 
 
 def dependencies(package: str) -> list[str]:
@@ -41,20 +58,12 @@ def dependencies(package: str) -> list[str]:
 def unpack_source(package: str, folder: Path) -> None:
     """Unpack a package's upstream source. Debian's deb-src lines are off by default."""
     say(f"downloading the source of {package}")
-    targets = call(
-        "apt-get",
-        "indextargets",
-        "--format=$(REPO_URI) $(RELEASE)",
-        "Created-By: Packages",
-        "Label: Debian",
-        "Component: main",
-    )
     with tempfile.TemporaryDirectory() as name:
         state = Path(name)
         (state / "lists/partial").mkdir(parents=True)
         (state / "parts").mkdir()
-        lines = {f"deb-src [signed-by={KEYRING}] {line} main\n" for line in targets.splitlines()}
-        (state / "sources.list").write_text("".join(sorted(lines)))
+        lines = [f"deb-src [signed-by={KEYRING}] {line} main\n" for line in sources()]
+        (state / "sources.list").write_text("".join(lines))
         apt = [
             "apt-get",
             f"-oDir::Etc::SourceList={state}/sources.list",

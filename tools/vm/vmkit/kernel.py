@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian
+from . import debian, newer
 from .common import CACHE, JOBS, VM_TOOLS, VmError, cached, call, say
 
 DEBUG_SUFFIX = "-debug"
@@ -32,6 +32,12 @@ class Kernel:
         return (self.folder / "headers").resolve()
 
     @property
+    def build_root(self) -> Path | None:
+        """The chroot in which its modules are built, if they need one."""
+        root = self.folder / "root"
+        return root if root.exists() else None
+
+    @property
     def modules(self) -> Path:
         return next((self.folder / "lib/modules").iterdir())
 
@@ -42,8 +48,8 @@ class Kernel:
 
 def prepare(name: str) -> Kernel:
     """`name` starts a Debian release (6.1, 6.1.0-50), or is a series with -debug."""
-    if not re.fullmatch(rf"\d+\.\d+({DEBUG_SUFFIX}|(\.\d+(-\d+)?)?)", name):
-        raise VmError(f"'{name}' names no kernel: use 6.1, 6.12, 6.1.0-50 or 6.12-debug")
+    if not re.fullmatch(rf"7|\d+\.\d+({DEBUG_SUFFIX}|(\.\d+(-\d+)?)?)", name):
+        raise VmError(f"'{name}' names no kernel: use 6.1, 6.12, 7, 6.1.0-50 or 6.12-debug")
     folder = CACHE / "kernels" / name
     if name.endswith(DEBUG_SUFFIX):
         config = VM_TOOLS / "debug.config"
@@ -63,6 +69,16 @@ def unpack_source(series: str, folder: Path, *members: str) -> None:
 
 
 def _unpack(name: str, folder: Path) -> None:
+    release = (newer.install if name.startswith("7") else _unpack_own)(name, folder)
+    if not (folder / "lib/modules").exists():
+        (folder / "lib").symlink_to("usr/lib")
+    call("depmod", "--basedir", folder, release)
+    images = [*folder.glob("boot/vmlinuz-*"), *folder.glob("lib/modules/*/vmlinuz")]
+    _decompress(images[0], folder / "vmlinux")
+
+
+def _unpack_own(name: str, folder: Path) -> str:
+    """Unpack a kernel of this machine's own Debian release, and return the kernel's release."""
     # Cloud kernels lack eCryptfs and 9p; the pattern leaves them and the rt ones out.
     rest = r"([.+-][0-9][0-9deb.+-]*|\+deb[0-9]+)?"
     found = debian.search(rf"^linux-headers-{re.escape(name)}{rest}-amd64$")
@@ -77,13 +93,8 @@ def _unpack(name: str, folder: Path) -> None:
     tree = folder / "usr/src" / headers
     makefile = tree / "Makefile"
     makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))
-    # With this file present Kbuild wants pahole, for type data that no test reads.
-    (tree / "vmlinux").unlink(missing_ok=True)
     (folder / "headers").symlink_to(tree)
-    if not (folder / "lib/modules").exists():
-        (folder / "lib").symlink_to("usr/lib")
-    call("depmod", "--basedir", folder, release)
-    _decompress(folder / f"boot/vmlinuz-{release}", folder / "vmlinux")
+    return release
 
 
 def _decompress(image: Path, target: Path) -> None:

@@ -1,0 +1,79 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Plot the output of `gpucrypt bench --json`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+# For a stack, a pattern and a size in KiB: each path's MB/s and share offloaded.
+DiskResults = dict[tuple[str, str, int], dict[str, tuple[float, float]]]
+
+
+def _figure(title: str, panels: int) -> tuple[Any, Any]:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "gpucrypt"})
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    figure.suptitle(title, fontsize=10)
+    return figure, figure.subplots(1, panels, squeeze=False)[0]
+
+
+def _bars(axes: Any, title: str, groups: dict[str, dict[str, float]]) -> None:
+    names = list(next(iter(groups.values())))
+    width = 0.8 / len(names)
+    for i, name in enumerate(names):
+        places = [place - 0.4 + (i + 0.5) * width for place in range(len(groups))]
+        axes.bar(places, [group[name] for group in groups.values()], width, label=name)
+    axes.set_xticks(range(len(groups)), list(groups))
+    axes.set_title(title, fontsize=10)
+
+
+def plot_disk(results: DiskResults, title: str, target: Path) -> None:
+    panels: dict[str, dict[str, dict[str, float]]] = {}
+    for (stack, pattern, size), row in results.items():
+        speeds = {path: speed for path, (speed, _) in row.items()}
+        panels.setdefault(f"{stack} {pattern}", {})[f"{size} KiB"] = speeds
+    figure, all_axes = _figure(title, len(panels))
+    for axes, (name, groups) in zip(all_axes, panels.items()):
+        _bars(axes, name, groups)
+    all_axes[0].set_ylabel("MB/s")
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="upper right", ncols=3)
+    figure.savefig(target)
+
+
+def plot_bench(report: dict[str, Any], target: Path) -> None:
+    threads = report["settings"]["threads"]
+    hardware = report["hardware"]
+    title = f"{hardware['engine']} engine on {hardware['device']}; {threads:.0f} threads"
+    figure, all_axes = _figure(title, 3)
+    panels = [("xts-encrypt", True), ("cbc-encrypt", True), ("xts-encrypt", False)]
+    for axes, (op, deep) in zip(all_axes, panels):
+        groups: dict[str, dict[str, float]] = {}
+        # Points come in order of depth, so the deepest is the last to be written.
+        for point in report["points"]:
+            chosen = point["op"] == op and point["threads"] == threads
+            if chosen and point["path"] != "in-arena" and (point["depth"] > 1) == deep:
+                group = groups.setdefault(f"{point['bytes'] / 1024:g} KiB", {})
+                group[point["path"]] = point["gbps"]
+        _bars(axes, f"AES-256 {op}, {'full rings' if deep else 'one request a thread'}", groups)
+    all_axes[0].set_ylabel("GB/s, copies included")
+    all_axes[0].legend(title="offload=")
+    figure.savefig(target, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("report", type=argparse.FileType())
+    parser.add_argument("plot", type=Path)
+    options = parser.parse_args()
+    try:
+        plot_bench(json.load(options.report), options.plot)
+    except (ValueError, KeyError, TypeError, StopIteration):
+        parser.error(f"{options.report.name} is no report with the 'policy' section")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+include(GNUInstallDirs)
+
+set(GPUCRYPT_UNIT_DIR lib/systemd/system CACHE STRING "Where systemd's units go")
+set(GPUCRYPT_UDEV_DIR lib/udev/rules.d CACHE STRING "Where udev's rules go")
+set(GPUCRYPT_MODPROBE_DIR lib/modprobe.d CACHE STRING "Where modprobe's settings go")
+
+install(TARGETS gpucrypt COMPONENT programs)
+install(TARGETS gpucryptd gpucrypt-guest DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT programs)
+install(FILES man/gpucrypt.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT programs)
+install(FILES man/gpucryptd.8 man/gpucrypt-guest.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8
+        COMPONENT programs)
+foreach(program gpucrypt gpucryptd)
+  install(FILES completion.bash RENAME ${program} COMPONENT programs
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endforeach()
+install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
+install(FILES systemd/gpucrypt.target systemd/gpucryptd@.service systemd/gpucryptd-guest@.service
+              systemd/gpucrypt-guest.service
+        DESTINATION ${GPUCRYPT_UNIT_DIR} COMPONENT programs)
+install(FILES boot/70-gpucrypt-guest.rules DESTINATION ${GPUCRYPT_UDEV_DIR} COMPONENT programs)
+
+set(source_dir src/gpucrypt-${PROJECT_VERSION})
+configure_file(dkms.conf.in dkms.conf @ONLY)
+install(FILES ../Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${source_dir}
+        COMPONENT module)
+install(DIRECTORY ../crypto_provider DESTINATION ${source_dir} COMPONENT module
+        FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild PATTERN *.mod.c EXCLUDE)
+install(FILES boot/modprobe.conf RENAME gpucrypt.conf DESTINATION ${GPUCRYPT_MODPROBE_DIR}
+        COMPONENT module)
+install(PROGRAMS boot/initramfs-hook RENAME gpucrypt COMPONENT module
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/initramfs-tools/hooks)

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# Completes gpucrypt and gpucryptd from their own --help.
+
+_gpucrypt() {
+	local current=$2 previous=$3 words asked=("$1")
+	if [[ $previous == --engine ]]; then
+		words='cuda emulated'
+	elif [[ $previous == --only ]]; then
+		words='cipher ring policy sharing'
+	elif [[ ${1##*/} == gpucrypt && $COMP_CWORD == 1 && $current != -* ]]; then
+		words=$("$1" --help | sed -n '/^Subcommands/,$s/^  \([a-z]*\).*/\1/p')
+	elif [[ $current == -* ]]; then
+		[[ ${1##*/} != gpucrypt || $COMP_CWORD == 1 ]] || asked+=("${COMP_WORDS[1]}")
+		words=$("${asked[@]}" --help 2>/dev/null | grep -oE -- '--[a-z-]+')
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "${words-}" -- "$current" | sort -u)
+}
+
+complete -o default -F _gpucrypt gpucrypt gpucryptd

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The programs' command lines, on a machine with no module."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from conftest import BIN, REPO
+
+QUICK_BENCH = ["--seconds=0.002", "--repeats=1", "--working-set=16", "--threads=1"]
+
+
+def assert_refused(result, status, words):
+    assert (result.returncode, result.stdout) == (status, "")
+    assert len(result.stderr.splitlines()) == 1
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command, status, words",
+    [
+        ("gpucrypt", 2, "--help"),
+        ("gpucrypt status --json --prometheus", 2, "excludes"),
+        ("gpucrypt wait --timeout nan", 2, "seconds"),
+        ("gpucrypt top --interval 0", 2, "seconds"),
+        ("gpucrypt doctor /no/such/header", 2, "does not exist"),
+        ("gpucrypt bench --only everything", 2, "cipher"),
+        ("gpucrypt bench --openssl /no/such/library --working-set 16", 1, "libcrypto"),
+        ("gpucrypt bench --openssl libm.so.6 --working-set 16", 1, "libcrypto"),
+        ("gpucryptd --engine fpga", 2, "emulated"),
+        ("gpucryptd --max-share 0", 2, "100"),
+        ("gpucryptd --rings 65", 2, "64"),
+        ("gpucryptd --ring-depth 100", 2, "power of two"),
+        ("gpucryptd --guest-socket /tmp/link", 2, "--guest-arena"),
+    ],
+)
+def test_bad_options_get_one_line(run, command, status, words):
+    assert_refused(run(*command.split()), status, words)
+
+
+@pytest.mark.skipif(Path("/sys/module/gpucrypt").exists(), reason="the module is loaded")
+@pytest.mark.parametrize(
+    "command", ["gpucryptd", "gpucrypt-guest", "gpucrypt status", "gpucrypt wait --timeout 0"]
+)
+def test_a_missing_module_is_named(run, command):
+    assert_refused(run(*command.split()), 1, "modprobe gpucrypt")
+
+
+def test_a_missing_gpu_is_not_replaced_silently(run):
+    result = run("gpucrypt", "selftest", "--gpu", "1000")
+    assert result.returncode == 1
+    assert "passed" not in result.stdout
+
+
+def test_bench_checks_results_and_labels_the_emulated_engine(run, tmp_path):
+    result = run("gpucrypt", "bench", "--engine=emulated", "--json", *QUICK_BENCH, check=True)
+    report = json.loads(result.stdout)
+    assert report["hardware"]["engine"] == "emulated"
+    assert any("emulated" in warning for warning in report["warnings"])
+    assert "ring_over_link" not in report["ratios"]
+    for point in report["points"]:
+        assert (point["checked"] > 0) == (point["offloaded_share"] > 0)
+        assert point["path"] != "in-arena" or point["offloaded_share"] == 1
+    (tmp_path / "report").write_text(result.stdout)
+    plots = REPO / "benchmarks/plots.py"
+    run(sys.executable, plots, tmp_path / "report", tmp_path / "plot.svg", check=True)
+    assert "emulated engine" in (tmp_path / "plot.svg").read_text()
+
+
+def test_bench_gives_every_ratio_on_a_gpu(run, has_gpu):
+    if not has_gpu:
+        pytest.skip("no GPU")
+    report = json.loads(run("gpucrypt", "bench", "--json", *QUICK_BENCH, check=True).stdout)
+    assert set(report["ratios"]) == set(
+        """ring_over_link ring512_over_link copied_over_link latency_over_floor cbc_cpu_saving
+        xts_cpu_saving resident_xts_gbps resident_ctr128_gbps auto_over_cpu auto_over_best
+        """.split()
+    )
+
+
+@pytest.fixture
+def folder():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+        yield Path(name)
+
+
+def guest_worker(folder, engine="emulated", link="link", arena="arena"):
+    paths = [f"--guest-socket={folder / link}", f"--guest-arena={folder / arena}"]
+    return [BIN / "gpucryptd", f"--engine={engine}", *paths]
+
+
+@pytest.mark.parametrize("engine", ["emulated", "cuda"])
+def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gpu, engine):
+    if engine == "cuda" and not has_gpu:
+        pytest.skip("no GPU")
+    cpu = max(os.sched_getaffinity(0))
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
+        supervisor.bind(str(folder / "notify"))
+        supervisor.settimeout(60)
+        worker = subprocess.Popen(
+            ["taskset", "-c", str(cpu), *guest_worker(folder, engine)],
+            env={**os.environ, "NOTIFY_SOCKET": str(folder / "notify")},
+        )
+        try:
+            assert b"READY=1" in supervisor.recv(100)
+            with socket.socket(socket.AF_UNIX) as link:
+                link.connect(str(folder / "link"))
+                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":1,"cpus":2}\n')
+                time.sleep(0.1)
+                ready = json.loads(link.recv(4096))
+            assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 2)
+            for thread in Path(f"/proc/{worker.pid}/task").iterdir():
+                assert os.sched_getaffinity(int(thread.name)) == {cpu}
+            second = run(*guest_worker(folder, arena="second"))
+            assert second.returncode == 1 and "in use" in second.stderr
+        finally:
+            worker.terminate()
+        assert worker.wait(60) == 0
+
+
+def test_a_file_at_the_sockets_path_is_left_alone(run, folder):
+    (folder / "link").write_text("precious")
+    assert run(*guest_worker(folder)).returncode == 1
+    assert (folder / "link").read_text() == "precious"
+
+
+def test_completion_offers_commands_and_options(run):
+    def complete(*words):
+        script = f"""source {REPO}/packaging/completion.bash
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+            _gpucrypt "$1" "${{@: -1}}" "${{@: -2:1}}"; echo "${{COMPREPLY[*]}}" """
+        return run("bash", "-c", script, "-", *words).stdout.split()
+
+    assert complete("gpucrypt", "s") == ["selftest", "status"]
+    assert complete("gpucrypt", "status", "--j") == ["--json"]
+    assert complete("gpucryptd", "--engine", "") == ["cuda", "emulated"]

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The demo, the VM runner and the disk benchmark."""
+
+import sys
+
+import pytest
+from conftest import REPO
+
+
+def test_the_demo_passes_and_names_its_engine(run, vm, has_gpu):
+    result = run(REPO / "tools/demo/run", *vm("6.12"), timeout=1200)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert f"{'cuda' if has_gpu else 'emulated'} engine on" in result.stdout
+
+
+def test_the_runner_passes_on_status_arguments_and_files(run, vm, tmp_path):
+    (tmp_path / "script").write_text('echo "$1" >answer; printf said; exit 7')
+    result = run(*vm("6.1"), "--share", tmp_path, tmp_path / "script", "a b", timeout=1200)
+    assert (result.returncode, result.stdout) == (7, "said")
+    assert (tmp_path / "answer").read_text() == "a b\n"
+
+
+@pytest.mark.parametrize(
+    "script, seconds, status",
+    [("sleep 100", 2, 124), ("echo '<4>WARNING: CPU: 0 at a test' >/dev/kmsg", 600, 125)],
+)
+def test_the_runner_fails_on_a_time_out_or_a_warning(run, vm, tmp_path, script, seconds, status):
+    (tmp_path / "script").write_text(script)
+    result = run(*vm("6.1"), f"--timeout={seconds}", tmp_path / "script", timeout=1200)
+    assert result.returncode == status
+
+
+@pytest.mark.full
+def test_the_disk_benchmark_labels_a_guest_and_compares_paths(run, tmp_path):
+    options = ["--vm=emulated", "--seconds=1", "--size=16", f"--plot={tmp_path}/plot.svg"]
+    result = run(sys.executable, REPO / "benchmarks/disk", *options, timeout=1200)
+    assert result.stdout.startswith("EMULATED GUEST"), result.stderr
+    rows = [line for line in result.stdout.splitlines() if " KiB" in line]
+    assert len(rows) == 12
+    assert all("(  0%)" in row and "(  0%)" not in row[-8:] for row in rows)
+    assert "EMULATED GUEST" in (tmp_path / "plot.svg").read_text()
