@@ -13,8 +13,8 @@
 
 /* The other side may be a GPU or the host, so a uniprocessor needs these as well. */
 #define gpucrypt_load_acquire(p)	virt_load_acquire(p)
-#define gpucrypt_store_release(p, v)	virt_store_release(p, v)
-#define gpucrypt_full_fence()		virt_mb()
+#define gpucrypt_store_release(p, v)	virt_store_release(p, v)	/* paired at each use */
+#define gpucrypt_full_fence()		virt_mb()			/* paired at each use */
 #define gpucrypt_load(p)		READ_ONCE(*(p))
 #define gpucrypt_store(p, v)		WRITE_ONCE(*(p), v)
 #define gpucrypt_lowest_bit(word)	__ffs64(word)

@@ -150,9 +150,9 @@ void gpucrypt_reaper_work(struct work_struct *work)
 		if (gpucrypt_ring_ready(&queue->ring)) {
 			reap_batch(queue);
 			queue->nap_state = 0;
-		} else if (retire_if_idle(queue)) {
-			return;
 		} else {
+			if (retire_if_idle(queue))
+				return;
 			wait_for_results(queue);
 		}
 		check_timeouts(queue);

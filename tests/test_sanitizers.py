@@ -16,8 +16,9 @@ def build(run):
     def build(name, sanitizers, target):
         folder = REPO / "build" / name
         options = ["-DCMAKE_CXX_COMPILER=clang++", "-DGPUCRYPT_CUDA=OFF"]
+        options += [f"-DGPUCRYPT_SANITIZE={sanitizers}"]
         for command in (
-            ["-S", REPO, "-B", folder, "-G", "Ninja", *options, f"-DGPUCRYPT_SANITIZE={sanitizers}"],
+            ["-S", REPO, "-B", folder, "-G", "Ninja", *options],
             ["--build", folder, "-j", len(os.sched_getaffinity(0)), "--target", target],
         ):
             result = run("cmake", *command, timeout=1800)

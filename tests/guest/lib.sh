@@ -64,6 +64,7 @@ eventually() {
 	done
 }
 
+# shellcheck disable=SC2120
 load_module() {
 	local timeout=2000
 	! is_debug_kernel || timeout=10000

@@ -53,5 +53,5 @@ if [[ -e /sys/kernel/debug/kmemleak ]]; then
 	sleep 5
 	echo scan >/sys/kernel/debug/kmemleak
 	echo scan >/sys/kernel/debug/kmemleak
-	! grep -B 8 -A 8 gpucrypt /sys/kernel/debug/kmemleak
+	if grep -B 8 -A 8 gpucrypt /sys/kernel/debug/kmemleak; then exit 1; fi
 fi

@@ -152,3 +152,15 @@ test_unloading_may_race_with_workers_that_come_and_go() {
 	expect_refusal 1 'in use' rmmod gpucrypt
 	finish_load
 }
+
+test_long_reads_stay_correct_and_offloaded() {
+	local loops
+	loops=$(by_effort 8 200)
+	open_volume
+	fio "${LOAD[@]}" --filename="$VOLUME" --rw=write >/dev/null
+	cryptsetup close volume
+	start
+	open_volume
+	fio "${LOAD[@]}" --filename="$VOLUME" --rw=read --loops="$loops" >/dev/null
+	expect_served $((loops * 512))
+}

@@ -14,10 +14,10 @@ test_two_workers_serve_at_once_and_one_takes_over() {
 	open_volume
 	start_load --cpus_allowed=0
 	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=16 iflag=direct status=none
-	eventually has_served $first 0
+	eventually has_served "$first" 0
 	eventually has_served "$WORKER" 0
 	stop_worker KILL
-	eventually has_served $first $(($(requests_of $first) + 256))
+	eventually has_served "$first" $(($(requests_of "$first") + 256))
 	local spilled
 	spilled=$(counter cpu_no_worker)
 	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=16 iflag=direct status=none

@@ -48,5 +48,5 @@ def main() -> int:
         return FAILURE
     if boots:
         os.environ["PATH"] = f"{BUILD / 'bin'}:{os.environ['PATH']}"
-        os.execv(BOOT, [BOOT, "--machine", folder, *rest])
+        os.execv(BOOT, [str(BOOT), "--machine", str(folder), *rest])
     return 0

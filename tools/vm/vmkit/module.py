@@ -17,7 +17,8 @@ def build(kernel: Kernel, check: bool = False) -> list[Path]:
     headers, sources = (Path("/", p.relative_to(root or "/")) for p in (kernel.headers, folder))
     with locked(folder):
         _copy_sources(folder)
-        flags = ["W=1", "KCFLAGS=-Werror", "GPUCRYPT_TEST_MODULE=m", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+        flags = ["W=1", "KCFLAGS=-Werror", "GPUCRYPT_TEST_MODULE=m"]
+        flags += ["CONFIG_DEBUG_INFO_BTF_MODULES="]  # It takes pahole, and no test reads it.
         flags += ["C=2", "CF=-D__CHECK_ENDIAN__"] if check else []
         output = call(*enter, "make", JOBS, "-C", headers, f"M={sources}", *flags, "modules")
     # Sparse also complains about the kernel's own headers.

@@ -10,6 +10,8 @@ from .common import VmError, call, say
 
 SUITE = "trixie"
 BACKPORTS = f"{SUITE}-backports"
+# The signed one arrives days later.
+IMAGE = "linux-binary-unsigned"
 
 
 def install(name: str, folder: Path) -> str:
@@ -26,13 +28,14 @@ def install(name: str, folder: Path) -> str:
 
     inside("apt-get", "update")
     pattern = rf"^linux-headers-({re.escape(name)}[.+][0-9deb.+]*-amd64)$"
-    found = re.findall(pattern, inside("apt-cache", "pkgnames", "linux-"), re.MULTILINE)
+    names = inside("apt-cache", "pkgnames", "linux-")
+    found = [r for r in re.findall(pattern, names, re.MULTILINE) if f"{IMAGE}-{r}" in names]
     if not found:
         raise VmError(f"Debian's {BACKPORTS} has no Linux {name}")
     release: str = max(found, key=debian.numbers_in)
     get = ["apt-get", "--yes", "--no-install-recommends", "--target-release", BACKPORTS]
     inside(*get, "install", f"linux-headers-{release}")
-    inside(*get, "download", f"linux-binary-{release}", f"linux-modules-{release}")
+    inside(*get, "download", f"{IMAGE}-{release}", f"linux-modules-{release}")
     for package in root.glob("*.deb"):
         call("dpkg-deb", "--extract", package, folder)
         package.unlink()

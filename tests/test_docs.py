@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The manual names what exists."""
+
+import re
+
+from conftest import REPO
+
+PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+                assert anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+def test_every_counter_and_parameter_is_in_the_reference():
+    module = REPO / "crypto_provider"
+    names = re.findall(r'\] = "(\w+)"', (module / "stats.c").read_text())
+    names += re.findall(r"MODULE_PARM_DESC\((\w+)", (module / "params.c").read_text())
+    reference = (REPO / "docs/reference.md").read_text()
+    assert len(names) > 30
+    assert [name for name in names if f"`{name}`" not in reference] == []
+
+
+def test_the_tests_that_it_names_exist():
+    suites = "".join(path.read_text() for path in (REPO / "tests/guest/suites").iterdir())
+    names = re.findall(r"`(\w+(?:_\w+){4,})`", (REPO / "docs/failures.md").read_text())
+    assert names
+    assert [name for name in names if f"test_{name}()" not in suites] == []
+
+
+def test_the_version_is_the_same_everywhere(run):
+    version = run("gpucrypt", "--version").stdout.split()[1]
+    assert f"gpucrypt ({version})" in (REPO / "packaging/debian/changelog").read_text()
+    assert f"gpucrypt/{version}" in (REPO / "docs/install.md").read_text()

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The Debian packages, used as the manual says, in a guest with systemd."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from conftest import BIN, REPO
+
+pytestmark = pytest.mark.full
+
+GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
+    cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps""".split()
+UNIT = """[Unit]
+After=multi-user.target
+SuccessAction=poweroff
+FailureAction=poweroff
+[Service]
+Type=oneshot
+ExecStart=mount -t 9p -o trans=virtio,version=9p2000.L share /mnt
+ExecStart=sh -c 'bash /mnt/stages.sh >>/mnt/output 2>&1'
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def call(*command, **options):
+    subprocess.run([str(word) for word in command], check=True, **options)
+
+
+def packages():
+    found = sorted((REPO / "build").glob("gpucrypt*.deb"))
+    assert len(found) == 2, "run 'make deb' first"
+    return found
+
+
+def examples(language):
+    """The manual's first example in that language under each heading."""
+    for page in (REPO / "docs").glob("*.md"):
+        for section in page.read_text().split("\n## ")[1:]:
+            if block := re.search(rf"^```{language}\n(.*?)^```", section, re.M | re.S):
+                yield re.sub(r"\W+", "-", section.splitlines()[0].lower()), block[1]
+
+
+def debian_root():
+    root = REPO / "build/vm/debian"
+    if not (root / "etc/systemd/system/stages.service").exists():
+        shutil.rmtree(root, ignore_errors=True)
+        # A small initramfs spares minutes of emulated compression.
+        settings = "$1/etc/initramfs-tools/conf.d"
+        hook = f"mkdir -p {settings} && echo MODULES=list >{settings}/small"
+        options = [f"--essential-hook={hook}", f"--include={','.join(GUEST_PACKAGES)}"]
+        call("mmdebstrap", "--variant=apt", *options, "bookworm", root)
+        (root / "etc/initramfs-tools/modules").write_text("virtio_pci\nvirtio_blk\next4\n")
+        call("chroot", root, "update-initramfs", "-u")
+        (root / "etc/systemd/system/stages.service").write_text(UNIT)
+        call("chroot", root, "systemctl", "enable", "stages")
+    return root
+
+
+def fill_share(share, root):
+    for folder in ("build", "newer", "manual"):
+        (share / folder).mkdir(parents=True)
+    for name, text in examples("sh"):
+        (share / "manual" / name).write_text(text)
+    shutil.copy(REPO / "tests/packages/stages.sh", share)
+    shutil.copy(root / "initrd.img", share)
+    for package in packages():
+        shutil.copy(package, share / "build")
+        tree = share.parent / package.stem
+        call("dpkg-deb", "--raw-extract", package, tree)
+        control = tree / "DEBIAN/control"
+        control.write_text(re.sub(r"(?m)^(Version: .*)", r"\1+1", control.read_text()))
+        call("dpkg-deb", "--build", tree, share / "newer")
+
+
+def boot(folder, root, extra):
+    call(
+        *"qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split(),
+        *"-accel tcg,thread=multi -cpu Westmere -smp 2 -m 2048".split(),
+        *("-kernel", root / "vmlinuz", "-initrd", folder / "share/initrd.img"),
+        *("-append", "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off no_timer_check"),
+        *("-serial", f"file:{folder}/console.log"),
+        *("-drive", f"file={folder}/root.img,format=raw,if=virtio,cache=unsafe"),
+        *("-drive", f"file={folder}/data.img,format=raw,if=virtio,cache=unsafe"),
+        *("-virtfs", f"local,path={folder}/share,mount_tag=share,security_model=none"),
+        *extra,
+        timeout=2400,
+    )
+    console = (folder / "console.log").read_text(errors="replace")
+    assert not re.search("WARNING: CPU|BUG:|Call Trace", console), console[-4000:]
+
+
+def test_lintian_finds_nothing(run):
+    result = run("lintian", "--fail-on=error,warning", *packages(), timeout=600)
+    assert result.returncode == 0, result.stdout
+
+
+def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
+    root = debian_root()
+    fill_share(tmp_path / "share", root)
+    call("mke2fs", "-q", "-t", "ext4", "-d", root, tmp_path / "root.img", "3G")
+    call("truncate", "--size=48M", tmp_path / "data.img")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+        link, arena = Path(name, "link"), Path(name, "arena")
+        paths = [f"--guest-socket={link}", f"--guest-arena={arena}"]
+        worker = subprocess.Popen([BIN / "gpucryptd", "--engine=emulated", *paths])
+        devices = dict(examples("text"))["qemu"].replace("/dev/shm/gpucrypt-vm1", str(arena))
+        devices = devices.replace("/run/gpucrypt/vm1/link", str(link)).split()
+        try:
+            for stage in ("install", "operate", "read_without"):
+                (tmp_path / "share/stage").write_text(stage)
+                boot(tmp_path, root, devices if stage == "operate" else [])
+                output = (tmp_path / "share/output").read_text(errors="replace")
+                assert output.endswith(f"passed {stage}\n"), output[-6000:]
+        finally:
+            worker.terminate()
+            worker.wait()
