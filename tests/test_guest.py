@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+import warnings
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,10 @@ def boot(request, vm, tmp_path_factory):
     def once(setting):
         if setting not in finished:
             finished[setting] = boot(setting)
+            # This is QEMU's fault, which tools/vm/boot describes, unless it happens again.
+            if "int3: 0000" in finished[setting][1]:
+                warnings.warn(f"{setting}: booted again after an int3 oops")
+                finished[setting] = boot(setting)
         return finished[setting]
 
     return once

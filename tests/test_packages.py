@@ -80,7 +80,7 @@ def fill_share(share, root):
 def boot(folder, root, extra):
     call(
         *"qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split(),
-        *"-accel tcg,thread=multi -cpu Westmere -smp 2 -m 2048".split(),
+        *"-accel tcg,thread=multi -cpu Westmere -smp 1 -m 2048".split(),
         *("-kernel", root / "vmlinuz", "-initrd", folder / "share/initrd.img"),
         *("-append", "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off no_timer_check"),
         *("-serial", f"file:{folder}/console.log"),

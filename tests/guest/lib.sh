@@ -46,7 +46,7 @@ expect_equal() { [[ $1 == "$2" ]] || fail "got '$1', not '$2'"; }
 expect_text() {
 	local text
 	text=$("${@:2}" 2>&1) || true
-	grep -qE -- "$1" <<<"$text" || fail "no '$1' in: $text"
+	grep -qE -- "$1" <<<"$text" || fail "no '$1' in: $(tail -n 40 <<<"$text")"
 }
 
 # expect_refusal STATUS PATTERN COMMAND...: it fails with one line.
@@ -142,7 +142,7 @@ shut_down() {
 	local name
 	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper || true
 	eventually nothing_runs 2>/dev/null
-	swapoff "$VOLUME" 2>/dev/null || true
+	swapoff /dev/mapper/swap 2>/dev/null || true
 	while umount -i /mnt 2>/dev/null; do :; done
 	for name in $(dmsetup ls | awk '/\(/ { print $1 }'); do
 		dmsetup remove --retry "$name"

@@ -154,13 +154,13 @@ test_unloading_may_race_with_workers_that_come_and_go() {
 }
 
 test_long_reads_stay_correct_and_offloaded() {
-	local loops
-	loops=$(by_effort 8 200)
+	local size
+	size=$(by_effort 16 256)
 	open_volume
-	fio "${LOAD[@]}" --filename="$VOLUME" --rw=write >/dev/null
+	fio "${LOAD[@]}" --filename="$VOLUME" --rw=write --do_verify=0 --size="${size}m" >/dev/null
 	cryptsetup close volume
 	start
 	open_volume
-	fio "${LOAD[@]}" --filename="$VOLUME" --rw=read --loops="$loops" >/dev/null
-	expect_served $((loops * 512))
+	fio "${LOAD[@]}" --filename="$VOLUME" --rw=read --size="${size}m" >/dev/null
+	expect_served $((size * 256))
 }

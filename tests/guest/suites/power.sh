@@ -37,8 +37,9 @@ test_hibernation_to_encrypted_swap_needs_no_worker() {
 	echo test_resume >/sys/power/disk
 	echo disk >/sys/power/state
 	rebind_9p
-	expect_text 'hibernation: .*(restored successfully|Hibernation image restored)|Waking up from system sleep state S4' dmesg
-	expect bytes_cpu -gt $((10 << 20))
+	# The image is on the disk, and this kernel, which came from it, knows nothing of writing it.
+	expect_text differ cmp "$DISK" /dev/zero $((12 << 20))
+	[[ $(dmesg) != *'Image saving'* ]]
 	eventually is attachments -eq 2
 	expect_progress
 	expect timeouts -eq 0

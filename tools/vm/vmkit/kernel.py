@@ -73,7 +73,7 @@ def _unpack(name: str, folder: Path) -> None:
     if not (folder / "lib/modules").exists():
         (folder / "lib").symlink_to("usr/lib")
     call("depmod", "--basedir", folder, release)
-    images = [*folder.glob("boot/vmlinuz-*"), *folder.glob("lib/modules/*/vmlinuz")]
+    images = [*folder.glob("boot/vmlinuz-*"), *folder.glob("lib/modules/*/vmlinuz*")]
     _decompress(images[0], folder / "vmlinux")
 
 

@@ -21,7 +21,7 @@ def install(name: str, folder: Path) -> str:
     root = folder / "root"
     say(f"setting up Debian {SUITE}, to build modules for Linux {name}")
     sources = [f"deb {debian.mirror()} {suite} main" for suite in (SUITE, BACKPORTS)]
-    call("mmdebstrap", "--variant=apt", "--include=make", SUITE, root, *sources)
+    call("mmdebstrap", "--variant=apt", "--include=make,binutils", SUITE, root, *sources)
 
     def inside(*command: str) -> str:
         return call("chroot", root, *command, env={"DEBIAN_FRONTEND": "noninteractive"})
