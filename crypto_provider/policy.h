@@ -22,7 +22,7 @@
 
 /* A cost is trusted after this many samples; from then on one request in so many is timed. */
 #define GPUCRYPT_COST_SAMPLES		32U
-#define GPUCRYPT_COST_INTERVAL		64U
+#define GPUCRYPT_COST_INTERVAL		257U	/* odd, so every place in a batch is timed */
 /* A flow that is offloading times the CPU afresh, for one part in so many of its time. */
 #define GPUCRYPT_REMEASURE_PARTS	256U
 
@@ -113,7 +113,7 @@ static inline void gpucrypt_flow_timed_cipher(struct gpucrypt_flow *flow, __u32 
 
 	gpucrypt_cost_sample(&flow->cipher, length, ns);
 	if (copies)
-		gpucrypt_store(&flow->copies.ns_per_64k, copies - copies / 32768 - 1);
+		gpucrypt_store(&flow->copies.ns_per_64k, copies - copies / 8192 - 1);
 }
 
 static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *flow, __u32 length,

@@ -23,31 +23,11 @@ GPUCRYPT_TEAM Block middle_round(const Tables& tables, u32 lane, const Block& in
     Block out;
     GPUCRYPT_UNROLL
     for (u32 c = 0; c < 4; ++c) {
-        const u32 row0 = tables.template lookup<Inverse, 0, 0>(in.w[c], lane);
-        const u32 row1 = tables.template lookup<Inverse, 1, 1>(in.w[(c + step) % 4], lane);
-        const u32 row2 = tables.template lookup<Inverse, 2, 0>(in.w[(c + 2) % 4], lane);
-        const u32 row3 = tables.template lookup<Inverse, 3, 1>(in.w[(c + 3 * step) % 4], lane);
-        out.w[c] = row0 ^ row1 ^ rotate_left<16>(row2 ^ row3 ^ key.w[c]);
+        out.w[c] =
+            tables.template round<Inverse>(lane, in.w[c], in.w[(c + step) % 4], in.w[(c + 2) % 4],
+                                           in.w[(c + 3 * step) % 4], key.w[c]);
     }
     return out;
-}
-
-/// Substitutes byte 0 of `a`, 1 of `b`, 2 of `c` and 3 of `d`, using only the round tables.
-template <bool Inverse, class Tables>
-GPUCRYPT_TEAM u32 substitute(const Tables& tables, u32 lane, u32 a, u32 b, u32 c, u32 d) {
-    a = tables.template lookup<Inverse, 0, 0>(a, lane);
-    b = tables.template lookup<Inverse, 1, 0>(b, lane);
-    c = tables.template lookup<Inverse, 2, 0>(c, lane);
-    d = tables.template lookup<Inverse, 3, 0>(d, lane);
-    if constexpr (Inverse) {
-        // The factors 14, 9, 13 and 11 add up to 1, so an entry's bytes add up to the S-box's.
-        const u32 low = permute<0x5140>(a, b) ^ permute<0x7362>(a, b);
-        const u32 high = permute<0x5140>(c, d) ^ permute<0x7362>(c, d);
-        return permute<0x5410>(low, high) ^ permute<0x7632>(low, high);
-    } else {
-        // Byte 1 of an entry has the factor 1.
-        return permute<0x5410>(permute<0x0051>(a, b), permute<0x0051>(c, d));
-    }
 }
 
 template <bool Inverse, class Tables>
@@ -56,8 +36,9 @@ GPUCRYPT_TEAM Block last_round(const Tables& tables, u32 lane, const Block& in, 
     Block out;
     GPUCRYPT_UNROLL
     for (u32 c = 0; c < 4; ++c) {
-        out.w[c] = key.w[c] ^ substitute<Inverse>(tables, lane, in.w[c], in.w[(c + step) % 4],
-                                                  in.w[(c + 2) % 4], in.w[(c + 3 * step) % 4]);
+        out.w[c] = key.w[c] ^
+                   tables.template substitute<Inverse>(lane, in.w[c], in.w[(c + step) % 4],
+                                                       in.w[(c + 2) % 4], in.w[(c + 3 * step) % 4]);
     }
     return out;
 }

@@ -34,7 +34,7 @@ GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const u8* key, u32
     GPUCRYPT_NO_UNROLL
     for (u32 i = key_words, phase = 0; i < 4 * (rounds + 1); ++i) {
         if (phase == 0 || (phase == 4 && key_words == 8)) {
-            last = substitute<false>(tables, lane, last, last, last, last);
+            last = tables.template substitute<false>(lane, last, last, last, last);
         }
         if (phase == 0) {
             last = rotate_left<24>(last) ^ constant;

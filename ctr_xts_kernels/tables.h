@@ -51,8 +51,11 @@ __device__ const TableSource table_source = make_table_source();
 inline constexpr TableSource table_source = make_table_source();
 #endif
 
-// A layout's `lookup<Inverse, Byte, Row>(word, lane)` gives the entry for byte `Byte` of `word`,
-// rotated for row 0 or 1. `fill` is shared among `threads` callers.
+// A layout has three operations. `substitute` puts byte 0 of `a`, 1 of `b`, 2 of `c` and 3 of `d`
+// through the S-box. `round` also mixes that column, and adds a key that is rotated by 16 bits.
+// `fill` is shared among `threads` callers.
+//
+// Every lookup is of 32 bits. The hardware merges wider loads when lanes agree on an address.
 
 /// 128 KiB. Entries lie 256 bytes apart, so that one byte permutation makes an address.
 struct WideTables {
@@ -68,33 +71,68 @@ struct WideTables {
         }
     }
 
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 round(u32 lane, u32 a, u32 b, u32 c, u32 d, u32 key) const {
+        return lookup<Inverse, 0, 0>(a, lane) ^ lookup<Inverse, 1, 1>(b, lane) ^
+               rotate_left<16>(lookup<Inverse, 2, 0>(c, lane) ^ lookup<Inverse, 3, 1>(d, lane) ^
+                               key);
+    }
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 substitute(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
+        a = lookup<Inverse, 0, 0>(a, lane);
+        b = lookup<Inverse, 1, 0>(b, lane);
+        c = lookup<Inverse, 2, 0>(c, lane);
+        d = lookup<Inverse, 3, 0>(d, lane);
+        if constexpr (Inverse) {
+            // The factors 14, 9, 13 and 11 add up to 1, so an entry's bytes add up to the S-box's.
+            const u32 low = permute<0x5140>(a, b) ^ permute<0x7362>(a, b);
+            const u32 high = permute<0x5140>(c, d) ^ permute<0x7362>(c, d);
+            return permute<0x5410>(low, high) ^ permute<0x7632>(low, high);
+        } else {
+            // Byte 1 of an entry has the factor 1.
+            return permute<0x5410>(permute<0x0051>(a, b), permute<0x0051>(c, d));
+        }
+    }
+
+    /// The entry for byte `Byte` of `word`, rotated for row 0 or 1.
     template <bool Inverse, u32 Byte, u32 Row>
-    GPUCRYPT_TEAM u32 lookup(u32 word, u32 lane) const {
+    [[nodiscard]] GPUCRYPT_TEAM u32 lookup(u32 word, u32 lane) const {
         const u32 offset = permute<0x5504 | Byte << 4>(word, lane * 4);
         const u8* table = reinterpret_cast<const u8*>(words) + Inverse * 65536 + Row * 128;
         return *reinterpret_cast<const u32*>(table + offset);
     }
 };
 
-/// 32 KiB, at half the speed. The hardware serves 64-bit loads half a warp at a time,
-/// so sixteen copies of each pair of entries keep the lanes apart.
+/// 32 KiB, and slower. A forward entry has the S-box's value twice, so byte 2 holds the
+/// inverse S-box's instead, and decryption unmixes its columns by arithmetic.
 struct CompactTables {
-    u64 pairs[256][16];
+    u32 words[256][32];
 
     GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
-        for (u32 i = thread; i < 256 * 16; i += threads) {
-            const u32 index = i / 16;
-            pairs[index][i % 16] =
-                u64{table_source.inverse[index]} << 32 | table_source.forward[index];
+        for (u32 i = thread; i < 256 * 32; i += threads) {
+            const u32 halves = table_source.inverse[i / 32] ^ table_source.inverse[i / 32] >> 16;
+            words[i / 32][i % 32] =
+                permute<0x3410>(table_source.forward[i / 32], halves ^ halves >> 8);
         }
     }
 
-    template <bool Inverse, u32 Byte, u32 Row>
-    GPUCRYPT_TEAM u32 lookup(u32 word, u32 lane) const {
-        // Volatile, or the compiler would narrow it to a 32-bit load, and those do conflict.
-        const u64 pair = load_word<u64>(&pairs[word >> 8 * Byte & 0xff][lane % 16]);
-        const auto entry = static_cast<u32>(Inverse ? pair >> 32 : pair);
-        return Row == 0 ? entry : rotate_left<8>(entry);
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 round(u32 lane, u32 a, u32 b, u32 c, u32 d, u32 key) const {
+        if constexpr (Inverse) {
+            return unmix_column(substitute<true>(lane, a, b, c, d)) ^ rotate_left<16>(key);
+        } else {
+            const auto entry = [&](u32 byte) { return permute<0x3110>(words[byte][lane], 0); };
+            return entry(a & 0xff) ^ rotate_left<8>(entry(b >> 8 & 0xff)) ^
+                   rotate_left<16>(entry(c >> 16 & 0xff) ^ rotate_left<8>(entry(d >> 24)) ^ key);
+        }
+    }
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 substitute(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
+        constexpr u32 pair = Inverse ? 0x0062 : 0x0051;
+        return permute<0x5410>(permute<pair>(words[a & 0xff][lane], words[b >> 8 & 0xff][lane]),
+                               permute<pair>(words[c >> 16 & 0xff][lane], words[d >> 24][lane]));
     }
 };
 

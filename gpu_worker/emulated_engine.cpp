@@ -4,7 +4,7 @@
 namespace gpucrypt {
 
 std::unique_ptr<Engine> make_emulated_engine() {
-    return std::make_unique<HostEngine<SoloTeam, aes::CompactTables>>();
+    return std::make_unique<HostEngine<SoloTeam, aes::WideTables>>();
 }
 
 }  // namespace gpucrypt

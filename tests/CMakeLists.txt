@@ -31,5 +31,7 @@ elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
     guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp)
-  target_link_libraries(guest-helper PRIVATE test_support kcapi)
+  # Static, since it also runs on GPU hosts that have no packages.
+  find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
+  target_link_libraries(guest-helper PRIVATE test_support ${KCAPI})
 endif()

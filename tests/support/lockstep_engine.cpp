@@ -71,7 +71,7 @@ private:
 }  // namespace
 
 std::unique_ptr<Engine> make_lockstep_engine() {
-    return std::make_unique<HostEngine<LockstepTeam, aes::WideTables>>();
+    return std::make_unique<HostEngine<LockstepTeam, aes::CompactTables>>();
 }
 
 }  // namespace gpucrypt::test

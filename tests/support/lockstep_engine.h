@@ -5,7 +5,7 @@
 
 namespace gpucrypt::test {
 
-/// Runs a warp's 32 lanes in turn on one thread, with the wide tables, so that the code for
+/// Runs a warp's 32 lanes in turn on one thread, with the compact tables, so that the code for
 /// shuffles, ballots and shared tiles is tested where there is no GPU.
 std::unique_ptr<Engine> make_lockstep_engine();
 

@@ -13,7 +13,7 @@ def build(kernel: Kernel, check: bool = False) -> list[Path]:
     """Return the .ko files. Any warning fails the build; `check` adds sparse's."""
     root = kernel.build_root
     folder = root / "gpucrypt" if root else CACHE / "modules" / kernel.name
-    enter = ["chroot", str(root)] if root else []
+    enter = ["unshare", f"--root={root}", "--mount-proc"] if root else []
     headers, sources = (Path("/", p.relative_to(root or "/")) for p in (kernel.headers, folder))
     with locked(folder):
         _copy_sources(folder)

@@ -35,7 +35,8 @@ def install(name: str, folder: Path) -> str:
     release: str = max(found, key=debian.numbers_in)
     get = ["apt-get", "--yes", "--no-install-recommends", "--target-release", BACKPORTS]
     inside(*get, "install", f"linux-headers-{release}")
-    inside(*get, "download", f"{IMAGE}-{release}", f"linux-modules-{release}")
+    parts = (IMAGE, "linux-base", "linux-modules")
+    inside(*get, "download", *(f"{part}-{release}" for part in parts))
     for package in root.glob("*.deb"):
         call("dpkg-deb", "--extract", package, folder)
         package.unlink()
