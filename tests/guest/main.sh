@@ -15,6 +15,12 @@ source "suites/$1.sh"
 PATIENCE=$(by_effort 25 120)
 ! is_debug_kernel || PATIENCE=200
 
+describe_state() {
+	gpucrypt status
+	dmesg | tail -n 15
+	grep -s . /tmp/load.out /sys/block/{vda,dm-*}/inflight | cut -c -200
+}
+
 watch_for_hang() {
 	sleep $((5 * PATIENCE))
 	echo "the test hangs"
@@ -42,7 +48,7 @@ for name in "${tests[@]}"; do
 	status=$?
 	kill $!
 	if ((status != 0)); then
-		((status == 77)) || { gpucrypt status; dmesg | tail -n 15; }
+		((status == 77)) || describe_state
 		shut_down
 	fi
 	echo "=== end $name $status $((SECONDS - started))s"

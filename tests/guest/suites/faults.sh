@@ -3,6 +3,7 @@
 # A worker that dies, stalls or misbehaves, and a machine that changes under it.
 
 start_faulty() {
+	dmesg -c >/dev/null
 	guest-helper faulty-worker "$1" &
 	WORKER=$!
 	gpucrypt wait
@@ -11,7 +12,8 @@ start_faulty() {
 	kill -USR1 "$WORKER"
 }
 
-last_end_is() { grep -qxE "$1" "$MODULE/last_end"; }
+# It attaches again and again, so last_end would soon tell of a later attachment.
+first_ended_with() { [[ $(dmesg) =~ "worker 1 ended: "($1) ]]; }
 
 test_kills_at_random_moments_lose_nothing() {
 	start
@@ -39,7 +41,7 @@ test_late_results_of_a_stopped_worker_are_ignored() {
 test_a_child_that_keeps_the_descriptor_delays_nothing() {
 	load_module
 	start_faulty fork
-	eventually last_end_is closed
+	eventually first_ended_with closed
 	pidof guest-helper >/dev/null
 	eventually is replayed -gt 0
 	expect timeouts -eq 0
@@ -59,14 +61,14 @@ test_a_worker_that_never_completes_is_timed_out() {
 test_a_worker_that_completes_twice_is_dropped() {
 	load_module
 	start_faulty twice
-	eventually last_end_is bad_completion
+	eventually first_ended_with bad_completion
 	finish_load
 }
 
 test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
 	load_module
 	start_faulty scribble
-	eventually last_end_is 'bad_completion|timeout'
+	eventually first_ended_with 'bad_completion|timeout'
 	eventually is replayed -gt 0
 	finish_load
 }

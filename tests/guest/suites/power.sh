@@ -2,10 +2,13 @@
 # shellcheck shell=bash
 # Suspend and hibernation, which freeze the worker with every other task.
 
+# When the freezer interrupts fio 3.33's libaio engine, it can wait for results that it has had.
+FROZEN_LOAD=(--max_latency=0 --ioengine=psync)
+
 test_suspend_with_open_volumes_drains_to_the_cpu() {
 	start
 	open_volume
-	start_load --max_latency=0
+	start_load "${FROZEN_LOAD[@]}"
 	echo freezer >/sys/power/pm_test
 	echo freeze >/sys/power/state
 	echo none >/sys/power/pm_test
@@ -31,7 +34,7 @@ test_hibernation_to_encrypted_swap_needs_no_worker() {
 	NAME=swap open_volume --offset 16384
 	mkswap /dev/mapper/swap >/dev/null
 	swapon /dev/mapper/swap
-	start_load --max_latency=0
+	start_load "${FROZEN_LOAD[@]}"
 	umount /share
 	dmsetup info -c --noheadings -o major,minor swap >/sys/power/resume
 	echo test_resume >/sys/power/disk
