@@ -95,7 +95,10 @@ def boot(request, vm, tmp_path_factory):
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
         command += [f"--timeout={2400 if full or kernel == DEBUG else 600}"]
         command += OPTIONS.get(suite, [])
-        command += ["--memory=768"] if kernel == DEBUG and suite in OPTIONS else []
+        if kernel == DEBUG:
+            # The test of the kernel's self-tests raises this again.
+            command += ["--append=cryptomgr.fuzz_iterations=2"]
+            command += ["--memory=448"] if suite == "low_memory" else []
         command += [f"--host-engine={engine}"] if engine else []
         command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]
         return run_guest([*command, f"^({'|'.join(selected)})$"], folder)

@@ -72,8 +72,9 @@ load_module() {
 	eventually self_tests_passed
 }
 
+# While a test runs, a placeholder with the driver's name claims to have passed.
 self_tests_passed() {
-	(($(grep -A 4 '^driver *: gpu-' /proc/crypto | grep -c 'selftest *: passed') == 4))
+	(($(grep -A 3 '^module *: gpucrypt$' /proc/crypto | grep -c 'selftest *: passed') == 4))
 }
 
 # Sets WORKER. A guest that the host serves has no say in the worker's options.

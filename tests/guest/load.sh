@@ -10,6 +10,7 @@ start_load() {
 	local limit=$(($(<"$PARAMETERS/timeout_ms") + 1000)) before
 	! is_debug_kernel || limit=0
 	before=$(counter offloaded)
+	LOAD_GOAL=$(($(sectors_written) + 5000))
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=randwrite --verify_backlog=64 --time_based \
 		--runtime=1h --max_latency="${limit}ms" "$@" >/tmp/load.out 2>&1 &
 	LOAD_PID=$!
@@ -17,10 +18,9 @@ start_load() {
 	expect offloaded -gt "$before"
 }
 
-has_written_everything() {
-	kill -0 "$LOAD_PID" || return 0
-	(($(awk '/^write_bytes/ { print $2 }' "/proc/$LOAD_PID/io") > 3 << 20))
-}
+sectors_written() { awk '{ print $7 }' "/sys/block/${DISK##*/}/stat"; }
+
+has_written_everything() { ! kill -0 "$LOAD_PID" || (($(sectors_written) > LOAD_GOAL)); }
 
 # Waits until a worker has done more of the load.
 expect_progress() { eventually is offloaded -gt $(($(counter offloaded) + 32)); }

@@ -13,7 +13,7 @@ source "suites/$1.sh"
 
 # Seconds for a step of a test; the whole test gets several times that.
 PATIENCE=$(by_effort 25 120)
-! is_debug_kernel || PATIENCE=200
+! is_debug_kernel || PATIENCE=150
 
 describe_state() {
 	gpucrypt status

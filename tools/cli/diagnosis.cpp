@@ -36,7 +36,10 @@ void check_module(const Snapshot& module, Findings& found) {
                          "Install one release of both, and reboot."});
     }
     for (const Driver& driver : module.drivers) {
-        if (driver.selftest != "passed") {
+        if (driver.selftest == "running") {
+            found.push_back({Finding::note, fmt::format("{} is still being tested.", driver.name),
+                             "Wait a moment."});
+        } else if (driver.selftest != "passed") {
             found.push_back({Finding::problem,
                              fmt::format("{} has not passed the kernel's self-test.", driver.name),
                              "The kernel will not use it. See 'dmesg', and report what it says."});

@@ -67,6 +67,9 @@ std::vector<Driver> read_drivers(const std::filesystem::path& root) {
         int best = -1;
         for (Fields& other : algorithms) {
             const int priority = to_number<int>(other["priority"]);
+            if (other["type"] == "larval" && other["driver"] == driver.name) {
+                driver.selftest = "running";
+            }
             if (other["name"] == driver.algorithm && other["driver"] != driver.name &&
                 other["selftest"] == "passed" && other["internal"] != "yes" && priority > best) {
                 best = priority;

@@ -17,7 +17,10 @@ test_kernel_self_tests_pass_without_and_with_a_worker() {
 	load_module
 	expect offloaded -eq 0
 	start_worker
+	local fuzzing=/sys/module/cryptomgr/parameters/fuzz_iterations
+	[[ ! -e $fuzzing ]] || echo 100 >$fuzzing
 	compare testmgr=1 requests=0
+	[[ ! -e $fuzzing ]] || echo 2 >$fuzzing
 	expect_served 300
 	expect_text '^module: passed' gpucrypt selftest --engine emulated
 }

@@ -58,6 +58,7 @@ test_the_worker_is_safe_in_the_write_back_path() {
 	grep -qE '^Max core file size +0 +0' "$process/limits"
 	# Locked, not copied on fork and not dumped.
 	grep -E '^VmFlags.* lo ' "$process/smaps" | grep ' dc ' | grep -q ' dd'
+	is_debug_kernel && return # It does not count what a process writes.
 	written=$(grep ^wchar "$process/io")
 	open_volume
 	start_load
