@@ -113,7 +113,7 @@ static inline void gpucrypt_flow_timed_cipher(struct gpucrypt_flow *flow, __u32 
 
 	gpucrypt_cost_sample(&flow->cipher, length, ns);
 	if (copies)
-		gpucrypt_store(&flow->copies.ns_per_64k, copies - copies / 8192 - 1);
+		gpucrypt_store(&flow->copies.ns_per_64k, copies - copies / 1024 - 1);
 }
 
 static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *flow, __u32 length,
@@ -127,9 +127,9 @@ static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *f
 		return GPUCRYPT_KEEP_CHEAPER;
 	if (!gpucrypt_cost_known(&flow->cipher))
 		return GPUCRYPT_KEEP_UNMEASURED;
-	/* The ring's upkeep is not timed, and adds about an eighth. */
+	/* Timings of single requests are too rough for a close call, so that is left to a trial. */
 	if (gpucrypt_cost_known(&flow->copies) &&
-	    gpucrypt_load(&flow->cipher.ns_per_64k) <= copies + copies / 8)
+	    gpucrypt_load(&flow->cipher.ns_per_64k) <= copies - copies / 4)
 		return GPUCRYPT_KEEP_CHEAPER;
 	rest = gpucrypt_load(&flow->rest);
 	if (!rest)
@@ -180,6 +180,9 @@ static inline void gpucrypt_flow_finished(struct gpucrypt_flow *flow, __u32 leng
 	}
 
 	flow->balance_ns += (__s64)cpu_ns - elapsed;
+	/* A caller that waited has yet to be woken, which can take as long again. */
+	if (!flow->in_flight)
+		flow->balance_ns -= elapsed;
 	if (flow->balance_ns >= GPUCRYPT_MAX_ALLOWANCES * allowance) {
 		flow->balance_ns = GPUCRYPT_MAX_ALLOWANCES * allowance;
 		flow->failures = 0;

@@ -107,14 +107,16 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
         })) {
         fail("a message is empty or too long for the ring, or there are too few key slots");
     }
-    std::vector<Message*> by_tag(own.depth);
+    std::vector<std::pair<Message*, u32>> by_tag(own.depth);
+    std::vector<u32> users(slots);
     u32 in_flight = 0;
     const auto collect_one = [&] {
         int tag = 0;
         for (const auto since = Clock::now(); (tag = take(index)) < 0; std::this_thread::yield()) {
             check_progress(since);
         }
-        Bytes& data = by_tag[tag]->data;
+        Bytes& data = by_tag[tag].first->data;
+        --users[by_tag[tag].second];
         std::copy_n(gpucrypt_ring_data(&own, tag), data.size(), data.begin());
         gpucrypt_ring_release(&own, tag);
         --in_flight;
@@ -122,14 +124,14 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
 
     gpucrypt_descriptor descriptor{};
     const Bytes* key = nullptr;
-    u32 keys_loaded = 0;
+    u32 slot = 0;
     for (Message& message : messages) {
         if (key == nullptr || *key != message.key) {
-            while (keys_loaded % slots == 0 && in_flight != 0) {
+            while ((slot = std::ranges::find(users, 0) - users.begin()) == slots) {
                 collect_one();
             }
             key = &message.key;
-            descriptor = load_key(index * slots + keys_loaded++ % slots, message.op, *key);
+            descriptor = load_key(index * slots + slot, message.op, *key);
         }
         int tag = 0;
         while ((tag = gpucrypt_ring_reserve(&own, message.data.size())) < 0) {
@@ -138,7 +140,8 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
         descriptor.op = static_cast<u8>(message.op);
         std::ranges::copy(message.iv, descriptor.iv);
         std::ranges::copy(message.data, gpucrypt_ring_data(&own, tag));
-        by_tag[tag] = &message;
+        by_tag[tag] = {&message, slot};
+        ++users[slot];
         ++in_flight;
         gpucrypt_ring_publish(&own, tag, &descriptor);
         kick();

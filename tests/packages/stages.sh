@@ -13,7 +13,7 @@ cd /mnt
 # "y" is the answer to every question, and the passphrase.
 manual() {
 	echo "== $1, at $SECONDS s"
-	bash -ex "/mnt/manual/$1" < <(yes 2>/dev/null)
+	bash -ex "/mnt/manual/$1" < <(trap - ERR && yes 2>/dev/null)
 }
 
 expect_offload() {

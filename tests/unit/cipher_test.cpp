@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // The bytes that come back through a ring.
 #include <future>
+#include <numeric>
 
 #include "gpu_worker/known_answers.h"
 #include "tests/support/each_engine.h"
@@ -67,15 +68,31 @@ TEST_P(Cipher, MatchesOpenSslOnEveryRingAtOnce) {
     const char* wanted = ::secure_getenv("GPUCRYPT_SOAK_GB");
     const u64 goal = wanted != nullptr ? std::stoull(wanted) * 1'000'000'000 : 0;
     const u32 rings = on_gpu() ? most_useful_rings : 3;
-    Loopback loopback(*engine, {rings, 1024, 1024, 0});
+    Loopback loopback(*engine, {rings, 1024, GPUCRYPT_MAX_KEY_SLOTS, 0});
     std::atomic<u64> seed = 100;
     std::atomic<u64> bytes = 0;
+    std::atomic<u64> requests = 0;
+    // Making a batch costs more than running it, so the long run repeats each.
+    const std::size_t count = goal != 0 ? 10000 : workload() / 3;
+    const int repeats = goal != 0 ? 16 : 1;
     const auto produce = [&](u32 ring) {
+        std::vector<Message> results;
         do {
-            const auto messages = random_messages(seed++, workload() / 3, GPUCRYPT_MAX_REQUEST);
-            expect_openssls_results(loopback, messages, ring);
-            for (const Message& message : messages) {
-                bytes += message.data.size();
+            const auto messages = random_messages(seed++, count, GPUCRYPT_MAX_REQUEST);
+            std::vector<Bytes> expected(count);
+            std::ranges::transform(messages, expected.begin(), [&](const Message& message) {
+                return openssl.result_of(message);
+            });
+            for (int i = 0; i < repeats && (i == 0 || bytes < goal); ++i) {
+                results = messages;
+                loopback.crypt(results, ring);
+                ASSERT_TRUE(std::ranges::equal(results, expected, {}, &Message::data)) << ring;
+                bytes += std::transform_reduce(expected.begin(), expected.end(), u64{0},
+                                               std::plus(), std::mem_fn(&Bytes::size));
+                requests += count;
+            }
+            if (ring == 0 && goal != 0) {
+                fmt::print(stderr, "{} GB\n", bytes / 1'000'000'000);
             }
         } while (bytes < goal && !HasFailure());
     };
@@ -84,7 +101,7 @@ TEST_P(Cipher, MatchesOpenSslOnEveryRingAtOnce) {
         producers.push_back(std::async(std::launch::async, produce, ring));
     }
     std::ranges::for_each(producers, &std::future<void>::get);
-    fmt::print("checked {} bytes in {} requests\n", bytes.load(), (seed - 100) * (workload() / 3));
+    fmt::print("checked {} bytes in {} requests\n", bytes.load(), requests.load());
 }
 
 }  // namespace

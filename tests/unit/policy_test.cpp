@@ -84,6 +84,14 @@ TEST(Policy, KeepsALoneRequestThatTheCpuFinishesSooner) {
     EXPECT_LT(simulate({6000, 1000, 150'000, 1}).offloaded_share, 0.01);
 }
 
+TEST(Policy, LeavesALoneRequestTimeToWakeItsCaller) {
+    EXPECT_LT(simulate({12'000, 1000, 8000, 1}).offloaded_share, 0.05);
+}
+
+TEST(Policy, TriesACloseCall) {
+    EXPECT_GT(simulate({1100, 1000, 8000, 1024}).offloaded_share, 0.9);
+}
+
 TEST(Policy, OffloadsADeepQueue) {
     EXPECT_GT(simulate({6000, 1000, 150'000, 1024}).offloaded_share, 0.99);
 }
