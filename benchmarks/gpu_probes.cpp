@@ -126,7 +126,7 @@ double compute_for(int gpu, double seconds) {
     const auto sink = cuda::device_array<float>(1);
     const u32 multiprocessors = cuda::attribute(cudaDevAttrMultiProcessorCount);
     const auto start = Clock::now();
-    double launches = 0;
+    u32 launches = 0;
     do {
         for (u32 i = 0; i < 8; ++i, ++launches) {
             launch_arithmetic(sink.get(), multiprocessors);

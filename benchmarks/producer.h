@@ -22,7 +22,7 @@ struct Point {
     u32 threads = 1;
     Path path = Path::in_arena;
 
-    auto operator<=>(const Point&) const = default;
+    auto operator<=>(const Point&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct Tally {

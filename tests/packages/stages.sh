@@ -59,7 +59,11 @@ check_other_users() (
 	cd /tmp
 	head -c 300000 /dev/urandom >plain
 	manual kcapi-enc
-	manual ecryptfs
+	# Its passphrase must come from a terminal.
+	script -qec 'bash -ex /mnt/manual/ecryptfs' /dev/null < <(
+		trap - ERR
+		while sleep 2 && echo y; do :; done 2>/dev/null
+	)
 	manual counters
 )
 
