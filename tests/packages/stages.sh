@@ -59,11 +59,9 @@ check_other_users() (
 	cd /tmp
 	head -c 300000 /dev/urandom >plain
 	manual kcapi-enc
-	# Its passphrase must come from a terminal.
-	script -qec 'bash -ex /mnt/manual/ecryptfs' /dev/null < <(
-		trap - ERR
-		while sleep 2 && echo y; do :; done 2>/dev/null
-	)
+	# Its passphrase must come from a terminal, and script lasts as long as its input.
+	timeout 120 sh -c 'until sleep 2 && [ -e mounted ]; do echo y; done' |
+		script -qec 'bash -ex /mnt/manual/ecryptfs && touch mounted' /dev/null
 	manual counters
 )
 
