@@ -45,6 +45,17 @@ def examples(language):
                 yield re.sub(r"\W+", "-", section.splitlines()[0].lower()), block[1]
 
 
+def drop_unused_drivers(root):
+    """DKMS runs depmod, which takes minutes over all of them under emulation."""
+    modules = next((root / "lib/modules").iterdir())
+    needed = {"block", "md", "virtio", "char", "9p", "ext4", "jbd2", "ecryptfs", "netfs", "fscache"}
+    for area in ("drivers", "net", "fs", "sound"):
+        for folder in (modules / "kernel" / area).iterdir():
+            if folder.is_dir() and folder.name not in needed:
+                shutil.rmtree(folder)
+    call("depmod", "--basedir", root, modules.name)
+
+
 def debian_root():
     root = REPO / "build/vm/debian"
     if not (root / "etc/systemd/system/stages.service").exists():
@@ -55,6 +66,7 @@ def debian_root():
         options = [f"--essential-hook={hook}", f"--include={','.join(GUEST_PACKAGES)}"]
         call("mmdebstrap", "--variant=apt", *options, "bookworm", root)
         (root / "etc/initramfs-tools/modules").write_text("virtio_pci\nvirtio_blk\next4\n")
+        drop_unused_drivers(root)
         call("chroot", root, "update-initramfs", "-u")
         (root / "etc/systemd/system/stages.service").write_text(UNIT)
         call("chroot", root, "systemctl", "enable", "stages")

@@ -103,7 +103,7 @@ stage_operate() {
 	[[ $(pidof gpucryptd) != "$old_worker" ]]
 	expect_offload
 	manual upgrading-and-removing
-	[[ ! $(pidof gpucryptd) && ! -e /etc/gpucrypt/gpucryptd.conf ]]
+	[[ ! $(pidof gpucryptd || true) && ! -e /etc/gpucrypt/gpucryptd.conf ]]
 	kill $fio
 	wait $fio || true
 	[[ $(grep '^3;' /tmp/fio | cut -d';' -f5) == 0 ]]
