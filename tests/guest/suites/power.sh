@@ -29,6 +29,7 @@ rebind_9p() {
 
 # test_resume writes the image, reads it back and resumes from it, with no power cycle.
 test_hibernation_to_encrypted_swap_needs_no_worker() {
+	[[ $(uname -r) != 7.* ]] || skip "on Linux 7 the guest's output port does not survive it"
 	start
 	open_volume
 	NAME=swap open_volume --offset 16384
