@@ -2,6 +2,9 @@
 #ifndef GPUCRYPT_ARENA_H
 #define GPUCRYPT_ARENA_H
 
+#include <linux/completion.h>
+#include <linux/mutex.h>
+
 #include "uapi/gpucrypt.h"
 
 struct gpucrypt_arena {
@@ -14,9 +17,15 @@ struct gpucrypt_arena {
 	/* One of these backs it. */
 	struct page **pages;
 	struct pci_dev *device;
+
+	/* A device can be unplugged. */
+	struct completion settled;	/* the attach has set @revoke, or has failed */
+	void (*revoke)(struct gpucrypt_arena *arena);
+	struct mutex map_lock;		/* keeps @base mapped during a wipe */
 };
 
 int gpucrypt_arena_map(struct gpucrypt_arena *arena, const struct gpucrypt_attach *request);
+void gpucrypt_arena_guard(struct gpucrypt_arena *arena, void (*revoke)(struct gpucrypt_arena *));
 void gpucrypt_arena_unmap(struct gpucrypt_arena *arena);
 void gpucrypt_arena_wipe(struct gpucrypt_arena *arena);
 

@@ -68,9 +68,14 @@ static void admit(struct work_struct *work)
 
 	if (gpucrypt_attachment_ended(attachment))
 		return;
-	if (err) {
-		pr_err("worker %llu failed its known answers: error %d\n", attachment->id, err);
+	if (err == -EBADMSG) {
+		pr_err("worker %llu failed its known answers\n", attachment->id);
 		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_FAILED);
+		return;
+	}
+	if (err) {
+		pr_warn("worker %llu could not be probed: error %d\n", attachment->id, err);
+		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_ERROR);
 		return;
 	}
 	gpucrypt_stat_inc(GPUCRYPT_STAT_ATTACHMENTS);
@@ -121,6 +126,35 @@ static int init_queues(struct gpucrypt_attachment *attachment)
 	return err;
 }
 
+static void revoke(struct gpucrypt_arena *arena)
+{
+	struct gpucrypt_attachment *attachment = container_of(arena, typeof(*attachment), arena);
+
+	gpucrypt_attachment_end(attachment, GPUCRYPT_END_UNPLUGGED);
+	wait_for_completion(&attachment->torn_down);
+}
+
+/*
+ * The arena may be cleared only if no other attachment has it, and must be clear
+ * before an erasure can find it in the table. So attachments join one at a time.
+ */
+static int join_workers(struct gpucrypt_attachment *attachment)
+{
+	static DEFINE_MUTEX(join_lock);
+	int err;
+
+	mutex_lock(&join_lock);
+	err = gpucrypt_workers_may_add(attachment);
+	if (!err) {
+		gpucrypt_arena_wipe(&attachment->arena);
+		WRITE_ONCE(attachment->arena.control->erase_requested, 0);
+		WRITE_ONCE(attachment->arena.control->erase_confirmed, 0);
+		err = gpucrypt_workers_add(attachment);
+	}
+	mutex_unlock(&join_lock);
+	return err;
+}
+
 /* @readers is woken with news for the worker, and must last until the attachment is closed. */
 struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attach *request,
 						     wait_queue_head_t *readers)
@@ -145,14 +179,11 @@ struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attac
 	if (err)
 		goto undo_alloc;
 	err = gpucrypt_keys_init(&attachment->keys, &attachment->arena) ?:
-	      init_queues(attachment) ?: gpucrypt_workers_add(attachment);
+	      init_queues(attachment) ?: join_workers(attachment);
 	if (err)
 		goto undo_map;
 
-	/* Only now is it certain that no other attachment uses this memory. */
-	gpucrypt_arena_wipe(&attachment->arena);
-	WRITE_ONCE(attachment->arena.control->erase_requested, 0);
-	WRITE_ONCE(attachment->arena.control->erase_confirmed, 0);
+	gpucrypt_arena_guard(&attachment->arena, revoke);
 	queue_work(gpucrypt_chore_wq, &attachment->probe_work);
 	return attachment;
 

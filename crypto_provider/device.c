@@ -6,8 +6,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "costs.h"
 #include "device.h"
 #include "probe.h"
+#include "standby.h"
 #include "status.h"
 #include "workers.h"
 
@@ -16,6 +18,7 @@ struct session {
 	struct gpucrypt_attachment *attachment;
 	fl_owner_t owner;	/* the descriptor table of the process that attached */
 	enum gpucrypt_end end;	/* once the attachment is closed */
+	bool standby;
 	wait_queue_head_t readers;
 };
 
@@ -32,6 +35,12 @@ static int device_open(struct inode *inode, struct file *file)
 	init_waitqueue_head(&session->readers);
 	file->private_data = session;
 	return stream_open(inode, file);
+}
+
+static void set_standby(struct session *session, bool standby)
+{
+	gpucrypt_standby_add(standby - session->standby);
+	session->standby = standby;
 }
 
 static void close_attachment(struct session *session, bool engine_stopped)
@@ -64,6 +73,7 @@ static int device_release(struct inode *inode, struct file *file)
 	struct session *session = file->private_data;
 
 	close_attachment(session, false);
+	set_standby(session, false);
 	kfree(session);
 	return 0;
 }
@@ -142,6 +152,7 @@ static int attach(struct session *session, struct gpucrypt_attach __user *user, 
 	if (!IS_ERR(attachment)) {
 		session->attachment = attachment;
 		session->owner = current->files;
+		set_standby(session, false);
 	}
 	mutex_unlock(&session->lock);
 	return PTR_ERR_OR_ZERO(attachment);
@@ -158,11 +169,33 @@ static int detach(struct session *session)
 	return err;
 }
 
+static int stand_by(struct session *session)
+{
+	int err;
+
+	mutex_lock(&session->lock);
+	err = session->attachment ? -EBUSY : 0;
+	set_standby(session, !err);
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+static int report_usage(struct session *session, struct gpucrypt_usage __user *user)
+{
+	struct gpucrypt_usage usage;
+
+	mutex_lock(&session->lock);
+	usage = gpucrypt_standby_usage(session->attachment);
+	mutex_unlock(&session->lock);
+	return copy_to_user(user, &usage, sizeof(usage)) ? -EFAULT : 0;
+}
+
 static int selftest(void)
 {
 	int passed = 0, err = 0;
 	unsigned int i;
 
+	gpucrypt_standby_note_selftest();
 	for (i = 0; i < GPUCRYPT_MAX_WORKERS && !err; i++) {
 		struct gpucrypt_attachment *attachment = gpucrypt_workers_get(i);
 
@@ -176,7 +209,9 @@ static int selftest(void)
 		}
 		gpucrypt_attachment_put(attachment);
 	}
-	return err ? -EIO : passed;
+	if (err)
+		return err == -ENOMEM ? err : -EIO;
+	return passed;
 }
 
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
@@ -190,6 +225,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return detach(file->private_data);
 	if (command == GPUCRYPT_IOC_SELFTEST)
 		return selftest();
+	if (command == GPUCRYPT_IOC_STANDBY)
+		return stand_by(file->private_data);
+	if (command == GPUCRYPT_IOC_USAGE)
+		return report_usage(file->private_data, (void __user *)argument);
 	return -ENOTTY;
 }
 
@@ -204,7 +243,7 @@ static const struct file_operations operations = {
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
-static const struct attribute_group *groups[3];
+static const struct attribute_group *groups[4];
 
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,
@@ -218,6 +257,7 @@ int gpucrypt_device_register(void)
 {
 	groups[0] = &gpucrypt_status_group;
 	groups[1] = gpucrypt_stats_group();
+	groups[2] = gpucrypt_costs_group();
 	return misc_register(&device);
 }
 

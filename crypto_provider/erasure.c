@@ -16,18 +16,26 @@
 /* Attachments that ended with keys on the GPU, and whose worker has not vouched for it since. */
 static atomic_t unconfirmed;
 
-static u32 request_erasure(struct gpucrypt_attachment *attachment)
+/*
+ * Clears the key's slot, and returns a ticket that the worker confirms once its
+ * engine has let go of the key. One hold of the lock covers both, so a worker
+ * that dies is seen with either the key or the open ticket.
+ */
+static u32 request_erasure(struct gpucrypt_attachment *attachment, const struct gpucrypt_key *key)
 {
+	unsigned long flags;
 	u32 ticket;
 
-	spin_lock_bh(&attachment->keys.lock);
-	ticket = ++attachment->erase_requested;
+	spin_lock_irqsave(&attachment->keys.lock, flags);
+	gpucrypt_keys_erase(&attachment->keys, key, key->slots[attachment->index]);
+	ticket = attachment->erase_requested + 1;
+	WRITE_ONCE(attachment->erase_requested, ticket);
 	if (!attachment->keys.closed) {
 		/* The cleared slot before the request, or the engine could load the key again. */
 		virt_store_release(&attachment->arena.control->erase_requested, ticket);
 		gpucrypt_attachment_kick(attachment);
 	}
-	spin_unlock_bh(&attachment->keys.lock);
+	spin_unlock_irqrestore(&attachment->keys.lock, flags);
 	return ticket;
 }
 
@@ -35,7 +43,7 @@ static bool is_confirmed(struct gpucrypt_attachment *attachment, u32 ticket)
 {
 	bool confirmed;
 
-	spin_lock_bh(&attachment->keys.lock);
+	spin_lock_irq(&attachment->keys.lock);
 	if (!attachment->keys.closed) {
 		u32 claimed = READ_ONCE(attachment->arena.control->erase_confirmed);
 
@@ -44,15 +52,14 @@ static bool is_confirmed(struct gpucrypt_attachment *attachment, u32 ticket)
 			attachment->erase_confirmed = claimed;
 	}
 	confirmed = (s32)(attachment->erase_confirmed - ticket) >= 0;
-	spin_unlock_bh(&attachment->keys.lock);
+	spin_unlock_irq(&attachment->keys.lock);
 	return confirmed;
 }
 
 /* Returns when the arena and the GPU are clean, or when the attachment has been torn down. */
-static void erase(struct gpucrypt_attachment *attachment)
+static void finish_erasure(struct gpucrypt_attachment *attachment, u32 ticket,
+			   unsigned long deadline)
 {
-	unsigned long deadline = jiffies + gpucrypt_timeout();
-	u32 ticket = request_erasure(attachment);
 	unsigned int nap_us = MIN_NAP_US, i;
 
 	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
@@ -73,47 +80,69 @@ static void erase(struct gpucrypt_attachment *attachment)
 
 void gpucrypt_erasure_work(struct work_struct *work)
 {
-	erase(container_of(work, struct gpucrypt_attachment, erase_work));
+	struct gpucrypt_attachment *attachment = container_of(work, typeof(*attachment),
+							      erase_work);
+
+	finish_erasure(attachment, READ_ONCE(attachment->erase_requested),
+		       jiffies + gpucrypt_timeout());
 }
 
-/* A transform can be freed from a callback: AF_ALG's asynchronous requests do that. */
-static bool may_wait(void)
+/*
+ * A transform can be freed anywhere, under a spinlock too, and only a kernel
+ * that counts preemption can tell. A key is set only from a task, and may sleep.
+ */
+static bool may_wait(enum gpucrypt_key_end end)
 {
 	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		return preemptible() && !rcu_preempt_depth();
-	return !in_interrupt() && !irqs_disabled();
+	return end == GPUCRYPT_KEY_REPLACED && !in_interrupt() && !irqs_disabled();
 }
 
-static void forget_in(unsigned int index, const struct gpucrypt_key *key)
+/* Asks every worker before it waits for any, so stalled ones take one time-out in all. */
+static void erase_and_wait(const struct gpucrypt_key *key)
 {
-	struct gpucrypt_attachment *attachment;
+	struct gpucrypt_attachment *holders[GPUCRYPT_MAX_WORKERS];
+	u32 tickets[GPUCRYPT_MAX_WORKERS];
+	unsigned long deadline;
+	unsigned int i;
 
-	if (may_wait()) {
-		attachment = gpucrypt_workers_get(index);
-		if (!attachment)
-			return;
-		gpucrypt_keys_erase(&attachment->keys, key, key->slots[index]);
-		erase(attachment);
-		gpucrypt_attachment_put(attachment);
-		return;
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		holders[i] = key->slots[i] ? gpucrypt_workers_get(i) : NULL;
+		if (holders[i])
+			tickets[i] = request_erasure(holders[i], key);
 	}
+	deadline = jiffies + gpucrypt_timeout();
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		if (!holders[i])
+			continue;
+		finish_erasure(holders[i], tickets[i], deadline);
+		gpucrypt_attachment_put(holders[i]);
+	}
+}
+
+static void erase_without_waiting(const struct gpucrypt_key *key)
+{
+	unsigned int i;
+
 	rcu_read_lock();
-	attachment = gpucrypt_workers_peek(index);
-	if (attachment) {
-		gpucrypt_keys_erase(&attachment->keys, key, key->slots[index]);
-		queue_work(gpucrypt_chore_wq, &attachment->erase_work);
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		struct gpucrypt_attachment *holder = gpucrypt_workers_peek(i);
+
+		if (!holder || !key->slots[i])
+			continue;
+		request_erasure(holder, key);
+		queue_work(gpucrypt_chore_wq, &holder->erase_work);
 	}
 	rcu_read_unlock();
 }
 
-/* Costs nothing for a key that was never offloaded. */
-void gpucrypt_erasure_forget(struct gpucrypt_key *key)
+/* Costs next to nothing for a key that was never offloaded. */
+void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_end end)
 {
-	unsigned int i;
-
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++)
-		if (key->slots[i])
-			forget_in(i, key);
+	if (may_wait(end))
+		erase_and_wait(key);
+	else
+		erase_without_waiting(key);
 	memzero_explicit(key, sizeof(*key));
 }
 
@@ -121,14 +150,14 @@ void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment)
 {
 	bool occupied = gpucrypt_keys_close(&attachment->keys);
 
-	spin_lock_bh(&attachment->keys.lock);
+	spin_lock_irq(&attachment->keys.lock);
 	/* Until it is proven, a worker has seen only the probe's keys. */
 	attachment->left_keys = READ_ONCE(attachment->proven) &&
-				(occupied || work_pending(&attachment->erase_work) ||
+				(occupied ||
 				 attachment->erase_confirmed != attachment->erase_requested);
 	if (attachment->left_keys)
 		atomic_inc(&unconfirmed);
-	spin_unlock_bh(&attachment->keys.lock);
+	spin_unlock_irq(&attachment->keys.lock);
 }
 
 void gpucrypt_erasure_note_stopped(struct gpucrypt_attachment *attachment)

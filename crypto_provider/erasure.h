@@ -4,7 +4,12 @@
 
 #include "attachment.h"
 
-void gpucrypt_erasure_forget(struct gpucrypt_key *key);
+enum gpucrypt_key_end {
+	GPUCRYPT_KEY_REPLACED,
+	GPUCRYPT_KEY_FREED,
+};
+
+void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_end end);
 void gpucrypt_erasure_work(struct work_struct *work);
 void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment);
 void gpucrypt_erasure_note_stopped(struct gpucrypt_attachment *attachment);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Requests on the kernel's own fastest CPU cipher. */
+#include "callbacks.h"
 #include "compat.h"
 #include "fallback.h"
 #include "stats.h"
@@ -14,23 +15,14 @@ struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name)
 				     CRYPTO_ALG_ALLOCATES_MEMORY | CRYPTO_ALG_KERN_DRIVER_ONLY);
 }
 
-/* The fallback gets a copy of the IV, because CPU drivers differ in what XTS leaves there. */
 static int start(struct gpucrypt_request *r, struct scatterlist *src, struct scatterlist *dst,
-		 u32 flags, crypto_completion_t callback)
+		 u8 *iv, u32 flags, crypto_completion_t callback)
 {
-	if (gpucrypt_request_has_iv(r))
-		memcpy(r->iv, r->outer->iv, sizeof(r->iv));
 	skcipher_request_set_tfm(&r->inner, gpucrypt_request_tfm(r)->fallback);
 	skcipher_request_set_callback(&r->inner, flags, callback, r);
-	skcipher_request_set_crypt(&r->inner, src, dst, r->outer->cryptlen, r->iv);
+	skcipher_request_set_crypt(&r->inner, src, dst, r->outer->cryptlen, iv);
 	return gpucrypt_request_decrypts(r) ? crypto_skcipher_decrypt(&r->inner) :
 					      crypto_skcipher_encrypt(&r->inner);
-}
-
-static void return_iv(struct gpucrypt_request *r, int err)
-{
-	if (!err && gpucrypt_request_chains(r))
-		memcpy(r->outer->iv, r->iv, sizeof(r->iv));
 }
 
 /* This also passes on the -EINPROGRESS that tells of leaving the backlog. */
@@ -38,7 +30,6 @@ static void run_done(GPUCRYPT_CALLBACK_ARG arg, int err)
 {
 	struct gpucrypt_request *r = gpucrypt_callback_data(arg);
 
-	return_iv(r, err);
 	skcipher_request_complete(r->outer, err);
 }
 
@@ -46,10 +37,8 @@ static void run_done(GPUCRYPT_CALLBACK_ARG arg, int err)
 int gpucrypt_fallback_run(struct gpucrypt_request *r)
 {
 	struct skcipher_request *req = r->outer;
-	int err = start(r, req->src, req->dst, req->base.flags, run_done);
 
-	return_iv(r, err);
-	return err;
+	return start(r, req->src, req->dst, req->iv, req->base.flags, run_done);
 }
 
 static void rerun_done(GPUCRYPT_CALLBACK_ARG arg, int err)
@@ -73,7 +62,9 @@ void gpucrypt_fallback_rerun(struct gpucrypt_request *r, struct scatterlist *src
 	int err;
 
 	r->next = next;
-	err = start(r, src, dst, CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP, rerun_done);
+	memcpy(r->iv, r->sent_iv, sizeof(r->iv));
+	err = start(r, src, dst, r->iv, CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,
+		    rerun_done);
 	if (err == -EINPROGRESS || err == -EBUSY)
 		return;
 	r->err = err;
@@ -83,8 +74,9 @@ void gpucrypt_fallback_rerun(struct gpucrypt_request *r, struct scatterlist *src
 /* Completes a request after gpucrypt_fallback_rerun(). */
 void gpucrypt_fallback_deliver(struct gpucrypt_request *r)
 {
-	return_iv(r, r->err);
-	gpucrypt_request_complete(r);
+	if (!r->err)
+		gpucrypt_request_return_iv(r);
+	gpucrypt_callbacks_complete(r);
 }
 
 static void replay(struct gpucrypt_request *r)

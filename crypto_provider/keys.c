@@ -32,11 +32,11 @@ bool gpucrypt_keys_close(struct gpucrypt_keys *keys)
 	bool occupied = false;
 	unsigned int i;
 
-	spin_lock_bh(&keys->lock);
+	spin_lock_irq(&keys->lock);
 	keys->closed = true;
 	for (i = 0; i < keys->count; i++)
 		occupied |= keys->states[i].key_id != 0;
-	spin_unlock_bh(&keys->lock);
+	spin_unlock_irq(&keys->lock);
 	return occupied;
 }
 
@@ -112,9 +112,9 @@ int gpucrypt_keys_get(struct gpucrypt_keys *keys, const struct gpucrypt_key *key
 	struct gpucrypt_slot_state *state = hold(keys, key->id, READ_ONCE(*hint));
 
 	if (!state) {
-		spin_lock(&keys->lock);
+		spin_lock_irq(&keys->lock);
 		state = hold(keys, key->id, *hint) ?: load(keys, key, hint);
-		spin_unlock(&keys->lock);
+		spin_unlock_irq(&keys->lock);
 	}
 	if (!state)
 		return -ENOSPC;
@@ -127,16 +127,15 @@ void gpucrypt_keys_put(struct gpucrypt_keys *keys, unsigned int slot)
 	atomic_dec_return_release(&keys->states[slot].users);
 }
 
-/* No request may be using the key. */
+/* Call it with keys->lock. No request may be using the key. */
 void gpucrypt_keys_erase(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 hint)
 {
 	struct gpucrypt_slot_state *state = hinted(keys, hint);
 
-	spin_lock_bh(&keys->lock);
+	lockdep_assert_held(&keys->lock);
 	if (!keys->closed && state && state->key_id == key->id) {
 		WRITE_ONCE(state->key_id, 0);
 		WRITE_ONCE(state->recent, false);
 		memzero_explicit(&keys->slots[hint - 1], sizeof(*keys->slots));
 	}
-	spin_unlock_bh(&keys->lock);
 }

@@ -14,7 +14,8 @@ struct gpucrypt_keys {
 	struct gpucrypt_key_slot *slots;	/* in the arena */
 	unsigned int count;
 
-	spinlock_t lock;	/* for the contents of slots, and what follows */
+	/* For the contents of slots, and what follows. A key may be freed with interrupts off. */
+	spinlock_t lock;
 	unsigned int hand;
 	u32 generation;
 	bool closed;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <linux/fips.h>
 #include <linux/module.h>
 
+#include "callbacks.h"
 #include "compat.h"
 #include "device.h"
+#include "ivshmem.h"
 #include "main.h"
 #include "skcipher.h"
 #include "verify.h"
@@ -16,6 +19,11 @@ static int __init gpucrypt_init(void)
 {
 	int err = -ENOMEM;
 
+	/* The kernel would panic at an unsigned cipher, and a signed one is not validated either. */
+	if (fips_enabled) {
+		pr_err("not loading in FIPS mode (fips=1), which allows only validated ciphers\n");
+		return -EPERM;
+	}
 	gpucrypt_reap_wq = alloc_workqueue("gpucrypt_reap", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
 	if (!gpucrypt_reap_wq)
 		return err;
@@ -26,15 +34,19 @@ static int __init gpucrypt_init(void)
 	gpucrypt_chore_wq = alloc_workqueue("gpucrypt_chore", WQ_UNBOUND, 0);
 	if (!gpucrypt_chore_wq)
 		goto undo_request_wq;
+	gpucrypt_callbacks_init();
 	err = gpucrypt_verify_init();
 	if (err)
-		goto undo_chore_wq;
+		goto undo_callbacks;
 	err = gpucrypt_workers_init();
 	if (err)
 		goto undo_verify;
-	err = gpucrypt_skciphers_register();
+	err = gpucrypt_ivshmem_register();
 	if (err)
 		goto undo_workers;
+	err = gpucrypt_skciphers_register();
+	if (err)
+		goto undo_ivshmem;
 	err = gpucrypt_device_register();
 	if (err)
 		goto undo_skciphers;
@@ -42,11 +54,14 @@ static int __init gpucrypt_init(void)
 
 undo_skciphers:
 	gpucrypt_skciphers_unregister();
+undo_ivshmem:
+	gpucrypt_ivshmem_unregister();
 undo_workers:
 	gpucrypt_workers_exit();
 undo_verify:
 	gpucrypt_verify_exit();
-undo_chore_wq:
+undo_callbacks:
+	gpucrypt_callbacks_exit();
 	destroy_workqueue(gpucrypt_chore_wq);
 undo_request_wq:
 	destroy_workqueue(gpucrypt_request_wq);
@@ -59,8 +74,10 @@ static void __exit gpucrypt_exit(void)
 {
 	gpucrypt_device_unregister();
 	gpucrypt_skciphers_unregister();
+	gpucrypt_ivshmem_unregister();
 	gpucrypt_workers_exit();
 	gpucrypt_verify_exit();
+	gpucrypt_callbacks_exit();
 	destroy_workqueue(gpucrypt_chore_wq);
 	destroy_workqueue(gpucrypt_request_wq);
 	destroy_workqueue(gpucrypt_reap_wq);
@@ -71,4 +88,4 @@ module_exit(gpucrypt_exit);
 
 MODULE_DESCRIPTION("AES in XTS, CBC, CTR and ECB modes, served by a GPU");
 MODULE_LICENSE("Dual MIT/GPL");
-MODULE_VERSION("0.1.0");
+MODULE_VERSION("0.2.0");

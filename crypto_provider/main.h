@@ -6,9 +6,9 @@
 
 /* Reaping, time-outs and teardown. Nothing on it waits for I/O. */
 extern struct workqueue_struct *gpucrypt_reap_wq;
-/* Redos, checks, and callbacks that may sleep. */
+/* Redos and checks. Nothing on it waits for I/O either. */
 extern struct workqueue_struct *gpucrypt_request_wq;
-/* Work that no request waits for: probes and late erasures. */
+/* Work that no request waits for: probes, late erasures, and spare callback queues. */
 extern struct workqueue_struct *gpucrypt_chore_wq;
 
 #endif /* GPUCRYPT_MAIN_H */

@@ -4,11 +4,7 @@
 
 #include <linux/jiffies.h>
 
-enum gpucrypt_offload {
-	GPUCRYPT_OFFLOAD_AUTO,
-	GPUCRYPT_OFFLOAD_ALWAYS,
-	GPUCRYPT_OFFLOAD_NEVER,
-};
+#include "uapi/gpucrypt.h"
 
 enum gpucrypt_mode {
 	GPUCRYPT_XTS,

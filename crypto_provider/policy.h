@@ -38,7 +38,6 @@
 
 enum gpucrypt_verdict {
 	GPUCRYPT_OFFLOAD,
-	GPUCRYPT_KEEP_ORDERED,		/* no MAY_BACKLOG: packets must not overtake */
 	GPUCRYPT_KEEP_UNMEASURED,
 	GPUCRYPT_KEEP_CHEAPER,		/* the cipher costs less than the copies would */
 	GPUCRYPT_KEEP_SOONER,		/* offloading was tried, and was slower */
@@ -116,13 +115,10 @@ static inline void gpucrypt_flow_timed_cipher(struct gpucrypt_flow *flow, __u32 
 		gpucrypt_store(&flow->copies.ns_per_64k, copies - copies / 1024 - 1);
 }
 
-static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *flow, __u32 length,
-							 bool may_backlog)
+static inline enum gpucrypt_verdict gpucrypt_flow_decide(struct gpucrypt_flow *flow, __u32 length)
 {
 	__u32 rest, copies = gpucrypt_load(&flow->copies.ns_per_64k);
 
-	if (!may_backlog)
-		return GPUCRYPT_KEEP_ORDERED;
 	if (length < GPUCRYPT_SECTOR)
 		return GPUCRYPT_KEEP_CHEAPER;
 	if (!gpucrypt_cost_known(&flow->cipher))
@@ -198,6 +194,13 @@ static inline void gpucrypt_flow_finished(struct gpucrypt_flow *flow, __u32 leng
 	flow->open = false;
 	if (flow->failures < GPUCRYPT_MAX_FAILURES)
 		flow->failures++;
+}
+
+/* Whether the flow has doubled its allowance, which a trial that fails does not. */
+static inline bool gpucrypt_flow_gains(const struct gpucrypt_flow *flow, __u32 length)
+{
+	return flow->open &&
+	       flow->balance_ns > 2 * gpucrypt_allowance_ns(gpucrypt_cost_ns(&flow->cipher, length));
 }
 
 #endif /* GPUCRYPT_POLICY_H */

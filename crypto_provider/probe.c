@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Sends every mode, direction and key size through a worker, on each of its
- * rings, and compares with the CPU. The kernel's own self-tests cannot do this:
- * they ran before there was a worker.
+ * Sends every mode, direction and key size through a worker, and compares with
+ * the CPU. The kernel's own self-tests cannot do this: they ran before there was
+ * a worker. An engine has one route for a lone request and another for a batch,
+ * so each case goes alone, and then each ring gets all of them at once.
  */
 #include <crypto/aes.h>
 #include <linux/delay.h>
@@ -15,101 +16,163 @@
 #include "skcipher.h"
 
 #define KEY_SIZES	3
-#define CASES		(GPUCRYPT_MODE_COUNT * 2 * KEY_SIZES)
-#define MAX_LENGTH	8192U
+#define KEYS		(GPUCRYPT_MODE_COUNT * KEY_SIZES)
+/* Each key encrypts and decrypts, and does each with two lengths in a row. */
+#define CASES_PER_KEY	4
+#define CASES		(KEYS * CASES_PER_KEY)
 
-struct probe_buffers {
-	u8 data[2][MAX_LENGTH];
-	u8 iv[2][GPUCRYPT_IV_BYTES];
-	u8 key[GPUCRYPT_MAX_KEY];
+struct probe_case {
+	struct skcipher_request *req;
+	enum gpucrypt_op op;
+	unsigned int length;
+	u8 *actual, *expected;
+	u8 iv[GPUCRYPT_IV_BYTES];
+	struct scatterlist list;
+	struct crypto_wait wait;
 };
 
-/* A serving worker's ring or key table can be full for a while. */
-static int offload(struct gpucrypt_queue *queue, struct gpucrypt_request *r)
-{
-	unsigned long deadline = jiffies + 2 * gpucrypt_timeout();
+struct probe {
+	struct crypto_skcipher *tfms[KEYS];
+	struct probe_case cases[CASES];
+	struct gpucrypt_request *requests[CASES];
+};
 
-	r->probe = true;
-	while (gpucrypt_queue_submit(queue, r) != GPUCRYPT_STAT_OFFLOADED) {
-		if (gpucrypt_attachment_ended(queue->attachment) || time_after(jiffies, deadline))
-			return -EAGAIN;
-		usleep_range(50, 500);
-	}
-	return -EINPROGRESS;
+static const struct gpucrypt_alg *alg_of_key(unsigned int key)
+{
+	return &gpucrypt_algs[key / KEY_SIZES];
 }
 
-/* On the CPU if there is no queue. */
-static int crypt(struct crypto_skcipher *tfm, struct gpucrypt_queue *queue, enum gpucrypt_op op,
-		 u8 *data, unsigned int length, u8 *iv)
+static int make_key(struct probe *probe, unsigned int number)
 {
-	struct skcipher_request *req = skcipher_request_alloc(tfm, GFP_KERNEL);
-	struct gpucrypt_request *r;
-	DECLARE_CRYPTO_WAIT(wait);
-	struct scatterlist list;
-	int err;
+	const struct skcipher_alg *alg = &alg_of_key(number)->skcipher;
+	struct crypto_skcipher *tfm = crypto_alloc_skcipher(alg->base.cra_driver_name, 0, 0);
+	u8 key[GPUCRYPT_MAX_KEY];
 
-	if (!req)
-		return -ENOMEM;
-	sg_init_one(&list, data, length);
-	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,
-				      crypto_req_done, &wait);
-	skcipher_request_set_crypt(req, &list, &list, length, iv);
-	r = gpucrypt_request_init(req, op);
-	err = crypto_wait_req(queue ? offload(queue, r) : gpucrypt_fallback_run(r), &wait);
-	skcipher_request_free(req);
-	return err;
-}
-
-static int run_case(struct gpucrypt_queue *queue, unsigned int number, struct probe_buffers *b)
-{
-	static const unsigned int lengths[KEY_SIZES] = { 517, MAX_LENGTH - 1, 4096 };
-	const struct gpucrypt_alg *alg = &gpucrypt_algs[number / (2 * KEY_SIZES)];
-	enum gpucrypt_op op = number / KEY_SIZES % 2 ? alg->decrypt : alg->encrypt;
-	unsigned int size = number % KEY_SIZES;
-	unsigned int key_bytes = alg->skcipher.min_keysize / 2 * (2 + size);
-	unsigned int length = min(lengths[size], queue->ring.depth * GPUCRYPT_PAGE);
-	struct crypto_skcipher *tfm;
-	int err;
-
-	if (alg->whole_blocks)
-		length = round_down(length, AES_BLOCK_SIZE);
-	get_random_bytes(b->key, key_bytes);
-	get_random_bytes(b->data[0], length);
-	/* All ones after the first byte make CTR carry through its whole counter. */
-	memset(b->iv[0], 0xff, GPUCRYPT_IV_BYTES);
-	get_random_bytes(b->iv[0], size ? GPUCRYPT_IV_BYTES : 1);
-	memcpy(b->data[1], b->data[0], length);
-	memcpy(b->iv[1], b->iv[0], GPUCRYPT_IV_BYTES);
-
-	tfm = crypto_alloc_skcipher(alg->skcipher.base.cra_driver_name, 0, 0);
 	if (IS_ERR(tfm))
 		return PTR_ERR(tfm);
-	err = crypto_skcipher_setkey(tfm, b->key, key_bytes);
-	if (err == -EINVAL && key_bytes == 2 * AES_KEYSIZE_192)
-		err = 0;	/* FIPS mode has no XTS-AES-192. */
-	else if (!err)
-		err = crypt(tfm, NULL, op, b->data[0], length, b->iv[0]) ?:
-		      crypt(tfm, queue, op, b->data[1], length, b->iv[1]);
-	crypto_free_skcipher(tfm);
-	if (!err && (memcmp(b->data[0], b->data[1], length) ||
-		     memcmp(b->iv[0], b->iv[1], GPUCRYPT_IV_BYTES)))
-		return -EBADMSG;
+	probe->tfms[number] = tfm;
+	get_random_bytes(key, sizeof(key));
+	return crypto_skcipher_setkey(tfm, key, alg->min_keysize / 2 * (2 + number % KEY_SIZES));
+}
+
+static int make_case(struct probe *probe, unsigned int number, unsigned int longest)
+{
+	static const unsigned int lengths[KEY_SIZES] = { 517, 8191, 4096 };
+	unsigned int key = number / CASES_PER_KEY;
+	const struct gpucrypt_alg *alg = alg_of_key(key);
+	struct probe_case *c = &probe->cases[number];
+
+	c->op = number & 2 ? alg->decrypt : alg->encrypt;
+	c->length = number & 1 ? 512 : min(lengths[key % KEY_SIZES], longest);
+	if (alg->whole_blocks)
+		c->length = round_down(c->length, AES_BLOCK_SIZE);
+	c->req = skcipher_request_alloc(probe->tfms[key], GFP_KERNEL);
+	c->actual = kmalloc(c->length, GFP_KERNEL);
+	c->expected = kmalloc(c->length, GFP_KERNEL);
+	return c->req && c->actual && c->expected ? 0 : -ENOMEM;
+}
+
+static void free_probe(struct probe *probe)
+{
+	unsigned int i;
+
+	for (i = 0; i < CASES; i++) {
+		skcipher_request_free(probe->cases[i].req);
+		kfree(probe->cases[i].actual);
+		kfree(probe->cases[i].expected);
+	}
+	for (i = 0; i < KEYS; i++)
+		if (probe->tfms[i])
+			crypto_free_skcipher(probe->tfms[i]);
+	kfree(probe);
+}
+
+static struct gpucrypt_request *make_request(struct probe_case *c, u8 *data, u8 *iv)
+{
+	struct gpucrypt_request *r;
+
+	crypto_init_wait(&c->wait);
+	sg_init_one(&c->list, data, c->length);
+	skcipher_request_set_callback(c->req, CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,
+				      crypto_req_done, &c->wait);
+	skcipher_request_set_crypt(c->req, &c->list, &c->list, c->length, iv);
+	r = gpucrypt_request_init(c->req, c->op);
+	r->probe = true;
+	return r;
+}
+
+/* Inputs are new each time, or a worker that repeats its answers would pass. */
+static int prepare_case(struct probe *probe, unsigned int number)
+{
+	struct probe_case *c = &probe->cases[number];
+	u8 iv[GPUCRYPT_IV_BYTES];
+	int err;
+
+	get_random_bytes(c->actual, c->length);
+	memcpy(c->expected, c->actual, c->length);
+	/* All ones after the first byte make CTR carry through its whole counter. */
+	memset(c->iv, 0xff, sizeof(c->iv));
+	get_random_bytes(c->iv, number / CASES_PER_KEY % KEY_SIZES ? sizeof(c->iv) : 1);
+	memcpy(iv, c->iv, sizeof(iv));
+	err = crypto_wait_req(gpucrypt_fallback_run(make_request(c, c->expected, iv)), &c->wait);
+	probe->requests[number] = make_request(c, c->actual, c->iv);
 	return err;
 }
 
-/* Returns -EBADMSG for a wrong answer. */
+/* Returns how many it sent. A serving worker's ring or key table can be full for a while. */
+static unsigned int send(struct gpucrypt_queue *queue, struct gpucrypt_request **requests,
+			 unsigned int count)
+{
+	unsigned long deadline = jiffies + 2 * gpucrypt_timeout();
+	unsigned int sent;
+
+	while (!(sent = gpucrypt_queue_submit_batch(queue, requests, count)) &&
+	       !gpucrypt_attachment_ended(queue->attachment) && time_before(jiffies, deadline))
+		usleep_range(50, 500);
+	return sent;
+}
+
+/* Sends the cases from @first up to @end in as few batches as the ring allows. */
+static int run_cases(struct probe *probe, struct gpucrypt_queue *queue, unsigned int first,
+		     unsigned int end)
+{
+	unsigned int i, sent;
+	int err = 0;
+
+	for (i = first; i < end && !err; i++)
+		err = prepare_case(probe, i);
+	for (i = first; i < end && !err;) {
+		sent = send(queue, &probe->requests[i], end - i);
+		if (!sent)
+			err = -EAGAIN;
+		for (; sent; sent--, i++)
+			err = crypto_wait_req(-EINPROGRESS, &probe->cases[i].wait) ?: err;
+	}
+	for (i = first; i < end && !err; i++)
+		if (memcmp(probe->cases[i].actual, probe->cases[i].expected, probe->cases[i].length))
+			return -EBADMSG;
+	/* Then it may have been the CPU that answered. */
+	return gpucrypt_attachment_ended(queue->attachment) ? -ESHUTDOWN : err;
+}
+
+/* Returns -EBADMSG for a wrong answer. No other error says anything about the worker's results. */
 int gpucrypt_probe(struct gpucrypt_attachment *attachment)
 {
-	struct probe_buffers *buffers = kmalloc(sizeof(*buffers), GFP_KERNEL);
-	unsigned int rings = attachment->arena.geometry.ring_count, i;
-	int err = buffers ? 0 : -ENOMEM;
+	const struct gpucrypt_geometry *geometry = &attachment->arena.geometry;
+	struct probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
+	unsigned int rings = geometry->ring_count, i;
+	int err = 0;
 
-	for (i = 0; !err && i < max_t(unsigned int, CASES, rings); i++) {
-		err = run_case(&attachment->queues[i % rings], i % CASES, buffers);
-		/* Then it was the CPU that answered. */
-		if (gpucrypt_attachment_ended(attachment))
-			err = -ESHUTDOWN;
-	}
-	kfree(buffers);
+	if (!probe)
+		return -ENOMEM;
+	for (i = 0; i < KEYS && !err; i++)
+		err = make_key(probe, i);
+	for (i = 0; i < CASES && !err; i++)
+		err = make_case(probe, i, geometry->ring_depth * GPUCRYPT_PAGE);
+	for (i = 0; i < CASES && !err; i += 2)
+		err = run_cases(probe, &attachment->queues[i / 2 % rings], i, i + 1);
+	for (i = 0; i < rings && !err; i++)
+		err = run_cases(probe, &attachment->queues[i], 0, CASES);
+	free_probe(probe);
 	return err;
 }

@@ -69,7 +69,7 @@ static void copy_in(struct gpucrypt_request *r, u8 *data)
 		r->copy_in_ns = ktime_get_ns() - start + 1;
 }
 
-static enum gpucrypt_stat submit_locked(struct gpucrypt_queue *queue, struct gpucrypt_request *r)
+static enum gpucrypt_stat stage(struct gpucrypt_queue *queue, struct gpucrypt_request *r)
 {
 	struct gpucrypt_attachment *attachment = queue->attachment;
 	struct gpucrypt_key *key = &gpucrypt_request_tfm(r)->key;
@@ -78,6 +78,7 @@ static enum gpucrypt_stat submit_locked(struct gpucrypt_queue *queue, struct gpu
 	enum gpucrypt_stat refusal;
 	int tag, slot;
 
+	lockdep_assert_held(&queue->lock);
 	if (gpucrypt_attachment_ended(attachment))
 		return GPUCRYPT_CPU_NO_WORKER;
 	tag = gpucrypt_ring_reserve(&queue->ring, length);
@@ -99,17 +100,11 @@ static enum gpucrypt_stat submit_locked(struct gpucrypt_queue *queue, struct gpu
 		gpucrypt_flow_sent(r->flow, length, r->flow->in_flight ? 0 : ktime_get_ns());
 	copy_in(r, gpucrypt_ring_data(&queue->ring, tag));
 	descriptor.key_slot = slot;
-	if (gpucrypt_request_has_iv(r))
-		memcpy(descriptor.iv, r->outer->iv, sizeof(descriptor.iv));
+	gpucrypt_request_keep_iv(r);
+	memcpy(descriptor.iv, r->sent_iv, sizeof(descriptor.iv));
 	queue->requests[tag] = r;
 	queue->in_flight++;
-	gpucrypt_ring_publish(&queue->ring, tag, &descriptor);
-
-	gpucrypt_attachment_kick(attachment);
-	if (!queue->reaping) {
-		queue->reaping = true;
-		queue_work(gpucrypt_reap_wq, &queue->reaper);
-	}
+	gpucrypt_ring_stage(&queue->ring, tag, &descriptor);
 	return GPUCRYPT_STAT_OFFLOADED;
 
 undo_sample:
@@ -117,6 +112,17 @@ undo_sample:
 undo_reserve:
 	gpucrypt_ring_release(&queue->ring, tag);
 	return refusal;
+}
+
+static void flush(struct gpucrypt_queue *queue)
+{
+	lockdep_assert_held(&queue->lock);
+	gpucrypt_ring_flush(&queue->ring);
+	gpucrypt_attachment_kick(queue->attachment);
+	if (!queue->reaping) {
+		queue->reaping = true;
+		queue_work(gpucrypt_reap_wq, &queue->reaper);
+	}
 }
 
 /*
@@ -128,11 +134,28 @@ enum gpucrypt_stat gpucrypt_queue_submit(struct gpucrypt_queue *queue, struct gp
 	enum gpucrypt_stat outcome;
 
 	spin_lock_bh(&queue->lock);
-	outcome = submit_locked(queue, r);
-	if (outcome != GPUCRYPT_STAT_OFFLOADED && r->flow)
+	outcome = stage(queue, r);
+	if (outcome == GPUCRYPT_STAT_OFFLOADED)
+		flush(queue);
+	else if (r->flow)
 		gpucrypt_flow_spilled(r->flow, r->outer->cryptlen);
 	spin_unlock_bh(&queue->lock);
 	return outcome;
+}
+
+/* Sends as many as there is room for, so that the engine sees them together. Returns how many. */
+unsigned int gpucrypt_queue_submit_batch(struct gpucrypt_queue *queue,
+					 struct gpucrypt_request **requests, unsigned int count)
+{
+	unsigned int sent = 0;
+
+	spin_lock_bh(&queue->lock);
+	while (sent < count && stage(queue, requests[sent]) == GPUCRYPT_STAT_OFFLOADED)
+		sent++;
+	if (sent)
+		flush(queue);
+	spin_unlock_bh(&queue->lock);
+	return sent;
 }
 
 /* Clears what finished requests left in the ring's pages. */

@@ -20,6 +20,7 @@ struct gpucrypt_queue {
 	unsigned int in_flight;
 	unsigned int since_sample;
 	u64 finished;
+	u64 gainful;	/* of those, how many while offloading was beating the CPU */
 	bool reaping;
 
 	struct work_struct reaper;
@@ -39,6 +40,8 @@ int gpucrypt_queue_init(struct gpucrypt_queue *queue, struct gpucrypt_attachment
 			unsigned int index);
 void gpucrypt_queue_free(struct gpucrypt_queue *queue);
 enum gpucrypt_stat gpucrypt_queue_submit(struct gpucrypt_queue *queue, struct gpucrypt_request *r);
+unsigned int gpucrypt_queue_submit_batch(struct gpucrypt_queue *queue,
+					 struct gpucrypt_request **requests, unsigned int count);
 void gpucrypt_queue_scrub(struct gpucrypt_queue *queue);
 void gpucrypt_queue_replay(struct gpucrypt_queue *queue);
 

@@ -4,6 +4,7 @@
 #include <linux/timekeeping.h>
 
 #include "attachment.h"
+#include "callbacks.h"
 #include "main.h"
 #include "pacing.h"
 #include "params.h"
@@ -53,7 +54,7 @@ static void reap_batch(struct gpucrypt_queue *queue)
 		requests[i] = queue->requests[tags[i]];
 		copy_out(requests[i], gpucrypt_ring_data(&queue->ring, tags[i]));
 	}
-	/* Streamed results before their completions, and before the next lock. */
+	/* Non-temporal stores are weakly ordered: flush them before any caller is told. */
 	wmb();
 
 	/* Free pages and keys first: a callback may go on to erase them. */
@@ -65,21 +66,27 @@ static void reap_batch(struct gpucrypt_queue *queue)
 		queue->requests[tags[i]] = NULL;
 		gpucrypt_ring_release(&queue->ring, tags[i]);
 		gpucrypt_keys_put(&queue->attachment->keys, r->key_slot);
-		if (r->flow)
+		if (r->flow) {
 			gpucrypt_flow_finished(r->flow, r->outer->cryptlen, now);
+			if (gpucrypt_flow_gains(r->flow, r->outer->cryptlen))
+				WRITE_ONCE(queue->gainful, queue->gainful + 1);
+		}
 		WRITE_ONCE(queue->finished, queue->finished + !r->probe);
 	}
 	queue->in_flight -= count;
 	spin_unlock_bh(&queue->lock);
 
+	/* So that a callback queue starts on the whole batch, and not on each request. */
+	local_bh_disable();
 	for (i = 0; i < count; i++) {
 		if (gpucrypt_verify_sampled(requests[i])) {
 			gpucrypt_verify_finish(requests[i]);
 		} else {
 			gpucrypt_request_count_offloaded(requests[i]);
-			gpucrypt_request_complete(requests[i]);
+			gpucrypt_callbacks_complete(requests[i]);
 		}
 	}
+	local_bh_enable();
 }
 
 static bool any_overdue(struct gpucrypt_queue *queue)

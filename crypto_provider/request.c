@@ -2,10 +2,12 @@
 /* The start and the end of a request. */
 #include <crypto/aes.h>
 #include <crypto/scatterwalk.h>
+#include <linux/sched/mm.h>
 
 #include "main.h"
 #include "request.h"
 #include "stats.h"
+#include "xts_iv.h"
 
 /* The crypto API may align a context less strictly than we do. */
 unsigned int gpucrypt_request_size(struct crypto_skcipher *fallback)
@@ -17,8 +19,11 @@ unsigned int gpucrypt_request_size(struct crypto_skcipher *fallback)
 static void run_next(struct work_struct *work)
 {
 	struct gpucrypt_request *r = container_of(work, struct gpucrypt_request, work);
+	/* Every volume shares this work queue, so reclaim must not wait for one from here. */
+	unsigned int flags = memalloc_noio_save();
 
 	r->next(r);
+	memalloc_noio_restore(flags);
 }
 
 struct gpucrypt_request *gpucrypt_request_init(struct skcipher_request *outer, enum gpucrypt_op op)
@@ -29,7 +34,7 @@ struct gpucrypt_request *gpucrypt_request_init(struct skcipher_request *outer, e
 	r->outer = outer;
 	r->op = op;
 	r->probe = false;
-	r->may_sleep = false;
+	r->callback_may_sleep = false;
 	r->err = 0;
 	r->flow = NULL;
 	r->sample = -1;
@@ -42,6 +47,30 @@ void gpucrypt_request_defer(struct gpucrypt_request *r, void (*next)(struct gpuc
 	r->next = next;
 	INIT_WORK(&r->work, run_next);
 	queue_work(gpucrypt_request_wq, &r->work);
+}
+
+/* Before the request is sent. */
+void gpucrypt_request_keep_iv(struct gpucrypt_request *r)
+{
+	struct skcipher_request *req = r->outer;
+
+	if (gpucrypt_request_has_iv(r))
+		memcpy(r->sent_iv, req->iv, sizeof(r->sent_iv));
+	else
+		memset(r->sent_iv, 0, sizeof(r->sent_iv));
+	if (r->op == GPUCRYPT_OP_CBC_DECRYPT)
+		scatterwalk_map_and_copy(r->iv, req->src, req->cryptlen - AES_BLOCK_SIZE,
+					 AES_BLOCK_SIZE, 0);
+	else
+		memcpy(r->iv, r->sent_iv, sizeof(r->iv));
+}
+
+/* Gives the caller r->iv, unless the CPU's driver would have written nothing there. */
+void gpucrypt_request_return_iv(struct gpucrypt_request *r)
+{
+	if (gpucrypt_request_is_xts(r) ? !!gpucrypt_request_tfm(r)->tweak :
+					 gpucrypt_request_has_iv(r))
+		memcpy(r->outer->iv, r->iv, sizeof(r->iv));
 }
 
 static void advance_counter(u8 *counter, unsigned int blocks)
@@ -81,18 +110,19 @@ static void stream_out(struct scatterlist *dst, const u8 *result, unsigned int l
 void gpucrypt_request_copy_out(struct gpucrypt_request *r, u8 *result)
 {
 	struct skcipher_request *req = r->outer;
-	unsigned int last_block = req->cryptlen - AES_BLOCK_SIZE;
 
-	if (r->op == GPUCRYPT_OP_CBC_DECRYPT)
-		scatterwalk_map_and_copy(req->iv, req->src, last_block, AES_BLOCK_SIZE, 0);
 	if (IS_ENABLED(CONFIG_X86_64) && sg_page(req->src) != sg_page(req->dst))
 		stream_out(req->dst, result, req->cryptlen);
 	else
 		scatterwalk_map_and_copy(result, req->dst, 0, req->cryptlen, 1);
-	if (r->op == GPUCRYPT_OP_CBC_ENCRYPT)
-		memcpy(req->iv, result + last_block, AES_BLOCK_SIZE);
+
+	if (gpucrypt_request_is_xts(r))
+		gpucrypt_xts_iv_advance(gpucrypt_request_tfm(r), r->iv, req->cryptlen);
+	else if (r->op == GPUCRYPT_OP_CBC_ENCRYPT)
+		memcpy(r->iv, result + req->cryptlen - AES_BLOCK_SIZE, AES_BLOCK_SIZE);
 	else if (r->op == GPUCRYPT_OP_CTR)
-		advance_counter(req->iv, DIV_ROUND_UP(req->cryptlen, AES_BLOCK_SIZE));
+		advance_counter(r->iv, DIV_ROUND_UP(req->cryptlen, AES_BLOCK_SIZE));
+	gpucrypt_request_return_iv(r);
 }
 
 void gpucrypt_request_count_offloaded(const struct gpucrypt_request *r)
@@ -101,26 +131,4 @@ void gpucrypt_request_count_offloaded(const struct gpucrypt_request *r)
 		return;
 	gpucrypt_stat_inc(GPUCRYPT_STAT_OFFLOADED);
 	gpucrypt_stat_add(GPUCRYPT_STAT_OFFLOADED_BYTES, r->outer->cryptlen);
-}
-
-static void call_back(struct gpucrypt_request *r)
-{
-	skcipher_request_complete(r->outer, r->err);
-}
-
-/*
- * The request may be gone when this returns.
- *
- * Some kernels' dm-crypt submits a write from the callback, and can sleep there
- * until the disk has room. Other callers, IPsec above all, expect softirq rules.
- */
-void gpucrypt_request_complete(struct gpucrypt_request *r)
-{
-	if (r->may_sleep) {
-		gpucrypt_request_defer(r, call_back);
-		return;
-	}
-	local_bh_disable();
-	call_back(r);
-	local_bh_enable();
 }

@@ -4,12 +4,15 @@
 #define GPUCRYPT_REQUEST_H
 
 #include <crypto/internal/skcipher.h>
+#include <linux/llist.h>
 #include <linux/workqueue.h>
 
 #include "uapi/gpucrypt.h"
 
 #define GPUCRYPT_MAX_WORKERS 16
 
+struct crypto_cipher;
+struct gpucrypt_callback_queue;
 struct gpucrypt_flow;
 
 struct gpucrypt_key {
@@ -20,8 +23,18 @@ struct gpucrypt_key {
 	u16 slots[GPUCRYPT_MAX_WORKERS];
 };
 
+/* What the CPU's driver leaves in the IV of an XTS request. */
+enum gpucrypt_xts_iv {
+	GPUCRYPT_XTS_IV_UNCHANGED,
+	GPUCRYPT_XTS_IV_NEXT_TWEAK,
+	GPUCRYPT_XTS_IV_UNKNOWN,
+};
+
 struct gpucrypt_tfm {
 	struct crypto_skcipher *fallback;
+	struct gpucrypt_callback_queue *callbacks;	/* once a callback may sleep */
+	enum gpucrypt_xts_iv xts_iv;
+	struct crypto_cipher *tweak;	/* with the second half of the key, if XTS changes the IV */
 	struct gpucrypt_key key;
 };
 
@@ -29,7 +42,7 @@ struct gpucrypt_request {
 	struct skcipher_request *outer;
 	enum gpucrypt_op op;
 	bool probe;		/* the module's own: not counted and not sampled */
-	bool may_sleep;		/* in the callback */
+	bool callback_may_sleep;
 	int err;
 
 	/* While offloaded. */
@@ -43,8 +56,11 @@ struct gpucrypt_request {
 	/* The next step, on the work queue or after the fallback. */
 	void (*next)(struct gpucrypt_request *r);
 	struct work_struct work;
+	struct llist_node finished;	/* on a callback queue */
 
-	u8 iv[GPUCRYPT_IV_BYTES] __aligned(16);
+	/* The caller's IV is read once, since it may be shared with other requests. */
+	u8 sent_iv[GPUCRYPT_IV_BYTES];
+	u8 iv[GPUCRYPT_IV_BYTES] __aligned(16);	/* becomes the output IV */
 	struct skcipher_request inner;	/* last: the fallback's context follows */
 };
 
@@ -64,18 +80,17 @@ static inline bool gpucrypt_request_decrypts(const struct gpucrypt_request *r)
 	       r->op == GPUCRYPT_OP_ECB_DECRYPT;
 }
 
-/* Whether the caller gets the IV for a following request. With XTS it keeps the one it gave. */
-static inline bool gpucrypt_request_chains(const struct gpucrypt_request *r)
+static inline bool gpucrypt_request_is_xts(const struct gpucrypt_request *r)
 {
-	return r->op == GPUCRYPT_OP_CBC_ENCRYPT || r->op == GPUCRYPT_OP_CBC_DECRYPT ||
-	       r->op == GPUCRYPT_OP_CTR;
+	return r->op == GPUCRYPT_OP_XTS_ENCRYPT || r->op == GPUCRYPT_OP_XTS_DECRYPT;
 }
 
 unsigned int gpucrypt_request_size(struct crypto_skcipher *fallback);
 struct gpucrypt_request *gpucrypt_request_init(struct skcipher_request *outer, enum gpucrypt_op op);
 void gpucrypt_request_defer(struct gpucrypt_request *r, void (*next)(struct gpucrypt_request *r));
+void gpucrypt_request_keep_iv(struct gpucrypt_request *r);
+void gpucrypt_request_return_iv(struct gpucrypt_request *r);
 void gpucrypt_request_copy_out(struct gpucrypt_request *r, u8 *result);
 void gpucrypt_request_count_offloaded(const struct gpucrypt_request *r);
-void gpucrypt_request_complete(struct gpucrypt_request *r);
 
 #endif /* GPUCRYPT_REQUEST_H */

@@ -169,9 +169,12 @@ static inline void gpucrypt_ring_preview(struct gpucrypt_ring *ring,
 		gpucrypt_store(&ring->front->preview[i], (__u64)ring->tail << 32 | words[i]);
 }
 
-/* Sends the reserved pages, to be worked on in place. @request has the op, the key and the IV. */
-static inline void gpucrypt_ring_publish(struct gpucrypt_ring *ring, __u32 tag,
-					 struct gpucrypt_descriptor *request)
+/*
+ * Queues the reserved pages, to be worked on in place after the next flush.
+ * @request has the op, the key and the IV.
+ */
+static inline void gpucrypt_ring_stage(struct gpucrypt_ring *ring, __u32 tag,
+				       struct gpucrypt_descriptor *request)
 {
 	request->tag = tag;
 	request->cookie = ring->tail;
@@ -185,8 +188,20 @@ static inline void gpucrypt_ring_publish(struct gpucrypt_ring *ring, __u32 tag,
 	/* A ring that is never empty must not keep a preview until its tail comes round. */
 	if (ring->tail - ring->head == 1 || !(ring->tail % GPUCRYPT_PREVIEW_LIFE))
 		gpucrypt_ring_preview(ring, request);
+}
+
+/* Shows the engine everything that is staged, all at once. */
+static inline void gpucrypt_ring_flush(struct gpucrypt_ring *ring)
+{
 	/* Key, data and descriptor before the tail. Pairs with the dispatcher's acquire. */
 	gpucrypt_store_release(&ring->front->tail, (__u64)ring->tail);
+}
+
+static inline void gpucrypt_ring_publish(struct gpucrypt_ring *ring, __u32 tag,
+					 struct gpucrypt_descriptor *request)
+{
+	gpucrypt_ring_stage(ring, tag, request);
+	gpucrypt_ring_flush(ring);
 }
 
 static inline __u64 gpucrypt_ring_next_word(const struct gpucrypt_ring *ring)

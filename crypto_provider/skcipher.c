@@ -5,10 +5,12 @@
 #include <linux/module.h>
 #include <linux/timekeeping.h>
 
+#include "callbacks.h"
 #include "erasure.h"
 #include "fallback.h"
 #include "skcipher.h"
 #include "workers.h"
+#include "xts_iv.h"
 
 static atomic64_t last_key_id;
 
@@ -22,23 +24,29 @@ static bool is_xts(const struct gpucrypt_alg *alg)
 	return alg == &gpucrypt_algs[GPUCRYPT_XTS];
 }
 
+static void exit_tfm(struct crypto_skcipher *skcipher)
+{
+	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
+
+	gpucrypt_erasure_forget(&tfm->key, GPUCRYPT_KEY_FREED);
+	gpucrypt_callbacks_release(tfm);
+	gpucrypt_xts_iv_free(tfm);
+	crypto_free_skcipher(tfm->fallback);
+}
+
 static int init_tfm(struct crypto_skcipher *skcipher)
 {
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
+	int err;
 
 	tfm->fallback = gpucrypt_fallback_alloc(alg_of(skcipher)->skcipher.base.cra_name);
 	if (IS_ERR(tfm->fallback))
 		return PTR_ERR(tfm->fallback);
 	crypto_skcipher_set_reqsize(skcipher, gpucrypt_request_size(tfm->fallback));
-	return 0;
-}
-
-static void exit_tfm(struct crypto_skcipher *skcipher)
-{
-	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
-
-	gpucrypt_erasure_forget(&tfm->key);
-	crypto_free_skcipher(tfm->fallback);
+	err = is_xts(alg_of(skcipher)) ? gpucrypt_xts_iv_init(tfm) : 0;
+	if (err)
+		exit_tfm(skcipher);
+	return err;
 }
 
 static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int length)
@@ -46,7 +54,7 @@ static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int 
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 	int err;
 
-	gpucrypt_erasure_forget(&tfm->key);
+	gpucrypt_erasure_forget(&tfm->key, GPUCRYPT_KEY_REPLACED);
 	if (is_xts(alg_of(skcipher)))
 		err = xts_verify_key(skcipher, key, length) ?: aes_check_keylen(length / 2);
 	else
@@ -57,7 +65,8 @@ static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int 
 	crypto_skcipher_clear_flags(tfm->fallback, CRYPTO_TFM_REQ_MASK);
 	crypto_skcipher_set_flags(tfm->fallback,
 				  crypto_skcipher_get_flags(skcipher) & CRYPTO_TFM_REQ_MASK);
-	err = crypto_skcipher_setkey(tfm->fallback, key, length);
+	err = crypto_skcipher_setkey(tfm->fallback, key, length) ?:
+	      gpucrypt_xts_iv_setkey(tfm, key, length);
 	if (err)
 		return err;
 	memcpy(tfm->key.bytes, key, length);
@@ -70,12 +79,10 @@ static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int 
 static enum gpucrypt_stat try_offload(struct gpucrypt_request *r, bool *timed)
 {
 	static const enum gpucrypt_stat reasons[] = {
-		[GPUCRYPT_KEEP_ORDERED] = GPUCRYPT_CPU_ORDERED,
 		[GPUCRYPT_KEEP_UNMEASURED] = GPUCRYPT_CPU_UNMEASURED,
 		[GPUCRYPT_KEEP_CHEAPER] = GPUCRYPT_CPU_CHEAPER,
 		[GPUCRYPT_KEEP_SOONER] = GPUCRYPT_CPU_SOONER,
 	};
-	bool may_backlog = r->outer->base.flags & CRYPTO_TFM_REQ_MAY_BACKLOG;
 	enum gpucrypt_offload setting = READ_ONCE(gpucrypt_params.offload);
 	struct gpucrypt_queue *queue = gpucrypt_workers_route();
 	unsigned int length = r->outer->cryptlen;
@@ -88,9 +95,17 @@ static enum gpucrypt_stat try_offload(struct gpucrypt_request *r, bool *timed)
 		return GPUCRYPT_CPU_TOO_LONG;
 	if (in_hardirq() || irqs_disabled())
 		return GPUCRYPT_CPU_IRQS_OFF;
+	/*
+	 * Without this flag a caller may be waiting in atomic context (dm-crypt, for
+	 * BitLocker's IVs), or need its results in order (IPsec, AF_ALG's AIO).
+	 */
+	if (!(r->outer->base.flags & CRYPTO_TFM_REQ_MAY_BACKLOG))
+		return GPUCRYPT_CPU_ORDERED;
+	if (!gpucrypt_xts_iv_known(gpucrypt_request_tfm(r), length))
+		return GPUCRYPT_CPU_UNKNOWN_IV;
 	if (setting == GPUCRYPT_OFFLOAD_AUTO) {
 		struct gpucrypt_flow *flow = gpucrypt_queue_flow(queue, r->op, length);
-		enum gpucrypt_verdict verdict = gpucrypt_flow_decide(flow, length, may_backlog);
+		enum gpucrypt_verdict verdict = gpucrypt_flow_decide(flow, length);
 
 		if (verdict != GPUCRYPT_OFFLOAD) {
 			*timed = length >= GPUCRYPT_SECTOR && gpucrypt_cost_due(&flow->cipher);
@@ -98,7 +113,8 @@ static enum gpucrypt_stat try_offload(struct gpucrypt_request *r, bool *timed)
 		}
 		r->flow = flow;
 	}
-	r->may_sleep = may_backlog && !in_interrupt() && !gpucrypt_request_decrypts(r);
+	if (!gpucrypt_callbacks_prepare(r))
+		return GPUCRYPT_CPU_NO_THREAD;
 	return gpucrypt_queue_submit(queue, r);
 }
 

@@ -19,6 +19,8 @@ static const char *const names[GPUCRYPT_STAT_COUNT] = {
 	[GPUCRYPT_CPU_RING_FULL] = "cpu_ring_full",
 	[GPUCRYPT_CPU_NO_KEY_SLOT] = "cpu_no_key_slot",
 	[GPUCRYPT_CPU_NO_CHECK_BUFFER] = "cpu_no_check_buffer",
+	[GPUCRYPT_CPU_NO_THREAD] = "cpu_no_thread",
+	[GPUCRYPT_CPU_UNKNOWN_IV] = "cpu_unknown_iv",
 	[GPUCRYPT_CPU_TOO_LONG] = "cpu_too_long",
 	[GPUCRYPT_CPU_IRQS_OFF] = "cpu_irqs_off",
 	[GPUCRYPT_CPU_NO_WORK] = "cpu_no_work",
@@ -29,6 +31,7 @@ static const char *const names[GPUCRYPT_STAT_COUNT] = {
 	[GPUCRYPT_STAT_MISMATCHES] = "mismatches",
 	[GPUCRYPT_STAT_KEY_LOADS] = "key_loads",
 	[GPUCRYPT_STAT_WAKEUPS] = "wakeups",
+	[GPUCRYPT_STAT_CALLBACK_BATCHES] = "callback_batches",
 	[GPUCRYPT_STAT_ATTACHMENTS] = "attachments",
 	[GPUCRYPT_STAT_TIMEOUTS] = "timeouts",
 };
@@ -37,14 +40,19 @@ static struct device_attribute files[GPUCRYPT_STAT_COUNT];
 static struct attribute *attributes[GPUCRYPT_STAT_COUNT + 1];
 static const struct attribute_group group = { .name = "stats", .attrs = attributes };
 
-static ssize_t stat_show(struct device *device, struct device_attribute *file, char *text)
+u64 gpucrypt_stat_total(enum gpucrypt_stat stat)
 {
 	u64 sum = 0;
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		sum += READ_ONCE(per_cpu_ptr(&gpucrypt_stats, cpu)->values[file - files]);
-	return sysfs_emit(text, "%llu\n", sum);
+		sum += READ_ONCE(per_cpu_ptr(&gpucrypt_stats, cpu)->values[stat]);
+	return sum;
+}
+
+static ssize_t stat_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%llu\n", gpucrypt_stat_total(file - files));
 }
 
 const struct attribute_group *gpucrypt_stats_group(void)

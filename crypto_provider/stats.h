@@ -21,6 +21,8 @@ enum gpucrypt_stat {
 	GPUCRYPT_CPU_RING_FULL,
 	GPUCRYPT_CPU_NO_KEY_SLOT,
 	GPUCRYPT_CPU_NO_CHECK_BUFFER,
+	GPUCRYPT_CPU_NO_THREAD,
+	GPUCRYPT_CPU_UNKNOWN_IV,
 	GPUCRYPT_CPU_TOO_LONG,
 	GPUCRYPT_CPU_IRQS_OFF,
 	GPUCRYPT_CPU_NO_WORK,
@@ -32,6 +34,7 @@ enum gpucrypt_stat {
 	GPUCRYPT_STAT_MISMATCHES,
 	GPUCRYPT_STAT_KEY_LOADS,
 	GPUCRYPT_STAT_WAKEUPS,
+	GPUCRYPT_STAT_CALLBACK_BATCHES,
 	GPUCRYPT_STAT_ATTACHMENTS,
 	GPUCRYPT_STAT_TIMEOUTS,
 	GPUCRYPT_STAT_COUNT
@@ -53,6 +56,7 @@ static inline void gpucrypt_stat_inc(enum gpucrypt_stat stat)
 	gpucrypt_stat_add(stat, 1);
 }
 
+u64 gpucrypt_stat_total(enum gpucrypt_stat stat);
 const struct attribute_group *gpucrypt_stats_group(void);
 
 #endif /* GPUCRYPT_STATS_H */

@@ -3,7 +3,9 @@
 #include <linux/capability.h>
 #include <linux/device.h>
 
+#include "costs.h"
 #include "erasure.h"
+#include "standby.h"
 #include "status.h"
 #include "workers.h"
 
@@ -26,6 +28,16 @@ static ssize_t serving_show(struct device *device, struct device_attribute *file
 	rcu_read_unlock();
 	return sysfs_emit(text, "%u\n", count);
 }
+
+static ssize_t standby_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%u\n", gpucrypt_standby_count());
+}
+
+/* A row has 90 bytes of names, and numbers that are under 80 bytes at their longest. */
+#define LONGEST_WORKER_ROW	(170 + sizeof_field(struct gpucrypt_attachment, engine) + \
+				 sizeof_field(struct gpucrypt_attachment, device))
+static_assert(GPUCRYPT_MAX_WORKERS * LONGEST_WORKER_ROW < PAGE_SIZE);
 
 static int emit_worker(char *text, int at, const struct gpucrypt_attachment *attachment)
 {
@@ -60,46 +72,14 @@ static ssize_t workers_show(struct device *device, struct device_attribute *file
 	return at;
 }
 
-/* Under RCU. The flow of this kind that has seen most requests, if any has been measured. */
-static const struct gpucrypt_flow *busiest_flow(enum gpucrypt_op op, unsigned int length)
-{
-	const struct gpucrypt_flow *best = NULL, *flow;
-	unsigned int i, ring;
-
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(i);
-
-		for (ring = 0; attachment && ring < attachment->arena.geometry.ring_count; ring++) {
-			flow = gpucrypt_queue_flow(&attachment->queues[ring], op, length);
-			if (READ_ONCE(flow->cipher.samples) &&
-			    (!best ||
-			     READ_ONCE(flow->cipher.requests) > READ_ONCE(best->cipher.requests)))
-				best = flow;
-		}
-	}
-	return best;
-}
-
+/* A sysfs file has one page, so this has the rows that fit. costs_by_op/ has them all. */
 static ssize_t costs_show(struct device *device, struct device_attribute *file, char *text)
 {
-	const struct gpucrypt_flow *flow;
-	unsigned int op, length;
+	unsigned int op;
 	int at = 0;
 
-	rcu_read_lock();
-	for (op = 0; op < GPUCRYPT_OP_COUNT; op++) {
-		for (length = GPUCRYPT_SECTOR; length <= GPUCRYPT_MAX_REQUEST; length *= 2) {
-			flow = busiest_flow(op, length);
-			if (!flow)
-				continue;
-			at += sysfs_emit_at(text, at, "op=%s bytes=%u cipher_ns=%llu copies_ns=%llu\n",
-					    gpucrypt_op_name(op), length,
-					    gpucrypt_cost_ns(&flow->cipher, length),
-					    gpucrypt_cost_known(&flow->copies) ?
-					    gpucrypt_cost_ns(&flow->copies, length) : 0);
-		}
-	}
-	rcu_read_unlock();
+	for (op = 0; op < GPUCRYPT_OP_COUNT; op++)
+		at = gpucrypt_costs_emit(text, at, op);
 	return at;
 }
 
@@ -132,6 +112,7 @@ static ssize_t quarantine_store(struct device *device, struct device_attribute *
 
 static DEVICE_ATTR_RO(protocol);
 static DEVICE_ATTR_RO(serving);
+static DEVICE_ATTR_RO(standby);
 static DEVICE_ATTR_RO(workers);
 static DEVICE_ATTR_RO(costs);
 static DEVICE_ATTR_RO(last_end);
@@ -141,6 +122,7 @@ static DEVICE_ATTR_RW(quarantine);
 static struct attribute *attributes[] = {
 	&dev_attr_protocol.attr,
 	&dev_attr_serving.attr,
+	&dev_attr_standby.attr,
 	&dev_attr_workers.attr,
 	&dev_attr_costs.attr,
 	&dev_attr_last_end.attr,

@@ -95,6 +95,16 @@ static int find_place(const struct gpucrypt_attachment *attachment)
 	return place;
 }
 
+int gpucrypt_workers_may_add(const struct gpucrypt_attachment *attachment)
+{
+	int place;
+
+	spin_lock_bh(&table_lock);
+	place = find_place(attachment);
+	spin_unlock_bh(&table_lock);
+	return min(place, 0);
+}
+
 int gpucrypt_workers_add(struct gpucrypt_attachment *attachment)
 {
 	int place;
@@ -218,7 +228,8 @@ static int power_event(struct notifier_block *notifier, unsigned long event, voi
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block power_notifier = { .notifier_call = power_event };
+/* Before NVIDIA's driver, whose notifier has priority zero and stops the GPU. */
+static struct notifier_block power_notifier = { .notifier_call = power_event, .priority = 1 };
 
 int gpucrypt_workers_init(void)
 {

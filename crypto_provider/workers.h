@@ -8,6 +8,7 @@
 int gpucrypt_workers_init(void);
 void gpucrypt_workers_exit(void);
 
+int gpucrypt_workers_may_add(const struct gpucrypt_attachment *attachment);
 int gpucrypt_workers_add(struct gpucrypt_attachment *attachment);
 void gpucrypt_workers_admit(struct gpucrypt_attachment *attachment);
 void gpucrypt_workers_note_end(enum gpucrypt_end reason);

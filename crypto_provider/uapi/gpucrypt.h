@@ -257,6 +257,8 @@ enum gpucrypt_end {
 	GPUCRYPT_END_WRONG_RESULT,
 	GPUCRYPT_END_ERASE_TIMEOUT,
 	GPUCRYPT_END_SUSPEND,
+	GPUCRYPT_END_PROBE_ERROR,	/* the module could not run its probe: attach again */
+	GPUCRYPT_END_UNPLUGGED,
 	GPUCRYPT_END_COUNT
 };
 
@@ -265,6 +267,7 @@ static inline const char *gpucrypt_end_name(__u32 end)
 	static const char *const names[GPUCRYPT_END_COUNT] = {
 		"none", "detached", "closed", "timeout", "bad_completion",
 		"probe_failed", "wrong_result", "erase_timeout", "suspend",
+		"probe_error", "unplugged",
 	};
 
 	return end < GPUCRYPT_END_COUNT ? names[end] : "unknown";
@@ -279,6 +282,28 @@ struct gpucrypt_event {
 	__u32 end;	/* enum gpucrypt_end */
 };
 
+/* The module's `offload` parameter. */
+enum gpucrypt_offload {
+	GPUCRYPT_OFFLOAD_AUTO,
+	GPUCRYPT_OFFLOAD_ALWAYS,
+	GPUCRYPT_OFFLOAD_NEVER,
+};
+
+/**
+ * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
+ * @gainful: requests of this descriptor's attachment that finished while
+ *	offload=auto found it faster than the CPU; zero with no attachment
+ * @bytes: of all requests since the module loaded, on any path
+ * @offload: an enum gpucrypt_offload
+ * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
+ */
+struct gpucrypt_usage {
+	__u64 gainful;
+	__u64 bytes;
+	__u32 offload;
+	__u32 selftests;
+};
+
 #define GPUCRYPT_IOC_TYPE	0xB8
 
 /*
@@ -291,7 +316,8 @@ struct gpucrypt_event {
  * EFAULT           the memory is not writable, or cannot be pinned
  * ENODEV           no such ivshmem device
  * ENXIO            the memory does not hold the magic number and @arena_id
- * EBUSY            this descriptor or this arena is attached already
+ * EBUSY            this descriptor or this arena is attached already, or
+ *                  another driver has the device
  * EUSERS           too many workers
  * EAGAIN           the system is suspending
  * EKEYREJECTED     a worker gave a wrong result, and `quarantine` is still set
@@ -303,8 +329,17 @@ struct gpucrypt_event {
 
 /*
  * Repeats the known answers on every serving worker and returns their number,
- * or fails with EIO. The descriptor needs no attachment.
+ * or fails with EIO or ENOMEM. The descriptor needs no attachment.
  */
 #define GPUCRYPT_IOC_SELFTEST	_IO(GPUCRYPT_IOC_TYPE, 0x42)
+
+/*
+ * Says that the caller is a worker which has released its GPU, and will attach
+ * again when that seems worthwhile. It is counted in sysfs's `standby` until
+ * this descriptor is closed or attached. EBUSY if it is attached now.
+ */
+#define GPUCRYPT_IOC_STANDBY	_IO(GPUCRYPT_IOC_TYPE, 0x43)
+
+#define GPUCRYPT_IOC_USAGE	_IOR(GPUCRYPT_IOC_TYPE, 0x44, struct gpucrypt_usage)
 
 #endif /* _UAPI_GPUCRYPT_H */
