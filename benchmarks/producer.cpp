@@ -73,9 +73,8 @@ void Producer::submit() {
     const u64 sent_ns = submitted_++ % time_every == 0 ? now_ns() : 0;
 
     const bool automatic = point_.path == Path::automatic;
-    const bool wanted = automatic
-                            ? gpucrypt_flow_decide(&flow_, point_.bytes, true) == GPUCRYPT_OFFLOAD
-                            : point_.path != Path::never;
+    const bool wanted = automatic ? gpucrypt_flow_decide(&flow_, point_.bytes) == GPUCRYPT_OFFLOAD
+                                  : point_.path != Path::never;
     if (wanted && offload(input, output, sent_ns)) {
         return;
     }

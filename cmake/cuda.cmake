@@ -10,6 +10,18 @@ if(NOT GPUCRYPT_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE banner)
+string(REGEX MATCH "release ([0-9.]+)" banner "${banner}")
+if(CMAKE_MATCH_1 VERSION_LESS 12.4)
+  set(nvcc ${CMAKE_CUDA_COMPILER})
+  # Look again next time, when a newer one may have been installed.
+  unset(CMAKE_CUDA_COMPILER CACHE)
+  message(FATAL_ERROR
+    "${nvcc} is CUDA ${CMAKE_MATCH_1}, and gpucrypt needs 12.4 or later (Debian 12 has 11.8, and "
+    "Debian 13 has 12.4). Install a newer toolkit and set CUDA_HOME to its folder. To build with "
+    "no GPU support instead, run make with CMAKE_OPTIONS=-DGPUCRYPT_CUDA=OFF.")
+endif()
+
 set(GPUCRYPT_ARCHITECTURES "" CACHE STRING "Such as 90; empty for Turing and every later GPU")
 set(architectures ${GPUCRYPT_ARCHITECTURES})
 if(NOT architectures)

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "gpu_worker/arena.h"
 
-#include <fcntl.h>
-#include <linux/magic.h>
 #include <linux/mempolicy.h>
-#include <sys/file.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/vfs.h>
 
+#include <algorithm>
 #include <bit>
 #include <thread>
+
+#include "gpu_worker/support/text.h"
 
 namespace gpucrypt {
 namespace {
@@ -36,55 +34,26 @@ void prefer_node(std::span<u8> memory, int node) {
     }
 }
 
-struct stat inspect(const Descriptor& file, const std::string& name) {
-    struct stat status {};
-    struct statfs system {};
-    checked(::fstat(file.get(), &status), "inspect " + name);
-    checked(::fstatfs(file.get(), &system), "inspect " + name);
-    if (!S_ISREG(status.st_mode) || system.f_type != TMPFS_MAGIC) {
-        fail("{} is not a file on a tmpfs, and keys must stay off disks: use /dev/shm", name);
-    }
-    if (status.st_uid != ::geteuid()) {
-        fail("{} belongs to another user: run the worker as the user that QEMU runs as", name);
-    }
-    if ((status.st_mode & S_IRWXO) != 0) {
-        fail("every user can open {}, which is to hold keys: run 'chmod o= {}'", name, name);
-    }
-    return status;
-}
-
-Descriptor open_locked(const std::filesystem::path& path) {
-    constexpr int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    Descriptor file(::open(path.c_str(), flags | O_CREAT | O_EXCL, 0600));
-    const bool created = static_cast<bool>(file);
-    if (!created && errno == EEXIST) {
-        file = Descriptor(::open(path.c_str(), flags));
-    }
-    checked(file.get(), "open " + path.string());
-    try {
-        inspect(file, path);
-    } catch (const std::runtime_error&) {
-        if (created) {
-            ::unlink(path.c_str());
-        }
-        throw;
-    }
-    if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-        fail("another worker uses {}: give each guest an arena of its own", path.string());
-    }
-    return file;
-}
-
-/// The module would wipe whatever it was given, so take only zeros or an earlier arena.
-void refuse_other_content(const Descriptor& file, const std::string& name) {
-    std::array<u64, GPUCRYPT_PAGE / sizeof(u64)> page{};
-    checked(::pread(file.get(), page.data(), sizeof page, 0), "read " + name);
-    if (page[0] != GPUCRYPT_MAGIC && page != decltype(page){}) {
-        fail("{} holds something other than an arena: name a new file", name);
+void require_memory(u64 bytes) {
+    if (const u64 limit = spare_memory(); bytes > limit) {
+        fail(
+            "the arena needs {} MiB that can never be swapped out, and the machine can spare {}: "
+            "lower --rings or --ring-depth",
+            bytes >> 20, limit >> 20);
     }
 }
 
 }  // namespace
+
+u64 spare_memory() {
+    constexpr std::string_view field = "MemAvailable:";
+    const std::string text = read_text("/proc/meminfo").value_or("");
+    const std::size_t at = text.find(field);
+    if (at == std::string::npos) {
+        fail("cannot tell how much memory is available: mount /proc");
+    }
+    return std::stoull(text.substr(at + field.size())) * 1024 / 4 * 3;
+}
 
 gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 budget) {
     constexpr u32 least_depth = GPUCRYPT_MAX_REQUEST / GPUCRYPT_PAGE;
@@ -107,34 +76,38 @@ gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 bud
 }
 
 Arena::Arena(const gpucrypt_geometry& geometry, int numa_node)
-    : Arena(geometry, size_of(geometry), Descriptor(), numa_node) {}
+    : Arena(geometry, size_of(geometry), nullptr, numa_node) {
+    require_memory(bytes().size());
+    std::ranges::fill(bytes(), 0);
+}
 
-Arena::Arena(const gpucrypt_geometry& geometry, std::size_t size, Descriptor file, int numa_node)
-    : geometry_(geometry), file_(std::move(file)), mapping_(size, file_.get()) {
+Arena::Arena(const gpucrypt_geometry& geometry, std::size_t size, std::unique_ptr<ArenaFile> file,
+             int numa_node)
+    : geometry_(geometry),
+      file_(std::move(file)),
+      mapping_(size, file_ ? file_->descriptor() : -1) {
     prefer_node(bytes(), numa_node);
 }
 
 Arena Arena::in_file(const std::filesystem::path& path, const gpucrypt_geometry& wanted,
                      int numa_node) {
-    Descriptor file = open_locked(path);
-    u64 size = inspect(file, path).st_size;
+    auto file = std::make_unique<ArenaFile>(path);
+    u64 size = file->size();
     const auto geometry =
         complete_geometry(wanted, default_guest_rings, size != 0 ? size : default_guest_bytes);
     if (size == 0) {
         size = std::bit_ceil(size_of(geometry));  // As a PCI device's memory must be.
-        checked(::ftruncate(file.get(), static_cast<off_t>(size)), "resize " + path.string());
     } else if (size < size_of(geometry) || !std::has_single_bit(size)) {
         fail("{} has {} bytes; it needs a power of two, and at least {}", path.string(), size,
              size_of(geometry));
     } else {
-        refuse_other_content(file, path);
+        file->refuse_other_content();
         std::this_thread::sleep_for(settling_time);
     }
+    require_memory(size - std::min(size, file->allocated()));
+    // The mapping comes first, since it carries the choice of node.
     Arena arena(geometry, size, std::move(file), numa_node);
-    // A tmpfs that fills up later would kill the worker and the guest with SIGBUS.
-    if (::fallocate(arena.file_.get(), 0, 0, static_cast<off_t>(size)) != 0 && errno == ENOSPC) {
-        fail("the tmpfs of {} has no room for {} MiB: enlarge it", path.string(), size >> 20);
-    }
+    arena.file_->allocate(size);
     arena.stamp();
     return arena;
 }

@@ -7,7 +7,7 @@
 
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "ctr_xts_kernels/block.h"
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/arena_file.h"
 #include "gpu_worker/support/mapping.h"
 
 namespace gpucrypt {
@@ -18,6 +18,9 @@ using ArenaId = std::array<u8, sizeof(gpucrypt_control::arena_id)>;
 inline constexpr u32 most_useful_rings = 16;
 inline constexpr u32 default_ring_depth = 1024;
 inline constexpr u32 default_key_slots = 256;
+
+/// The most that an arena may take: three quarters of the memory that is available now.
+u64 spare_memory();
 
 /// Fills in the fields of `wanted` that are zero, keeping the arena within `budget` bytes.
 gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 budget);
@@ -32,6 +35,9 @@ public:
     static Arena in_file(const std::filesystem::path& path, const gpucrypt_geometry& wanted,
                          int numa_node);
 
+    /// Leaves the file in place when the arena goes. Call it once a guest may have the file.
+    void keep_file() { file_->keep(); }
+
     [[nodiscard]] std::span<u8> bytes() const { return mapping_.bytes(); }
     /// The most that it has room for.
     [[nodiscard]] const gpucrypt_geometry& geometry() const { return geometry_; }
@@ -43,10 +49,11 @@ public:
     ArenaId stamp();
 
 private:
-    Arena(const gpucrypt_geometry& geometry, std::size_t size, Descriptor file, int numa_node);
+    Arena(const gpucrypt_geometry& geometry, std::size_t size, std::unique_ptr<ArenaFile> file,
+          int numa_node);
 
     gpucrypt_geometry geometry_;
-    Descriptor file_;
+    std::unique_ptr<ArenaFile> file_;
     Mapping mapping_;
 };
 

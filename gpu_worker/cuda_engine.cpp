@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include "gpu_worker/engine.h"
 #include "gpu_worker/resident/kernel.h"
@@ -57,15 +58,39 @@ int numa_node_of(int gpu) {
     return std::stoi(read_text("/sys/bus/pci/devices/" + address + "/numa_node").value_or("-1"));
 }
 
-EngineInfo open_gpu(int gpu) {
+int attribute_of(int gpu, cudaDeviceAttr attribute) {
+    int value = 0;
+    cuda::check(cudaDeviceGetAttribute(&value, attribute, gpu), "query the GPU");
+    return value;
+}
+
+/// These queries need no context, so a GPU that is refused has not been taken from anyone.
+void refuse_unsuitable(const EngineOptions& options) {
+    const int gpu = options.gpu;
+    if (attribute_of(gpu, cudaDevAttrHostRegisterSupported) == 0) {
+        throw Unsuitable(fmt::format(
+            "GPU {} cannot reach memory that a process has allocated (its driver does not support "
+            "cudaHostRegister), which gpucrypt depends on: choose another with --gpu",
+            gpu));
+    }
+    if (!options.allow_exclusive &&
+        attribute_of(gpu, cudaDevAttrComputeMode) == cudaComputeModeExclusiveProcess) {
+        throw Unsuitable(fmt::format(
+            "GPU {} is in exclusive-process mode, so a worker would lock every other program out: "
+            "choose another with --gpu, or pass --allow-exclusive",
+            gpu));
+    }
+}
+
+EngineInfo open_gpu(const EngineOptions& options) {
+    const int gpu = options.gpu;
     if (const std::string obstacle = cuda_obstacle(gpu); !obstacle.empty()) {
         throw std::runtime_error(obstacle);
     }
+    refuse_unsuitable(options);
+    const int mode = attribute_of(gpu, cudaDevAttrComputeMode);
     const cudaError_t status = cudaSetDevice(gpu);
-    int mode = cudaComputeModeDefault;
-    if (status != cudaSuccess &&
-        cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, gpu) == cudaSuccess &&
-        mode != cudaComputeModeDefault) {
+    if (status != cudaSuccess && mode != cudaComputeModeDefault) {
         fail("GPU {} is in {}: choose another with --gpu, or run 'nvidia-smi -c DEFAULT'", gpu,
              mode == cudaComputeModeProhibited ? "prohibited mode"
                                                : "exclusive mode, and another process has it");
@@ -80,7 +105,7 @@ EngineInfo open_gpu(int gpu) {
 class CudaEngine : public Engine {
 public:
     explicit CudaEngine(const EngineOptions& options)
-        : gpu_(options.gpu), info_(open_gpu(gpu_)), kernel_(options.compact_tables) {}
+        : gpu_(options.gpu), info_(open_gpu(options)), kernel_(options.compact_tables) {}
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
@@ -101,6 +126,8 @@ private:
 }  // namespace
 
 std::string cuda_obstacle(int gpu) {
+    // CUDA's own order is fastest first. Every program must mean the same card by a number.
+    ::setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 0);
     int driver = 0;
     int count = 0;
     cudaDriverGetVersion(&driver);
@@ -109,8 +136,10 @@ std::string cuda_obstacle(int gpu) {
         return "no NVIDIA driver was found: install one, or use '--engine emulated' for a test";
     }
     if (status == cudaErrorInsufficientDriver) {
-        return fmt::format("NVIDIA's driver offers CUDA {}, and this build needs {}: upgrade it",
-                           driver / 1000, CUDART_VERSION / 1000);
+        return fmt::format(
+            "NVIDIA's driver offers CUDA {0}, and this build needs {1}: upgrade it (CUDA 12 takes "
+            "driver 525 or later, CUDA 13 takes 580), or rebuild with CUDA {0}'s nvcc",
+            driver / 1000, CUDART_VERSION / 1000);
     }
     if (status != cudaSuccess) {
         return fmt::format("no GPU is usable ({}): see what 'nvidia-smi' says",

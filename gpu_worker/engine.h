@@ -14,6 +14,7 @@ struct EngineOptions {
     std::string name = "cuda";
     int gpu = 0;
     bool compact_tables = false;  ///< Those of GPUs with little shared memory.
+    bool allow_exclusive = true;  ///< Take a GPU that then admits no other process.
 };
 
 struct EngineInfo {

@@ -11,7 +11,7 @@ namespace gpucrypt {
 inline void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--engine", options.name, "cuda (default), or emulated for tests")
         ->check(CLI::IsMember({"cuda", "emulated"}));
-    app.add_option("--gpu", options.gpu, "Which GPU, as CUDA numbers them (default 0)")
+    app.add_option("--gpu", options.gpu, "Which GPU, as nvidia-smi numbers them (default 0)")
         ->check(CLI::Range(0, 1023));
 }
 

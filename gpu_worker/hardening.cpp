@@ -6,36 +6,42 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "gpu_worker/support/descriptor.h"
 #include "gpu_worker/support/program.h"
 
 namespace gpucrypt {
 namespace {
 
-bool escape_oom_killer() {
-    constexpr std::string_view never = "-1000";
-    const Descriptor file(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
-    return file && ::write(file.get(), never.data(), never.size()) > 0;
+bool set_oom_score(const Descriptor& file, std::string_view score) {
+    return file && ::pwrite(file.get(), score.data(), score.size(), 0) > 0;
 }
+
+/// A flusher's allocations never wait for a write, which might be waiting for it.
+bool set_io_flusher(bool on) { return ::prctl(PR_SET_IO_FLUSHER, on ? 1 : 0, 0, 0, 0) == 0; }
 
 }  // namespace
 
-Hardening::Hardening() {
-    // Else our allocations could wait for a write that waits for us.
-    if (::prctl(PR_SET_IO_FLUSHER, 1, 0, 0, 0) != 0) {
+OrdinaryAllocations::OrdinaryAllocations() { set_io_flusher(false); }
+
+OrdinaryAllocations::~OrdinaryAllocations() { set_io_flusher(true); }
+
+// The file is opened now because only root can once the process is not dumpable.
+Hardening::Hardening() : oom_score_(::open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)) {
+    if (!set_io_flusher(true)) {
         missing_.emplace_back("write-back protection");
     }
-    if (!escape_oom_killer()) {
-        missing_.emplace_back("OOM protection");
-    }
+    set_oom_score(oom_score_, "1000");
     const rlimit none{0, 0};
     checked(::setrlimit(RLIMIT_CORE, &none), "turn off core dumps");
     checked(::prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "turn off core dumps");
 }
 
 void Hardening::lock_memory() {
-    if (::mlockall(MCL_CURRENT | MCL_FUTURE) != 0) {
+    if (const OrdinaryAllocations ordinary; ::mlockall(MCL_CURRENT | MCL_FUTURE) != 0) {
         missing_.emplace_back("locked memory");
+    }
+    if (!set_oom_score(oom_score_, "-1000")) {
+        set_oom_score(oom_score_, "0");
+        missing_.emplace_back("OOM protection");
     }
     if (!missing_.empty()) {
         log("running without {}: grant CAP_SYS_RESOURCE and CAP_IPC_LOCK",

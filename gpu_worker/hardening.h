@@ -1,10 +1,16 @@
-// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 // Makes a process safe in the write-back path. A protection that is refused is not fatal:
 // the module's time-out still bounds the harm.
+//
+// A protected process cannot be killed for memory, nor free any by writing to a disk, so one that
+// takes too much stops the machine. Until it has all of its memory, it is therefore the first
+// that the kernel would kill.
 #pragma once
 
 #include <string>
 #include <vector>
+
+#include "gpu_worker/support/descriptor.h"
 
 namespace gpucrypt {
 
@@ -17,7 +23,18 @@ public:
     void lock_memory();
 
 private:
+    Descriptor oom_score_;
     std::vector<std::string> missing_;
+};
+
+/// While it lasts, this thread's allocations may write to disks and wake the OOM killer.
+/// The thread must not be serving, nor start other threads.
+class OrdinaryAllocations {
+public:
+    OrdinaryAllocations();
+    OrdinaryAllocations(const OrdinaryAllocations&) = delete;
+    OrdinaryAllocations& operator=(const OrdinaryAllocations&) = delete;
+    ~OrdinaryAllocations();
 };
 
 }  // namespace gpucrypt

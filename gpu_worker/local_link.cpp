@@ -7,11 +7,14 @@
 namespace gpucrypt {
 namespace {
 
-/// Returns why it ended. Nothing here may log: the log could be on a volume that we serve.
-u32 serve_attachment(Server& server, ModuleDevice& device, const StopSignal& stop) {
-    for (bool announced = false;;) {
+/// Returns why the module ended it, or nothing if `watch` gave up.
+/// Nothing here may log: the log could be on a volume that we serve.
+std::optional<u32> serve_attachment(Server& server, ModuleDevice& device, GainWatch& watch,
+                                    const StopSignal& stop) {
+    for (bool announced = false; !watch.gives_up(device);) {
         pollfd watched[] = {for_input(device.descriptor()), for_input(stop.descriptor())};
-        if (!wait_for(watched, server.step())) {
+        const Duration pause = server.step();
+        if (!wait_for(watched, std::min(pause, watch.time_left()))) {
             continue;
         }
         const gpucrypt_event event = device.read_event();
@@ -22,11 +25,13 @@ u32 serve_attachment(Server& server, ModuleDevice& device, const StopSignal& sto
             notify_supervisor("READY=1\nSTATUS=serving");
         }
     }
+    return std::nullopt;
 }
 
 }  // namespace
 
-void serve_module(Server& server, Arena& arena, const EngineInfo& info, const StopSignal& stop) {
+std::optional<GainWatch> serve_module(Server& server, Arena& arena, const EngineInfo& info,
+                                      Duration release_after, const StopSignal& stop) {
     const auto address = reinterpret_cast<u64>(arena.bytes().data());
     BackOff back_off;
     do {
@@ -36,13 +41,18 @@ void serve_module(Server& server, Arena& arena, const EngineInfo& info, const St
             continue;
         }
         server.start(arena.geometry());
-        const u32 end = serve_attachment(server, device, stop);
+        GainWatch watch(release_after);
+        const auto end = serve_attachment(server, device, watch, stop);
         device.detach();
-        if (end != GPUCRYPT_END_NONE) {
+        if (!end) {
+            return watch;
+        }
+        if (*end != GPUCRYPT_END_NONE) {
             notify_supervisor("STATUS=waiting to attach again");
-            report_end(end);
+            report_end(*end);
         }
     } while (!stop.arrives_within(back_off.next_pause()));
+    return std::nullopt;
 }
 
 }  // namespace gpucrypt

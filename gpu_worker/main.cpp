@@ -15,7 +15,8 @@ namespace gpucrypt {
 namespace {
 
 struct Options {
-    EngineOptions engine;
+    EngineOptions engine{.allow_exclusive = false};
+    u32 release_after_s = 300;
     gpucrypt_geometry geometry{};
     Pacing pacing;
     std::string guest_socket;
@@ -26,20 +27,22 @@ struct Options {
 gpucrypt_geometry local_geometry(const gpucrypt_geometry& wanted, const EngineInfo& info) {
     const u64 memory = static_cast<u64>(::get_phys_pages()) * ::getpagesize();
     const u32 rings = lesser(lesser(::get_nprocs_conf(), most_useful_rings), info.max_rings);
-    return complete_geometry(wanted, rings, memory / 64);
+    return complete_geometry(wanted, rings, std::min(memory / 64, spare_memory()));
 }
 
-int run(const Options& options) {
-    const bool local = options.guest_socket.empty();
-    // Also keeps the module loaded between attachments.
-    const auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
-    const StopSignal stop;
-    Hardening hardening;
+Arena make_arena(const Options& options, const EngineInfo& info) {
+    const OrdinaryAllocations ordinary;
+    return options.guest_socket.empty()
+               ? Arena(local_geometry(options.geometry, info), info.numa_node)
+               : Arena::in_file(options.guest_arena, options.geometry, info.numa_node);
+}
 
+/// Holds the GPU. Returns true to release it, and false when told to stop.
+bool serve(const Options& options, FruitlessTries& tries, const StopSignal& stop) {
+    Hardening hardening;
     const auto engine = make_engine(options.engine);
     const EngineInfo& info = engine->info();
-    Arena arena = local ? Arena(local_geometry(options.geometry, info), info.numa_node)
-                        : Arena::in_file(options.guest_arena, options.geometry, info.numa_node);
+    Arena arena = make_arena(options, info);
     // This also loads all the code that serving will need.
     check_known_answers(*engine);
     Server server(*engine, arena, options.pacing);
@@ -47,11 +50,36 @@ int run(const Options& options) {
 
     log("{} engine on {}: {} rings of {} entries, {} key slots", info.name, info.device,
         arena.geometry().ring_count, arena.geometry().ring_depth, arena.geometry().key_slots);
-    if (local) {
-        serve_module(server, arena, info, stop);
-    } else {
+    const std::chrono::seconds release_after(options.release_after_s);
+    if (!options.guest_socket.empty()) {
+        const guest::Listener listener(options.guest_socket);
+        arena.keep_file();
         const bool fit_rings = options.geometry.ring_count == 0;
-        guest::serve(options.guest_socket, {server, arena, info, fit_rings}, stop);
+        return listener.serve({server, arena, info, fit_rings, release_after}, stop);
+    }
+    const auto watch = serve_module(server, arena, info, release_after, stop);
+    if (watch) {
+        tries.add(*watch);
+    }
+    return watch.has_value();
+}
+
+int run(const Options& options) {
+    const auto restarted = restarted_on_standby();
+    FruitlessTries tries = restarted.value_or(FruitlessTries());
+    const bool local = options.guest_socket.empty();
+    // Also keeps the module loaded between attachments.
+    const auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
+    const StopSignal stop;
+
+    const bool wanted =
+        !restarted ||
+        (local ? stand_by(tries.pause(std::chrono::seconds(options.release_after_s)), stop)
+               : guest::Listener(options.guest_socket).await_guest(stop));
+    if (wanted && serve(options, tries, stop)) {
+        log("no gain for {} s: releasing the GPU until there is reason to try again",
+            options.release_after_s);
+        restart_on_standby(tries);
     }
     return exit_ok;
 }
@@ -61,6 +89,11 @@ Action declare(CLI::App& app, Options& options) {
     app.add_option("--max-share", options.pacing.max_share,
                    "The most of the GPU's time to take, in percent (default 100)")
         ->check(CLI::Range(1, 100));
+    app.add_option("--release-after", options.release_after_s,
+                   "Release the GPU after so many seconds with no gain; 0 for never (default 300)")
+        ->check(CLI::Range(0, 86400));
+    app.add_flag("--allow-exclusive", options.engine.allow_exclusive,
+                 "Take a GPU that is in exclusive-process mode");
     app.add_option("--rings", options.geometry.ring_count, "Default: one for each CPU, up to 16")
         ->check(CLI::Range(1U, GPUCRYPT_MAX_RINGS));
     app.add_option("--ring-depth", options.geometry.ring_depth,

@@ -74,6 +74,20 @@ void ModuleDevice::detach() {
     checked(::ioctl(descriptor(), GPUCRYPT_IOC_DETACH), "detach from the module");
 }
 
+std::optional<gpucrypt_usage> ModuleDevice::usage() {
+    gpucrypt_usage usage{};
+    const int result = ::ioctl(descriptor(), GPUCRYPT_IOC_USAGE, &usage);
+    if (result < 0 && errno == ENOTTY) {
+        return std::nullopt;
+    }
+    checked(result, "ask the module for its usage");
+    return usage;
+}
+
+void ModuleDevice::announce_standby() {
+    checked(::ioctl(descriptor(), GPUCRYPT_IOC_STANDBY), "tell the module of the standby");
+}
+
 int ModuleDevice::selftest() {
     const int workers = ::ioctl(descriptor(), GPUCRYPT_IOC_SELFTEST);
     if (workers < 0 && errno == EIO) {

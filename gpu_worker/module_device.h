@@ -2,6 +2,7 @@
 // /dev/gpucrypt, from the worker's side.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "gpu_worker/engine.h"
@@ -38,6 +39,12 @@ public:
 
     /// Vouches that the engine is stopped.
     void detach();
+
+    /// Nothing from a module that is too old to say.
+    std::optional<gpucrypt_usage> usage();
+
+    /// Has the module count this device's holder as a worker on standby.
+    void announce_standby();
 
     /// Runs the module's own checks on every serving worker, and returns their number.
     int selftest();

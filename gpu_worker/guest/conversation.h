@@ -12,8 +12,13 @@ namespace gpucrypt::guest {
 class Conversation {
 public:
     /// With `fit_rings`, a guest gets no more rings than it has CPUs.
-    Conversation(Server& server, Arena& arena, const EngineInfo& info, bool fit_rings)
-        : server_(server), arena_(arena), info_(info), fit_rings_(fit_rings) {}
+    Conversation(Server& server, Arena& arena, const EngineInfo& info, bool fit_rings,
+                 std::chrono::seconds release_after = {})
+        : server_(server),
+          arena_(arena),
+          info_(info),
+          fit_rings_(fit_rings),
+          release_after_(release_after) {}
 
     /// Returns the reply, if the note has one.
     std::optional<Note> hear(const Note& note) {
@@ -33,6 +38,13 @@ public:
         return std::nullopt;
     }
 
+    /// How much longer to hold the GPU, if the guest has not been attached since `since`.
+    [[nodiscard]] Duration patience(Clock::time_point since) const {
+        return phase_ != Phase::silent || release_after_ == Duration::zero()
+                   ? forever
+                   : time_until(since + release_after_);
+    }
+
     /// As Server::step.
     Duration step() { return phase_ == Phase::serving ? server_.step() : forever; }
 
@@ -44,6 +56,7 @@ private:
         phase_ = hello.protocol == GPUCRYPT_PROTOCOL ? Phase::offered : Phase::silent;
         Note ready{Kind::ready, number_};
         ready.offer = Offer::of(arena_, info_);
+        ready.release_after_s = release_after_.count();
         if (fit_rings_) {
             ready.offer.geometry.ring_count =
                 std::clamp(hello.cpus, 1U, arena_.geometry().ring_count);
@@ -56,6 +69,7 @@ private:
     Arena& arena_;
     const EngineInfo& info_;
     bool fit_rings_;
+    std::chrono::seconds release_after_;
     Phase phase_ = Phase::silent;
     u32 number_ = 0;
     gpucrypt_geometry geometry_{};

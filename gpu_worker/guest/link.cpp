@@ -42,42 +42,81 @@ Descriptor listen_at(const std::string& path) {
     return listener;
 }
 
+/// Returns false if the guest has gone unattached for too long.
 /// Nothing here may log, or a guest could fill the host's disk.
-void serve_connection(Channel channel, Conversation conversation, const StopSignal& stop) {
-    for (;;) {
+bool serve_connection(Channel channel, Conversation conversation, const StopSignal& stop) {
+    for (auto heard = Clock::now(); conversation.patience(heard) != Duration::zero();) {
         pollfd watched[] = {for_input(channel.descriptor()), for_input(stop.descriptor())};
-        if (!wait_for(watched, conversation.step())) {
+        const Duration pause = conversation.step();
+        if (!wait_for(watched, std::min(pause, conversation.patience(heard)))) {
             continue;
         }
+        heard = Clock::now();
         const auto notes = channel.receive();
         if (!notes || watched[1].revents != 0) {
-            return;
+            return true;
         }
         for (const Note& note : *notes) {
             const auto reply = conversation.hear(note);
             if (reply && !channel.send(*reply)) {
-                return;
+                return true;
             }
+        }
+    }
+    return false;
+}
+
+bool hears_hello(Channel channel, const StopSignal& stop) {
+    for (;;) {
+        pollfd watched[] = {for_input(channel.descriptor()), for_input(stop.descriptor())};
+        wait_for(watched, forever);
+        const auto notes = channel.receive();
+        if (!notes || watched[1].revents != 0) {
+            return false;
+        }
+        if (std::ranges::count(*notes, Kind::hello, &Note::kind) != 0) {
+            return true;
         }
     }
 }
 
 }  // namespace
 
-void serve(const std::filesystem::path& path, const Conversation& fresh, const StopSignal& stop) {
-    const Descriptor listener = listen_at(path);
+Listener::Listener(const std::filesystem::path& path) : socket_(listen_at(path)) {}
+
+Descriptor Listener::accept(Duration limit, const StopSignal& stop) const {
+    pollfd watched[] = {for_input(socket_.get()), for_input(stop.descriptor())};
+    wait_for(watched, limit);
+    return Descriptor(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+}
+
+bool Listener::await_guest(const StopSignal& stop) const {
+    notify_supervisor("STATUS=on standby: no guest is using the GPU");
     while (!stop.arrives_within(Duration::zero())) {
-        notify_supervisor("READY=1\nSTATUS=waiting for QEMU");
-        pollfd watched[] = {for_input(listener.get()), for_input(stop.descriptor())};
-        wait_for(watched, forever);
-        Descriptor stream(
-            ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-        if (stream) {
-            log("QEMU connected");
-            notify_supervisor("STATUS=connected to QEMU");
-            serve_connection(Channel(std::move(stream)), fresh, stop);
+        Descriptor stream = accept(forever, stop);
+        if (stream && hears_hello(Channel(std::move(stream)), stop)) {
+            return true;
         }
     }
+    return false;
+}
+
+bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
+    for (auto left = Clock::now(); !stop.arrives_within(Duration::zero());) {
+        if (fresh.patience(left) == Duration::zero()) {
+            return true;
+        }
+        notify_supervisor("READY=1\nSTATUS=waiting for QEMU");
+        if (Descriptor stream = accept(fresh.patience(left), stop)) {
+            log("QEMU connected");
+            notify_supervisor("STATUS=connected to QEMU");
+            if (!serve_connection(Channel(std::move(stream)), fresh, stop)) {
+                return true;
+            }
+            left = Clock::now();
+        }
+    }
+    return false;
 }
 
 }  // namespace gpucrypt::guest

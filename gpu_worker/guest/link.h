@@ -8,8 +8,23 @@
 
 namespace gpucrypt::guest {
 
-/// Listens at `path` for one QEMU at a time, and serves its guest until told to stop.
-/// Each connection starts with a copy of `fresh`.
-void serve(const std::filesystem::path& path, const Conversation& fresh, const StopSignal& stop);
+/// The socket that one QEMU at a time connects to.
+class Listener {
+public:
+    explicit Listener(const std::filesystem::path& path);
+
+    /// Serves guests; each connection starts with a copy of `fresh`. Returns false when told to
+    /// stop, and true when no guest has been attached for so long that the GPU should be released.
+    [[nodiscard]] bool serve(const Conversation& fresh, const StopSignal& stop) const;
+
+    /// Needs no engine. Returns true when a guest asks to attach, and false when told to stop.
+    /// It hangs up on the guest, whose QEMU connects again and whose agent asks again.
+    [[nodiscard]] bool await_guest(const StopSignal& stop) const;
+
+private:
+    [[nodiscard]] Descriptor accept(Duration limit, const StopSignal& stop) const;
+
+    Descriptor socket_;
+};
 
 }  // namespace gpucrypt::guest

@@ -50,6 +50,9 @@ std::optional<Note> parse(std::string_view line) try {
         note.cpus = number<u32>(object, "cpus");
     } else if (note.protocol == GPUCRYPT_PROTOCOL && note.kind == Kind::ready) {
         note.offer = parse_offer(object);
+        if (object.contains("release_after_s")) {
+            note.release_after_s = number<u32>(object, "release_after_s");
+        }
     }
     return note;
 } catch (const std::exception&) {
@@ -72,7 +75,8 @@ std::string encode(const Note& note) {
                        {"size", offer.size},
                        {"arena_id", to_hex(offer.arena_id)},
                        {"engine", offer.engine},
-                       {"device", offer.device}});
+                       {"device", offer.device},
+                       {"release_after_s", note.release_after_s}});
     }
     // The first newline ends whatever a killed sender left unfinished.
     return "\n" + object.dump(-1, ' ', true, json::error_handler_t::replace) + "\n";

@@ -29,8 +29,9 @@ struct Note {
     Kind kind;
     u32 conversation = 0;
     u32 protocol = GPUCRYPT_PROTOCOL;
-    u32 cpus = 0;   ///< In hello.
-    Offer offer{};  ///< In ready, if the protocol is ours.
+    u32 cpus = 0;             ///< In hello.
+    Offer offer{};            ///< In ready, if the protocol is ours.
+    u32 release_after_s = 0;  ///< In ready: stop after so long with no gain. Zero for never.
 };
 
 std::string encode(const Note& note);

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <span>
 #include <utility>
@@ -16,6 +17,10 @@ namespace gpucrypt {
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
 inline constexpr Duration forever = Duration::max();
+
+inline Duration time_until(Clock::time_point moment) {
+    return std::max<Duration>(moment - Clock::now(), Duration::zero());
+}
 
 class Descriptor {
 public:

@@ -10,10 +10,22 @@
 
 namespace gpucrypt {
 
-enum ExitStatus { exit_ok = 0, exit_failure = 1, exit_usage = 2, exit_distrusted = 3 };
+enum ExitStatus {
+    exit_ok = 0,
+    exit_failure = 1,
+    exit_usage = 2,
+    exit_distrusted = 3,
+    exit_unsuitable = 4,
+};
 
 /// The engine has given wrong results, so a supervisor must not start it again.
 class Distrusted : public std::runtime_error {
+public:
+    using runtime_error::runtime_error;
+};
+
+/// The GPU cannot be used as it is set up, so starting again would not help.
+class Unsuitable : public std::runtime_error {
 public:
     using runtime_error::runtime_error;
 };

@@ -39,6 +39,9 @@ int run_program(const char* name, const char* purpose, int argc, char** argv,
     } catch (const Distrusted& error) {
         log_line(error.what());
         return exit_distrusted;
+    } catch (const Unsuitable& error) {
+        log_line(error.what());
+        return exit_unsuitable;
     } catch (const std::exception& error) {
         log_line(error.what());
         return exit_failure;

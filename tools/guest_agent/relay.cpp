@@ -6,6 +6,7 @@
 #include <random>
 
 #include "gpu_worker/guest/channel.h"
+#include "gpu_worker/standby.h"
 #include "gpu_worker/support/program.h"
 #include "tools/guest_agent/devices.h"
 
@@ -22,7 +23,8 @@ constexpr Duration absent_host_pause = 250ms;
 /// One conversation with the host, and the attachment that comes of it.
 class Attempt {
 public:
-    Attempt(Channel& channel, const StopSignal& stop) : channel_(channel), stop_(stop) {}
+    Attempt(Channel& channel, FruitlessTries& tries, const StopSignal& stop)
+        : channel_(channel), tries_(tries), stop_(stop) {}
 
     /// Returns false if the host did not answer.
     bool run() {
@@ -40,7 +42,7 @@ public:
         }
         log("attaching the host's {} engine on {}", ready->offer.engine, ready->offer.device);
         if (attach(ready->offer)) {
-            finish(pass_on_wakeups());
+            serve(std::chrono::seconds(ready->release_after_s));
         }
         return true;
     }
@@ -83,13 +85,31 @@ private:
         return false;
     }
 
-    /// Returns the module's reason, if it was the module that ended the attachment.
-    u32 pass_on_wakeups() {
+    /// The host releases its GPU once we have been detached for a while.
+    void serve(Duration release_after) {
+        GainWatch watch(release_after);
+        const auto end = pass_on_wakeups(watch);
+        finish(end.value_or(GPUCRYPT_END_NONE));
+        if (!end) {
+            log("the host's GPU brings no gain: detached until there is reason to try again");
+            tries_.add(watch);
+            stand_by(tries_.pause(release_after), stop_);
+        }
+    }
+
+    /// Returns the module's reason, if it was the module that ended the attachment, and nothing
+    /// if `watch` gave up.
+    std::optional<u32> pass_on_wakeups(GainWatch& watch) {
         bool announced = false;
         for (bool connected = channel_.send({Kind::start, number_}); connected;) {
+            if (watch.gives_up(device_)) {
+                return std::nullopt;
+            }
             pollfd watched[] = {for_input(device_.descriptor()), for_input(channel_.descriptor()),
                                 for_input(stop_.descriptor())};
-            wait_for(watched, forever);
+            if (!wait_for(watched, watch.time_left())) {
+                continue;
+            }
             const gpucrypt_event event = device_.read_event();
             if (event.state == GPUCRYPT_STATE_ENDED || watched[2].revents != 0) {
                 return event.end;
@@ -116,6 +136,7 @@ private:
     }
 
     Channel& channel_;
+    FruitlessTries& tries_;
     const StopSignal& stop_;
     ModuleDevice device_;
     u32 number_ = std::random_device()();
@@ -128,9 +149,10 @@ void relay(const StopSignal& stop) {
     ivshmem_addresses();
     notify_supervisor("READY=1\nSTATUS=waiting for the host's worker");
     BackOff back_off;
+    FruitlessTries tries;
     bool answered = true;
     do {
-        const bool was_answered = std::exchange(answered, Attempt(channel, stop).run());
+        const bool was_answered = std::exchange(answered, Attempt(channel, tries, stop).run());
         if (was_answered && !answered) {
             log("the host's worker does not answer; the CPU serves until it does");
         }
