@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/commands.h"
 
+#include <functional>
 #include <thread>
 
 #include "gpu_worker/known_answers.h"
@@ -15,7 +16,35 @@ namespace {
 using namespace std::chrono_literals;
 using Seconds = std::chrono::duration<double>;
 
-void test_module(const Snapshot& snapshot) {
+/// Returns false if the time runs out first.
+bool await(double seconds, const std::function<bool()>& condition) {
+    const auto deadline = Clock::now() + Seconds(seconds);
+    while (!condition()) {
+        if (Clock::now() > deadline) {
+            return false;
+        }
+        std::this_thread::sleep_for(20ms);
+    }
+    return true;
+}
+
+u64 workers_in(const std::string& state) {
+    return std::stoul(read_text("/sys/class/misc/gpucrypt/" + state).value_or("0"));
+}
+
+/// Workers on standby take a self-test as a reason to attach.
+void recall_workers(const Snapshot& snapshot) {
+    ModuleDevice().selftest();
+    if (!await(60, [&] { return workers_in("serving") >= snapshot.serving + snapshot.standby; })) {
+        fail("a worker did not come back from standby: see its journal");
+    }
+}
+
+void test_module(Snapshot snapshot) {
+    if (snapshot.standby != 0) {
+        recall_workers(snapshot);
+        snapshot = require_snapshot();
+    }
     const int workers = ModuleDevice().selftest();
     if (workers == 0) {
         fail("the module has no worker to test: start gpucryptd, or see 'gpucrypt doctor'");
@@ -42,23 +71,21 @@ int show_status(bool json, bool prometheus) {
 }
 
 int wait_for_workers(unsigned workers, double seconds) {
-    const auto deadline = Clock::now() + Seconds(seconds);
-    const auto serving = [] {
-        return std::stoul(read_text("/sys/class/misc/gpucrypt/serving").value_or("0"));
+    // One on standby is ready too, and attaches when it is of use. Under `always`, that is now.
+    const auto enough = [&] {
+        const bool always = read_text("/sys/module/gpucrypt/parameters/offload") == "always";
+        return workers_in("serving") + (always ? 0 : workers_in("standby")) >= workers;
     };
-    while (serving() < workers) {
-        if (Clock::now() > deadline) {
-            fail("{} of {} workers serve after {} s: start gpucryptd, or see 'gpucrypt doctor'",
-                 require_snapshot().serving, workers, seconds);
-        }
-        std::this_thread::sleep_for(20ms);
+    if (!await(seconds, enough)) {
+        fail("{} of {} workers serve after {} s: start gpucryptd, or see 'gpucrypt doctor'",
+             require_snapshot().serving, workers, seconds);
     }
     return exit_ok;
 }
 
 int selftest(const EngineOptions& options, bool engine_named) {
     const auto snapshot = read_snapshot();
-    if (!engine_named && snapshot && snapshot->serving != 0 &&
+    if (!engine_named && snapshot && snapshot->serving + snapshot->standby != 0 &&
         !cuda_obstacle(options.gpu).empty()) {
         fmt::print("engine: skipped, since this machine has no GPU of its own to use\n");
     } else {

@@ -14,7 +14,13 @@ namespace {
 using Findings = std::vector<Finding>;
 
 void check_absent_module(const Facts& facts, Findings& found) {
-    if (!facts.module_installed) {
+    if (facts.fips) {
+        found.push_back(
+            {Finding::problem,
+             "The kernel is in FIPS mode (fips=1), which allows only validated "
+             "ciphers, so the module refuses to load.",
+             "Volumes work as they are, on the CPU. Remove gpucrypt from this machine."});
+    } else if (!facts.module_installed) {
         found.push_back({Finding::problem,
                          fmt::format("The module is not installed for Linux {}.", facts.kernel),
                          fmt::format("Install gpucrypt-dkms and linux-headers-{}.", facts.kernel)});
@@ -61,7 +67,7 @@ void check_module(const Snapshot& module, Findings& found) {
 }
 
 void check_workers(const Facts& facts, Findings& found) {
-    const bool serving = facts.module && facts.module->serving != 0;
+    const bool serving = facts.module && facts.module->serving + facts.module->standby != 0;
     if (!serving && !facts.has_guest_port && !facts.gpu_obstacle.empty()) {
         found.push_back({Finding::problem, "No GPU can be used.", facts.gpu_obstacle + "."});
     }
@@ -85,69 +91,14 @@ void check_workers(const Facts& facts, Findings& found) {
                              : "Run 'systemctl start gpucryptd@0', and see 'journalctl -u "
                                "gpucryptd@0'."});
     }
+    if (facts.module->standby != 0) {
+        found.push_back({Finding::note, "A worker is on standby, because its GPU brought no gain.",
+                         "None is needed: it tries again under heavy traffic. '--release-after 0' "
+                         "in its options keeps the GPU."});
+    }
     if (std::ranges::count(facts.module->workers, "emulated", &Worker::engine) != 0) {
         found.push_back({Finding::note, "A worker runs the emulated engine, which is for tests.",
                          "Remove '--engine emulated' from its options to use a GPU."});
-    }
-}
-
-bool would_use(const Volume& volume, const Driver& driver) {
-    const std::string mode = driver.algorithm.substr(0, driver.algorithm.find('('));
-    return volume.cipher.starts_with("capi:" + driver.name) ||
-           (driver.wins && (volume.cipher.starts_with("aes-" + mode + "-") ||
-                            volume.cipher.starts_with("capi:" + driver.algorithm)));
-}
-
-/// The kernel does not say which driver a volume has, only how many users each driver has.
-void check_bindings(const Facts& facts, const Driver& driver, Findings& found) {
-    std::vector<std::string> names;
-    u64 direct = 0;
-    bool through_template = false;
-    for (const Volume& volume : facts.volumes) {
-        if (would_use(volume, driver)) {
-            names.push_back(volume.name);
-            const bool essiv = volume.cipher.find("essiv") != std::string::npos;
-            through_template |= essiv;
-            direct += essiv ? 0 : 1;
-        }
-    }
-    if (driver.transforms < direct + (through_template ? 1 : 0)) {
-        found.push_back({Finding::problem,
-                         fmt::format("{} opened before the module loaded, and cannot use it: {}.",
-                                     driver.transforms == 0 ? "These volumes were"
-                                                            : "Some of these volumes were",
-                                     fmt::join(names, ", ")),
-                         "Run 'cryptsetup refresh NAME' for each; they may stay mounted."});
-    }
-}
-
-void check_volumes(const Facts& facts, Findings& found) {
-    if (!facts.volumes_known) {
-        found.push_back({Finding::note, "Volumes were not checked.",
-                         "Run this as root, with dmsetup installed."});
-    }
-    for (const Driver& driver : facts.module ? facts.module->drivers : std::vector<Driver>()) {
-        check_bindings(facts, driver, found);
-    }
-    for (const Volume& volume : facts.volumes) {
-        if (volume.sector_bytes == 512 && volume.cipher.find("aes") != std::string::npos) {
-            found.push_back(
-                {Finding::note,
-                 fmt::format("{} has 512-byte sectors, which take eight times the "
-                             "requests of 4096-byte ones.",
-                             volume.name),
-                 "For LUKS2 with a file system of 4 KiB blocks: back up, and while it is open "
-                 "run 'cryptsetup reencrypt --sector-size 4096 DEVICE'."});
-        }
-    }
-    for (const std::string& path : facts.headers_naming_driver) {
-        found.push_back({Finding::problem,
-                         fmt::format("The LUKS header of {} names gpucrypt's driver. It will not "
-                                     "open without gpucrypt, and 'cryptsetup resize' fails.",
-                                     path),
-                         fmt::format("Back up, close it, and with the module loaded run "
-                                     "'cryptsetup reencrypt --cipher aes-xts-plain64 {}'.",
-                                     path)});
     }
 }
 
@@ -168,7 +119,7 @@ std::vector<Finding> diagnose(const Facts& facts) {
         check_absent_module(facts, found);
     }
     check_workers(facts, found);
-    check_volumes(facts, found);
+    std::ranges::move(diagnose_storage(facts), std::back_inserter(found));
     if (af_alg_refuses_async(facts.kernel)) {
         found.push_back({Finding::note,
                          "Since Linux 7.2, kcapi-enc and 'cryptsetup benchmark' cannot reach an "

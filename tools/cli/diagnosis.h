@@ -16,4 +16,7 @@ struct Finding {
 
 std::vector<Finding> diagnose(const Facts& facts);
 
+/// The part of that which is about volumes and headers.
+std::vector<Finding> diagnose_storage(const Facts& facts);
+
 }  // namespace gpucrypt::cli

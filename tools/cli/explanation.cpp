@@ -11,13 +11,15 @@ namespace {
 constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"disabled", "offload was set to never"},
     {"no_worker", "no worker was serving"},
-    {"ordered", "the caller, such as IPsec, needs its results in order"},
+    {"ordered", "the caller cannot wait for a worker, or needs its results in order"},
     {"unmeasured", "the CPU's speed was still being measured"},
     {"cheaper", "the CPU's AES costs less than copying the data to the GPU and back"},
     {"sooner", "the CPU finishes sooner: few requests are in flight, or the GPU is busy"},
     {"ring_full", "the worker's ring was full"},
     {"no_key_slot", "every key slot was in use"},
     {"no_check_buffer", "the buffers for verify_every were full"},
+    {"no_thread", "the thread for the volume's callbacks was not ready"},
+    {"unknown_iv", "only the CPU's driver can say what IV this XTS request leaves"},
     {"too_long", "the request was longer than a ring takes"},
     {"irqs_off", "the caller had interrupts off"},
     {"no_work", "the request was empty or had an invalid length"},
@@ -51,6 +53,9 @@ std::vector<Reason> cpu_reasons(const Counters& counters) {
 std::string explain(const Snapshot& snapshot) {
     if (snapshot.offload == "never") {
         return "All work goes to the CPU, because offload is set to never.";
+    }
+    if (snapshot.serving == 0 && snapshot.standby != 0 && !snapshot.quarantine) {
+        return "All work goes to the CPU, because the GPU brought no gain and was released.";
     }
     if (snapshot.serving == 0) {
         return snapshot.quarantine

@@ -3,6 +3,7 @@
 
 #include <sstream>
 
+#include "crypto_provider/uapi/gpucrypt.h"
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
 
@@ -34,6 +35,17 @@ std::vector<Fields> parse_table(const std::string& text) {
         }
     }
     return rows;
+}
+
+/// `costs` may lack rows, but it is all that a module from before an upgrade has.
+std::string read_costs(const std::filesystem::path& device) {
+    std::string rows;
+    for (u32 op = 0; op < GPUCRYPT_OP_COUNT; ++op) {
+        const std::string own =
+            read_text(device / "costs_by_op" / gpucrypt_op_name(op)).value_or("");
+        rows += own.empty() ? "" : own + "\n";
+    }
+    return rows.empty() ? read_text(device / "costs").value_or("") : rows;
 }
 
 std::vector<Fields> parse_algorithms(const std::string& text) {
@@ -99,6 +111,7 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     snapshot.timeout_ms = to_number(text(module / "parameters/timeout_ms"));
     snapshot.verify_every = to_number(text(module / "parameters/verify_every"));
     snapshot.protocol = to_number(text(device / "protocol"));
+    snapshot.standby = to_number(text(device / "standby"));
     snapshot.last_end = text(device / "last_end");
     snapshot.erasure_unconfirmed = to_number(text(device / "erasure_unconfirmed"));
     snapshot.quarantine = text(device / "quarantine") == "1";
@@ -109,7 +122,7 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
                                     to_number(row["key_slots"]), to_number(row["requests"])});
         snapshot.serving += row["state"] == "serving" ? 1 : 0;
     }
-    for (Fields& row : parse_table(text(device / "costs"))) {
+    for (Fields& row : parse_table(read_costs(device))) {
         snapshot.costs.push_back({row["op"], to_number(row["bytes"]), to_number(row["cipher_ns"]),
                                   to_number(row["copies_ns"])});
     }

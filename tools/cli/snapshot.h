@@ -51,6 +51,7 @@ struct Snapshot {
     u64 timeout_ms = 0;
     u64 verify_every = 0;
     u64 serving = 0;
+    u64 standby = 0;  ///< Workers that have released their GPU.
     std::string last_end;
     u64 erasure_unconfirmed = 0;
     bool quarantine = false;

@@ -15,8 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, name, algorithm, priority, selftest, 
                                    transforms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, op, bytes, cipher_ns, copies_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, version, protocol, offload, timeout_ms, verify_every,
-                                   serving, last_end, erasure_unconfirmed, quarantine, workers,
-                                   drivers, costs, counters)
+                                   serving, standby, last_end, erasure_unconfirmed, quarantine,
+                                   workers, drivers, costs, counters)
 
 namespace {
 
@@ -84,6 +84,8 @@ std::string status_as_prometheus(const Snapshot& snapshot) {
     metrics.add(1, {{"version", snapshot.version}, {"offload", snapshot.offload}});
     metrics.declare("workers_serving", "Workers that take requests.");
     metrics.add(snapshot.serving);
+    metrics.declare("workers_standby", "Workers that have released their GPU for want of gain.");
+    metrics.add(snapshot.standby);
     metrics.declare("quarantine", "1 after a wrong result, until it is cleared.");
     metrics.add(snapshot.quarantine ? 1 : 0);
     metrics.declare("erasure_unconfirmed", "Workers that ended with keys still on their GPU.");

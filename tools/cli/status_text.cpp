@@ -20,7 +20,10 @@ struct Scale {
 };
 
 std::string describe_workers(const Snapshot& snapshot, const Scale& scale) {
-    std::string text = snapshot.workers.empty() ? "  none\n" : "";
+    std::string text = snapshot.workers.size() + snapshot.standby == 0 ? "  none\n" : "";
+    if (snapshot.standby != 0) {
+        text += fmt::format("  {} on standby, with the GPU released\n", snapshot.standby);
+    }
     for (const Worker& worker : snapshot.workers) {
         text += fmt::format("  {}: {}, {} engine on {}, pid {}, {} rings, {:.0f} requests{}\n",
                             worker.id, worker.state, worker.engine, worker.device, worker.pid,

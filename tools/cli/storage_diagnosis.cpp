@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Advice about volumes can destroy data. So a command is given only where the facts show it to be
+// safe, and then in full, on a line of its own, with the way back.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "tools/cli/diagnosis.h"
+
+namespace gpucrypt::cli {
+namespace {
+
+using Findings = std::vector<Finding>;
+
+/// One word for a shell.
+std::string shell_word(const std::string& text) {
+    const auto plain = [](u8 c) {
+        return std::isalnum(c) != 0 || std::string_view("/._-:").find(c) != std::string_view::npos;
+    };
+    if (std::ranges::all_of(text, plain)) {
+        return text;
+    }
+    std::string word = "'";
+    for (const char c : text) {
+        word += c == '\'' ? R"('\'')" : std::string(1, c);
+    }
+    return word + "'";
+}
+
+std::string cryptsetup(const std::string& action, const std::string& subject) {
+    return fmt::format("\n    cryptsetup {} {}{}", action, subject.starts_with('-') ? "-- " : "",
+                       shell_word(subject));
+}
+
+bool would_use(const Volume& volume, const Driver& driver) {
+    const std::string mode = driver.algorithm.substr(0, driver.algorithm.find('('));
+    return volume.cipher.starts_with("capi:" + driver.name) ||
+           (driver.wins && (volume.cipher.starts_with("aes-" + mode + "-") ||
+                            volume.cipher.starts_with("capi:" + driver.algorithm)));
+}
+
+bool names_our_driver(const std::string& cipher) { return cipher.starts_with("capi:gpu-"); }
+
+/// A refresh drops every flag that it is not given. Nothing if one of them cannot be given.
+std::optional<std::string> present_flags(const Volume& volume) {
+    static const std::map<std::string, std::string> flags = {
+        {"allow_discards", "--allow-discards"},
+        {"same_cpu_crypt", "--perf-same_cpu_crypt"},
+        {"submit_from_crypt_cpus", "--perf-submit_from_crypt_cpus"},
+        {"no_read_workqueue", "--perf-no_read_workqueue"},
+        {"no_write_workqueue", "--perf-no_write_workqueue"},
+        {"high_priority", "--perf-high_priority"}};
+    if (!volume.kind.starts_with("LUKS") || !volume.header || names_our_driver(volume.cipher)) {
+        return std::nullopt;
+    }
+    std::string words =
+        volume.kind == "LUKS2" && !volume.key_in_keyring ? " --disable-keyring" : "";
+    for (const std::string& option : volume.options) {
+        if (!flags.contains(option)) {
+            return std::nullopt;
+        }
+        words += " " + flags.at(option);
+    }
+    return words;
+}
+
+std::string how_to_move(const std::vector<const Volume*>& volumes) {
+    std::string commands;
+    std::vector<std::string> others;
+    for (const Volume* volume : volumes) {
+        if (const auto flags = present_flags(*volume)) {
+            commands += cryptsetup("refresh" + *flags, volume->name);
+        } else {
+            others.push_back(volume->name);
+        }
+    }
+    std::string text;
+    if (!others.empty()) {
+        text += fmt::format("Close {} and open it as before, or reboot. ", fmt::join(others, ", "));
+    }
+    text += "Nothing on the disk changes, and offload=never puts the work back on the CPU.";
+    if (!commands.empty()) {
+        text += " This keeps the present flags, and works while mounted:" + commands;
+    }
+    return text;
+}
+
+/// The kernel does not say which driver a volume has, only how many users each driver has.
+void check_bindings(const Storage& storage, const Driver& driver, Findings& found) {
+    std::vector<const Volume*> volumes;
+    std::vector<std::string> names;
+    u64 direct = 0;
+    bool through_template = false;
+    for (const Volume& volume : storage.volumes) {
+        if (would_use(volume, driver)) {
+            volumes.push_back(&volume);
+            names.push_back(volume.name);
+            const bool essiv = volume.cipher.find("essiv") != std::string::npos;
+            through_template |= essiv;
+            direct += essiv ? 0 : 1;
+        }
+    }
+    if (driver.transforms < direct + (through_template ? 1 : 0)) {
+        found.push_back({Finding::problem,
+                         fmt::format("{} opened before the module loaded, and cannot use it: {}.",
+                                     driver.transforms == 0 ? "These volumes were"
+                                                            : "Some of these volumes were",
+                                     fmt::join(names, ", ")),
+                         how_to_move(volumes)});
+    }
+}
+
+/// What is on the volume must never use a smaller unit, which we can tell only of a file system
+/// that is directly on it. And the disk must write a whole sector at once, or a power cut could
+/// tear one and garble its neighbours' bytes.
+bool can_take_large_sectors(const Volume& volume) {
+    return volume.kind == "LUKS2" && present_flags(volume) && volume.bytes % 4096 == 0 &&
+           volume.physical_block_bytes >= 4096 && volume.file_system_unit >= 4096 &&
+           (volume.file_system == "ext4" || volume.file_system == "xfs");
+}
+
+/// Larger sectors help only where a worker does a fair part of the work.
+bool is_offloaded(const Volume& volume, const Snapshot& module) {
+    return module.serving != 0 &&
+           count_of(module.counters, "bytes_offloaded") >
+               count_of(module.counters, "bytes_cpu") / 10 &&
+           std::ranges::any_of(module.drivers,
+                               [&](const Driver& driver) { return would_use(volume, driver); });
+}
+
+void check_sectors(const Volume& volume, const Snapshot& module, Findings& found) {
+    if (volume.sector_bytes != 512 || !volume.header || !can_take_large_sectors(volume) ||
+        !is_offloaded(volume, module)) {
+        return;
+    }
+    // A re-encryption drops the flags too.
+    const std::string flags = present_flags(volume).value_or("");
+    const std::string refresh = flags.empty() ? "" : cryptsetup("refresh" + flags, volume.name);
+    found.push_back(
+        {Finding::note,
+         fmt::format("{} has 512-byte sectors, which take eight times the requests of 4096-byte "
+                     "ones. Its disk and its {} file system allow those.",
+                     volume.name, volume.file_system),
+         fmt::format(
+             "Leave it if a database or a virtual machine does direct I/O there in 512-byte "
+             "units. Otherwise back it up, unmount it and leave it open. This rewrites all "
+             "of it:{}{}\n  The way back:{}{}",
+             cryptsetup("reencrypt --sector-size 4096", volume.header->path), refresh,
+             cryptsetup("reencrypt --sector-size 512", volume.header->path), refresh)});
+}
+
+void check_header(const Header& header, Findings& found) {
+    if (!names_our_driver(header.cipher)) {
+        return;
+    }
+    const auto reencrypt = [&](const std::string& cipher) {
+        const std::string sectors =
+            header.version == 1 ? "" : fmt::format(" --sector-size {}", header.sector_bytes);
+        return cryptsetup("reencrypt --cipher " + shell_word(cipher) + sectors, header.path);
+    };
+    found.push_back(
+        {Finding::problem,
+         fmt::format("The LUKS header of {} names gpucrypt's driver. It will not open without "
+                     "gpucrypt, and 'cryptsetup resize' fails.",
+                     header.path),
+         header.detached
+             ? "This is a detached header or a backup of one, so do not re-encrypt it by itself. "
+               "See \"A header that names the driver\" in volumes.md."
+             : fmt::format("Back it up and close it. With the module loaded, this rewrites all of "
+                           "it under a new key, so older backups of the header no longer fit:{}\n"
+                           "  The way back:{}",
+                           reencrypt("aes-xts-plain64"), reencrypt(header.cipher))});
+}
+
+}  // namespace
+
+Findings diagnose_storage(const Facts& facts) {
+    const Storage& storage = facts.storage;
+    Findings found;
+    if (!storage.silent.empty()) {
+        found.push_back({Finding::problem,
+                         fmt::format("I/O is stuck or very slow. These did not answer, and were "
+                                     "not checked: {}.",
+                                     fmt::join(storage.silent, ", ")),
+                         "See 'dmesg'. A stalled worker holds a request for timeout_ms at most, so "
+                         "look at the devices below them."});
+    }
+    if (!storage.volumes_known) {
+        found.push_back({Finding::note, "Volumes were not checked.",
+                         "Run this as root, with dmsetup installed."});
+    }
+    if (facts.module) {
+        for (const Driver& driver : facts.module->drivers) {
+            check_bindings(storage, driver, found);
+        }
+        for (const Volume& volume : storage.volumes) {
+            check_sectors(volume, *facts.module, found);
+        }
+    }
+    for (const Header& header : storage.headers) {
+        check_header(header, found);
+    }
+    return found;
+}
+
+}  // namespace gpucrypt::cli
