@@ -16,8 +16,14 @@ foreach(program gpucrypt gpucryptd)
 endforeach()
 install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT programs)
 install(FILES systemd/gpucrypt.target systemd/gpucryptd@.service systemd/gpucryptd-guest@.service
-              systemd/gpucrypt-guest.service
+              systemd/gpucrypt-guest.service systemd/gpucrypt-nvidia-nodes.service
+              systemd/gpucrypt-sleep.service systemd/gpucrypt-resume.service
         DESTINATION ${GPUCRYPT_UNIT_DIR} COMPONENT programs)
+# A link here is in force however the workers were started.
+file(CREATE_LINK ../gpucrypt-sleep.service ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-sleep.service
+     SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-sleep.service
+        DESTINATION ${GPUCRYPT_UNIT_DIR}/sleep.target.wants COMPONENT programs)
 install(FILES boot/70-gpucrypt-guest.rules DESTINATION ${GPUCRYPT_UDEV_DIR} COMPONENT programs)
 # The units read /etc whatever the prefix. Options that are there already stay.
 install(CODE "
