@@ -34,13 +34,15 @@ void prefer_node(std::span<u8> memory, int node) {
     }
 }
 
-void require_memory(u64 bytes) {
+/// Returns `bytes`.
+u64 require_memory(u64 bytes) {
     if (const u64 limit = spare_memory(); bytes > limit) {
         fail(
             "the arena needs {} MiB that can never be swapped out, and the machine can spare {}: "
             "lower --rings or --ring-depth",
             bytes >> 20, limit >> 20);
     }
+    return bytes;
 }
 
 }  // namespace
@@ -76,8 +78,7 @@ gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 bud
 }
 
 Arena::Arena(const gpucrypt_geometry& geometry, int numa_node)
-    : Arena(geometry, size_of(geometry), nullptr, numa_node) {
-    require_memory(bytes().size());
+    : Arena(geometry, require_memory(size_of(geometry)), nullptr, numa_node) {
     std::ranges::fill(bytes(), 0);
 }
 

@@ -12,7 +12,7 @@
 
 namespace gpucrypt::cli {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, path, version, cipher, sector_bytes, detached)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, path, version, cipher, sector_bytes, detached, uuid)
 
 namespace {
 
@@ -82,6 +82,7 @@ void ask_for_header(Survey& survey, const std::string& path, std::vector<Header>
 void describe_volume(Survey& survey, const fs::path& device, Volume& volume) {
     const auto label = split(read_text(device / "dm/uuid").value_or(""), '-');
     volume.kind = label.size() > 1 && label[0] == "CRYPT" ? label[1] : "";
+    volume.uuid = label.size() > 2 ? label[2] : "";
     volume.physical_block_bytes =
         std::stoul(read_text(device / "queue/physical_block_size").value_or("512"));
     if (volume.sector_bytes != 512 || !list_folder(device / "holders").empty() ||
@@ -107,7 +108,12 @@ void match_headers(Storage& storage) {
         std::error_code gone;
         const auto below = fs::canonical("/sys/dev/block/" + volume.device_number, gone);
         const auto header = std::ranges::find(storage.headers, node_of(below), &Header::path);
-        if (header != storage.headers.end() && !header->detached &&
+        if (header == storage.headers.end()) {
+            continue;
+        }
+        // A disk that was formatted again with a detached header keeps its old one.
+        header->detached |= header->uuid != volume.uuid;
+        if (!header->detached &&
             std::ranges::count(storage.volumes, volume.name, &Volume::name) == 1) {
             volume.header = *header;
         }
@@ -156,6 +162,8 @@ std::optional<Header> read_header(const fs::path& path) try {
         return std::nullopt;
     }
     Header header{path, start[7], ""};
+    header.uuid = until_nul(start.substr(168, 40));
+    std::erase(header.uuid, '-');
     u64 data_offset = 0;
     if (header.version == 1) {
         header.cipher = until_nul(start.substr(8, 32)) + "-" + until_nul(start.substr(40, 32));

@@ -17,6 +17,7 @@ struct Header {
     std::string cipher;
     u64 sector_bytes = 512;
     bool detached = false;  ///< The data is elsewhere, as it is for a backup of a header too.
+    std::string uuid{};     ///< Without its dashes.
 };
 
 struct Volume {
@@ -30,6 +31,7 @@ struct Volume {
     std::string device_number{};  ///< Of the device below.
 
     std::string kind{};  ///< As cryptsetup labels it: LUKS1, LUKS2, PLAIN and so on.
+    std::string uuid{};  ///< Of the header that opened it.
     /// On the device below. None while a re-encryption has the volume in several parts.
     std::optional<Header> header{};
     u64 physical_block_bytes = 512;

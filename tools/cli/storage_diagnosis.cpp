@@ -154,23 +154,21 @@ void check_header(const Header& header, Findings& found) {
     if (!names_our_driver(header.cipher)) {
         return;
     }
-    const auto reencrypt = [&](const std::string& cipher) {
-        const std::string sectors =
-            header.version == 1 ? "" : fmt::format(" --sector-size {}", header.sector_bytes);
-        return cryptsetup("reencrypt --cipher " + shell_word(cipher) + sectors, header.path);
-    };
+    const std::string sectors =
+        header.version == 1 ? "" : fmt::format(" --sector-size {}", header.sector_bytes);
     found.push_back(
         {Finding::problem,
          fmt::format("The LUKS header of {} names gpucrypt's driver. It will not open without "
                      "gpucrypt, and 'cryptsetup resize' fails.",
                      header.path),
          header.detached
-             ? "This is a detached header or a backup of one, so do not re-encrypt it by itself. "
+             ? "This header is detached, a backup or left over, so do not re-encrypt it by itself. "
                "See \"A header that names the driver\" in volumes.md."
-             : fmt::format("Back it up and close it. With the module loaded, this rewrites all of "
-                           "it under a new key, so older backups of the header no longer fit:{}\n"
-                           "  The way back:{}",
-                           reencrypt("aes-xts-plain64"), reencrypt(header.cipher))});
+             : fmt::format(
+                   "Back it up and close it. With the module loaded, this rewrites all of "
+                   "it under a new key, so older backups of the header no longer fit:{}\n"
+                   "  The only way back is that backup.",
+                   cryptsetup("reencrypt --cipher aes-xts-plain64" + sectors, header.path))});
 }
 
 }  // namespace
