@@ -10,7 +10,7 @@ add_executable(engine-tests unit/cipher_test.cpp unit/engine_test.cpp unit/ring_
 target_link_libraries(engine-tests PRIVATE test_support GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp
-  unit/status_test.cpp)
+  unit/standby_test.cpp unit/status_test.cpp)
 target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
 foreach(tests engine-tests unit-tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
@@ -37,7 +37,8 @@ if(GPUCRYPT_SANITIZE MATCHES "fuzzer")
 elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
-    guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp)
+    guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp
+    guest/helper/paired_reads.cpp)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
   target_link_libraries(guest-helper PRIVATE test_support ${KCAPI})

@@ -9,6 +9,13 @@ REPO = Path(__file__).resolve().parent.parent
 BIN = REPO / "build/bin"
 
 
+def files_held(pid):
+    """The names of what a process has open or mapped, as one text."""
+    process = Path(f"/proc/{pid}")
+    names = [os.path.realpath(file) for file in (process / "fd").iterdir()]
+    return "\n".join(names) + (process / "maps").read_text()
+
+
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="more kernels and the long runs")
     parser.addoption("--bundle", help="an unpacked tools/vm/run --pack, for a host with no QEMU")

@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import time
 import warnings
 from pathlib import Path
 
 import pytest
-from conftest import BIN
+from conftest import BIN, files_held
 
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
@@ -21,16 +22,21 @@ FULL_KERNELS = ["6.1", "6.12", DEBUG, "7"]
 PLAN = [
     ("drivers", None, ["6.1", "6.12"]),
     ("volumes", None, ["6.1", "6.12"]),
+    ("callers", None, ["6.1.0-50"]),
     ("faults", None, ["6.12"]),
     ("secrets", None, ["6.12"]),
     ("power", None, ["6.12"]),
     ("full_queue", None, ["6.1.0-50"]),
     ("low_memory", None, ["6.1"]),
     ("operations", None, ["6.12"]),
+    ("advice", None, ["6.12"]),
+    ("fips", None, ["6.12"]),
+    ("host_device", "emulated", ["6.12"]),
     ("host_faults", "emulated", ["6.12"]),
     ("no_aes", "emulated", ["6.12"]),
     ("drivers", "cuda", ["6.1", "6.12"]),
     ("volumes", "cuda", ["6.1", "6.12"]),
+    ("host_device", "cuda", ["6.12"]),
     ("host_faults", "cuda", ["6.12"]),
     ("no_aes", "cuda", ["6.12"]),
 ]
@@ -38,6 +44,8 @@ OPTIONS = {
     "power": ["--memory=512", "--disk=768", "--allow-reboot"],
     "low_memory": ["--memory=320", "--disk=768"],
     "host_faults": ["--memory=448", "--allow-reboot"],
+    "host_device": ["--worker-option=--release-after=3"],
+    "fips": ["--append=fips=1"],
     "no_aes": ["--cpu=qemu64"],
 }
 
@@ -62,16 +70,46 @@ def fill_share(share):
     (share / "vectors.txt").write_bytes(vectors)
 
 
+def worker_of(folder):
+    return int((folder / "worker.pid").read_text())
+
+
+def signal_worker(folder, name):
+    os.kill(worker_of(folder), signal.Signals["SIG" + name])
+    return True
+
+
+def tell_monitor(folder, command):
+    with socket.socket(socket.AF_UNIX) as monitor:
+        monitor.settimeout(30)
+        monitor.connect(str(folder / "monitor"))
+        monitor.sendall(f"{command}\n".encode())
+        said = b""
+        while said.count(b"(qemu)") < 2:
+            said += monitor.recv(4096)
+    # A device's name stays taken for a moment after the guest has let go of it.
+    return b"Error" not in said
+
+
+def worker_is_released(folder, _):
+    try:
+        return not re.search("/dev/nvidia|/dev/shm/", files_held(worker_of(folder)))
+    except FileNotFoundError:
+        return False
+
+
+# The guest asks with a file of this name, which is removed once the answer is true.
+REQUESTS = {"signal": signal_worker, "monitor": tell_monitor, "released": worker_is_released}
+
+
 def run_guest(command, folder):
-    """Also signals the host's worker whenever the guest asks."""
-    request = folder / "share/signal"
     with open(folder / "output", "w") as output:
         guest = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
     while guest.poll() is None:
-        if request.exists():
-            worker = int((folder / "worker.pid").read_text())
-            os.kill(worker, signal.Signals["SIG" + request.read_text().strip()])
-            request.unlink()
+        for name, act in REQUESTS.items():
+            request = folder / "share" / name
+            if request.exists() and act(folder, request.read_text().strip()):
+                request.unlink()
         time.sleep(0.02)
     # A suite may print to the console instead.
     logs = [log for log in (folder / "console.log", folder / "output") if log.exists()]
@@ -96,7 +134,7 @@ def boot(request, vm, tmp_path_factory):
         fill_share(folder / "share")
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
         command += [f"--timeout={2400 if full or kernel == DEBUG else 600}"]
-        command += OPTIONS.get(suite, [])
+        command += [f"--monitor={folder}/monitor", *OPTIONS.get(suite, [])]
         if kernel == DEBUG:
             # The test of the kernel's self-tests raises this again.
             command += ["--append=cryptomgr.fuzz_iterations=2"]

@@ -89,6 +89,11 @@ def fill_share(share, root):
         call("dpkg-deb", "--build", tree, share / "newer")
 
 
+def make_disks(folder, root):
+    call("mke2fs", "-q", "-t", "ext4", "-d", root, folder / "root.img", "3G")
+    call("truncate", "--size=48M", folder / "data.img")
+
+
 def boot(folder, root, extra):
     call(
         *"qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split(),
@@ -114,8 +119,7 @@ def test_lintian_finds_nothing(run):
 def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
     root = debian_root()
     fill_share(tmp_path / "share", root)
-    call("mke2fs", "-q", "-t", "ext4", "-d", root, tmp_path / "root.img", "3G")
-    call("truncate", "--size=48M", tmp_path / "data.img")
+    make_disks(tmp_path, root)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         link, arena = Path(name, "link"), Path(name, "arena")
         paths = [f"--guest-socket={link}", f"--guest-arena={arena}"]
@@ -131,3 +135,16 @@ def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
         finally:
             worker.terminate()
             worker.wait()
+
+
+def test_the_units_make_nvidias_nodes_and_stop_around_a_suspend(tmp_path):
+    root, share = debian_root(), tmp_path / "share"
+    fill_share(share, root)
+    shutil.copy(REPO / "tests/packages/nvidia.sh", share / "stages.sh")
+    # DKMS would take minutes, and has a test of its own.
+    call(REPO / "tools/vm/run", "--kernel=6.1", "--prepare")
+    shutil.copy(REPO / "build/vm/modules/6.1/crypto_provider/gpucrypt.ko", share)
+    make_disks(tmp_path, root)
+    boot(tmp_path, root, [])
+    output = (share / "output").read_text(errors="replace")
+    assert output.endswith("passed\n"), output[-6000:]

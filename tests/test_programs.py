@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The programs' command lines, on a machine with no module."""
 
+import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -11,7 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import BIN, REPO
+from conftest import BIN, REPO, files_held
 
 QUICK_BENCH = ["--seconds=0.002", "--repeats=1", "--working-set=16", "--threads=1"]
 
@@ -35,6 +37,7 @@ def assert_refused(result, status, words):
         ("gpucrypt bench --openssl libm.so.6 --working-set 16", 1, "libcrypto"),
         ("gpucryptd --engine fpga", 2, "emulated"),
         ("gpucryptd --max-share 0", 2, "100"),
+        ("gpucryptd --release-after -1", 2, "release-after"),
         ("gpucryptd --rings 65", 2, "64"),
         ("gpucryptd --ring-depth 100", 2, "power of two"),
         ("gpucryptd --guest-socket /tmp/link", 2, "--guest-arena"),
@@ -124,10 +127,50 @@ def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gp
         assert worker.wait(60) == 0
 
 
+def greet(path):
+    """As an agent does: it asks until it is answered, over whatever connection QEMU has."""
+    for _ in range(600):
+        with socket.socket(socket.AF_UNIX) as link, contextlib.suppress(OSError):
+            link.connect(str(path))
+            link.sendall(b'{"type":"hello","conversation":7,"protocol":1,"cpus":2}\n')
+            if reply := link.recv(4096):
+                return json.loads(reply)
+        time.sleep(0.1)
+    raise TimeoutError("the worker never answered")
+
+
+@pytest.mark.parametrize("engine", ["emulated", "cuda"])
+def test_a_worker_with_no_guest_releases_its_gpu_until_one_comes(folder, has_gpu, engine):
+    if engine == "cuda" and not has_gpu:
+        pytest.skip("no GPU")
+    if os.geteuid() != 0:
+        pytest.skip("only root can see a worker's files")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
+        supervisor.bind(str(folder / "notify"))
+        supervisor.settimeout(60)
+        worker = subprocess.Popen(
+            [*guest_worker(folder, engine), "--release-after=1"],
+            env={**os.environ, "NOTIFY_SOCKET": str(folder / "notify")},
+        )
+        try:
+            for _ in range(2):
+                assert greet(folder / "link")["release_after_s"] == 1
+                assert ("/dev/nvidia" in files_held(worker.pid)) == (engine == "cuda")
+                while b"connected" not in supervisor.recv(100):
+                    pass
+                while b"standby" not in supervisor.recv(100):
+                    pass
+                assert not re.search("/dev/nvidia|/arena", files_held(worker.pid))
+        finally:
+            worker.terminate()
+        assert worker.wait(60) == 0
+
+
 def test_a_file_at_the_sockets_path_is_left_alone(run, folder):
     (folder / "link").write_text("precious")
     assert run(*guest_worker(folder)).returncode == 1
     assert (folder / "link").read_text() == "precious"
+    assert not (folder / "arena").exists()
 
 
 def test_completion_offers_commands_and_options(run):

@@ -41,6 +41,18 @@ def test_the_disk_benchmark_labels_a_guest_and_compares_paths(run, tmp_path):
     assert "EMULATED GUEST" in (tmp_path / "plot.svg").read_text()
 
 
+def test_an_nvcc_that_is_too_old_is_named_with_the_remedy(run, tmp_path):
+    nvcc = tmp_path / "bin/nvcc"
+    nvcc.parent.mkdir()
+    nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
+    nvcc.chmod(0o755)
+    configure = ["cmake", "-S", REPO, "-B", tmp_path / "build", "-G", "Ninja"]
+    result = run("env", f"CUDA_HOME={tmp_path}", *configure)
+    assert result.returncode != 0
+    assert "is CUDA 11.8, and gpucrypt needs 12.4 or later" in " ".join(result.stderr.split())
+    assert run("env", f"CUDA_HOME={tmp_path}", *configure, "-DGPUCRYPT_CUDA=OFF").returncode == 0
+
+
 def test_installing_gives_an_options_file_and_keeps_an_edited_one(run, tmp_path):
     install = ["env", f"DESTDIR={tmp_path}", "cmake", "--install", REPO / "build"]
     options = tmp_path / "etc/gpucrypt/gpucryptd.conf"

@@ -105,10 +105,36 @@ start() {
 
 # Asks the test's driver, outside the guest, to signal the host's worker.
 signal_host_worker() {
-	echo "$1" >/share/signal.new
-	mv /share/signal.new /share/signal
-	eventually test ! -e /share/signal
+	ask_driver signal "$1"
 }
+
+# The same, for a command to QEMU's monitor.
+tell_qemu() { ask_driver monitor "$*"; }
+
+ask_driver() {
+	echo "$2" >"/share/$1.new"
+	mv "/share/$1.new" "/share/$1"
+	eventually test ! -e "/share/$1"
+}
+
+# compare PARAMETER...: runs the test module's comparison of our drivers with the kernel's.
+compare() {
+	load_test_module "$@"
+	rmmod gpucrypt_test
+}
+
+load_test_module() { modprobe gpucrypt_test generic="$(generic_aes)" "$@"; }
+
+generic_aes() { if grep -q aes-lib /proc/crypto; then echo aes-lib; else echo aes-generic; fi; }
+
+# poke NAME: starts one of the test module's actions, with no new process.
+poke() { echo 1 >"/sys/module/gpucrypt_test/parameters/$1"; }
+
+state() { cat "$MODULE/$1"; }
+
+state_is() { [[ $(state "$1") == "$2" ]]; }
+
+milliseconds() { echo $((${EPOCHREALTIME/./} / 1000)); }
 
 # open_volume [OPTION...], on DISK; NAME overrides the volume's name.
 open_volume() {
@@ -139,17 +165,24 @@ nothing_runs() { ! pidof fio gpucryptd gpucrypt-guest guest-helper >/dev/null; }
 
 unload_module() { [[ ! -e $MODULE ]] || rmmod gpucrypt 2>/dev/null; }
 
-shut_down() {
+# Each round takes off the top of any stack of volumes, file systems and loop devices.
+remove_volumes() {
 	local name
+	while umount -i /mnt; do :; done
+	for name in $(dmsetup ls | awk '/\(/ { print $1 }'); do
+		dmsetup remove "$name" || true
+	done
+	losetup -D
+	[[ $(dmsetup ls) != *\(* ]]
+}
+
+shut_down() {
 	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper || true
 	eventually nothing_runs 2>/dev/null
 	swapoff /dev/mapper/swap 2>/dev/null || true
-	while umount -i /mnt 2>/dev/null; do :; done
-	for name in $(dmsetup ls | awk '/\(/ { print $1 }'); do
-		dmsetup remove --retry "$name"
-	done
-	losetup -D
 	rmmod gpucrypt_test 2>/dev/null || true
+	eventually remove_volumes 2>/dev/null
+	rmmod brd 2>/dev/null || true
 	eventually unload_module
 }
 

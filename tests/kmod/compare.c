@@ -2,6 +2,7 @@
 /*
  * Compares a driver with the generic C cipher: bytes, error codes and output IVs, over
  * random lengths and scatterlists, in place or not, from task and softirq context.
+ * XTS has no standard output IV, so that is compared with the displaced driver's.
  */
 #include <crypto/skcipher.h>
 #include <linux/interrupt.h>
@@ -27,6 +28,7 @@ struct scattered {
 struct key_pair {
 	struct crypto_skcipher *subject;
 	struct crypto_skcipher *reference;
+	struct crypto_skcipher *displaced;
 };
 
 struct trial {
@@ -110,7 +112,7 @@ static bool gather(struct scattered *from, u8 *to, unsigned int length)
 	return !memchr_inv(from->memory, FILLER, from->size);
 }
 
-static int compute_expected(struct run *run, struct trial *t, struct crypto_skcipher *reference)
+static int compute_expected(struct trial *t, struct crypto_skcipher *reference)
 {
 	struct skcipher_request *req = skcipher_request_alloc(reference, GFP_KERNEL);
 	struct scatterlist list;
@@ -124,9 +126,30 @@ static int compute_expected(struct run *run, struct trial *t, struct crypto_skci
 	skcipher_request_set_crypt(req, &list, &list, t->length, t->expected_iv);
 	t->expected_err = t->decrypt ? crypto_skcipher_decrypt(req) : crypto_skcipher_encrypt(req);
 	skcipher_request_free(req);
-	if (run->plan->xts || t->expected_err)
+	if (t->expected_err)
 		memcpy(t->expected_iv, t->first_iv, IV_BYTES);
 	return 0;
+}
+
+/* On the trial's own pages, since the answer can depend on them. It puts them back afterwards. */
+static int compute_displaced_iv(struct trial *t, struct crypto_skcipher *displaced)
+{
+	struct skcipher_request *req = skcipher_request_alloc(displaced, GFP_KERNEL);
+	DECLARE_CRYPTO_WAIT(wait);
+	int err;
+
+	if (!req)
+		return -ENOMEM;
+	memcpy(t->expected_iv, t->first_iv, IV_BYTES);
+	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG, crypto_req_done, &wait);
+	skcipher_request_set_crypt(req, t->req->src, t->req->dst, t->length, t->expected_iv);
+	err = crypto_wait_req(t->decrypt ? crypto_skcipher_decrypt(req) :
+					   crypto_skcipher_encrypt(req), &wait);
+	skcipher_request_free(req);
+	if (!t->in_place)
+		memset(t->dst.memory, FILLER, t->dst.size);
+	sg_copy_from_buffer(t->src.list, sg_nents(t->src.list), t->input, t->length);
+	return err;
 }
 
 static void finish(struct trial *t, int err)
@@ -164,7 +187,8 @@ static void submit_from_tasklet(struct tasklet_struct *tasklet)
 static int prepare(struct run *run, struct trial *t)
 {
 	struct key_pair *key = &run->keys[below(run, run->plan->keys)];
-	u32 flags = below(run, 4) ? CRYPTO_TFM_REQ_MAY_BACKLOG : 0;
+	u32 flags = below(run, 8) ? CRYPTO_TFM_REQ_MAY_BACKLOG : 0;
+	int err;
 
 	memset(t, 0, sizeof(*t));
 	init_completion(&t->done);
@@ -193,13 +217,16 @@ static int prepare(struct run *run, struct trial *t)
 	skcipher_request_set_callback(t->req, flags, callback, t);
 	skcipher_request_set_crypt(t->req, t->src.list, t->in_place ? t->src.list : t->dst.list,
 				   t->length, crypto_skcipher_ivsize(key->subject) ? t->iv + 1 : NULL);
-	return compute_expected(run, t, key->reference);
+	err = compute_expected(t, key->reference);
+	if (!err && run->plan->xts && !t->expected_err)
+		err = compute_displaced_iv(t, key->displaced);
+	return err;
 }
 
 static const char *judge_protocol(struct trial *t)
 {
-	bool may_sleep = !t->decrypt && !t->from_softirq &&
-			 (t->req->base.flags & CRYPTO_TFM_REQ_MAY_BACKLOG);
+	u32 flags = t->req->base.flags;
+	bool like_dm_crypt = !t->from_softirq && !(flags & CRYPTO_TFM_REQ_MAY_SLEEP);
 
 	if (atomic_read(&t->completions) != 1)
 		return "completed more than once";
@@ -207,10 +234,13 @@ static const char *judge_protocol(struct trial *t)
 		return "a backlog notice without -EBUSY, or the reverse";
 	if (t->err != t->expected_err)
 		return "wrong error code";
-	/* CTR has one operation, so the driver takes its decryption for an encryption. */
-	if (t->returned == -EINPROGRESS && !t->callback_in_softirq && !may_sleep &&
-	    (t->from_softirq || crypto_skcipher_blocksize(crypto_skcipher_reqtfm(t->req)) > 1))
-		return "called back with bottom halves on";
+	if (t->returned != -EINPROGRESS)
+		return NULL;
+	/* In softirq the CPU's driver may defer a request too. */
+	if (!t->from_softirq && !(flags & CRYPTO_TFM_REQ_MAY_BACKLOG))
+		return "deferred a request that allows no backlog";
+	if (t->callback_in_softirq == like_dm_crypt)
+		return "called back in the wrong context";
 	return NULL;
 }
 
@@ -249,9 +279,11 @@ static int run_wave(struct run *run, unsigned int count)
 			tasklet_schedule(&t->tasklet);
 		else
 			submit(t);
-		/* As a file system may do to a page under write-back. Then any bytes are right. */
-		if (run->plan->rewrite_sources)
+		/* As a file system may do to a page, and tcrypt to an IV. Any bytes are then right. */
+		if (run->plan->rewrite_sources) {
 			prandom_bytes_state(&run->random, t->src.memory, t->src.size);
+			prandom_bytes_state(&run->random, t->iv, sizeof(t->iv));
+		}
 	}
 	for (t = run->trials; !err && t < end; t++) {
 		wait_for_completion(&t->done);
@@ -292,15 +324,43 @@ static int set_keys(struct run *run, struct key_pair *pair)
 			return -EBADMSG;
 		}
 	} while (subject);
-	return 0;
+	return pair->displaced ? crypto_skcipher_setkey(pair->displaced, key, length) : 0;
 }
 
 static int open_keys(struct run *run, struct key_pair *pair)
 {
 	pair->subject = crypto_alloc_skcipher(run->plan->driver, 0, 0);
 	pair->reference = crypto_alloc_skcipher(run->plan->reference, 0, CRYPTO_ALG_ASYNC);
+	if (run->plan->xts)
+		pair->displaced = crypto_alloc_skcipher("xts(aes)", 0, CRYPTO_ALG_NEED_FALLBACK);
 	return PTR_ERR_OR_ZERO(pair->subject) ?: PTR_ERR_OR_ZERO(pair->reference) ?:
-	       set_keys(run, pair);
+	       PTR_ERR_OR_ZERO(pair->displaced) ?: set_keys(run, pair);
+}
+
+/* The driver must not sleep in any of these contexts but the last. */
+static void free_subject(struct crypto_skcipher *subject, unsigned int number)
+{
+	static DEFINE_SPINLOCK(lock);
+
+	switch (number % 4) {
+	case 1:
+		local_bh_disable();
+		crypto_free_skcipher(subject);
+		local_bh_enable();
+		break;
+	case 2:
+		spin_lock(&lock);
+		crypto_free_skcipher(subject);
+		spin_unlock(&lock);
+		break;
+	case 3:
+		spin_lock_irq(&lock);
+		crypto_free_skcipher(subject);
+		spin_unlock_irq(&lock);
+		break;
+	default:
+		crypto_free_skcipher(subject);
+	}
 }
 
 int gpucrypt_test_compare(const struct comparison *plan)
@@ -320,14 +380,10 @@ int gpucrypt_test_compare(const struct comparison *plan)
 		      set_keys(&run, &run.keys[below(&run, plan->keys)]);
 		cond_resched();
 	}
-	/* Every other one is freed as from a callback, where the driver must not sleep. */
 	for (i = 0; run.keys && i < plan->keys; i++) {
 		crypto_free_skcipher(run.keys[i].reference);
-		if (i % 2)
-			local_bh_disable();
-		crypto_free_skcipher(run.keys[i].subject);
-		if (i % 2)
-			local_bh_enable();
+		crypto_free_skcipher(run.keys[i].displaced);
+		free_subject(run.keys[i].subject, i);
 	}
 	kfree(run.keys);
 	kvfree(run.trials);

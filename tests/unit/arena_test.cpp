@@ -20,7 +20,8 @@ static_assert(sizeof(gpucrypt_attach) == 192 && sizeof(gpucrypt_descriptor) == 6
               sizeof(gpucrypt_control) == 384 && sizeof(gpucrypt_key_slot) == 128 &&
               sizeof(gpucrypt_ring_front) == GPUCRYPT_LINE);
 static_assert(GPUCRYPT_IOC_ATTACH == 0xc0c0b840 && GPUCRYPT_IOC_DETACH == 0xb841 &&
-              GPUCRYPT_IOC_SELFTEST == 0xb842);
+              GPUCRYPT_IOC_SELFTEST == 0xb842 && GPUCRYPT_IOC_STANDBY == 0xb843 &&
+              GPUCRYPT_IOC_USAGE == 0x8018b844);
 
 TEST(Geometry, ShrinksWhatWasNotAskedForToFitTheBudget) {
     EXPECT_EQ(complete_geometry({}, 16, 1 << 30).ring_depth, 1024);
@@ -44,13 +45,19 @@ TEST(Arena, PrefersTheNodeThatItIsGiven) {
     }
 }
 
-class ArenaFile : public testing::Test {
+class GuestArena : public testing::Test {
 protected:
-    ~ArenaFile() override { fs::remove(path); }
+    ~GuestArena() override { fs::remove(path); }
 
     void write(const std::string& content, fs::perms mode = fs::perms{0600}) {
         std::ofstream(path) << content;
         fs::permissions(path, mode);
+    }
+
+    Arena kept() {
+        Arena arena = Arena::in_file(path, {}, -1);
+        arena.keep_file();
+        return arena;
     }
 
     void expect_refusal(const char* cause) {
@@ -61,33 +68,44 @@ protected:
     fs::path path = fmt::format("/dev/shm/gpucrypt-test-{}", ::getpid());
 };
 
-TEST_F(ArenaFile, IsCreatedPrivateWithASizeThatPciTakes) {
-    EXPECT_EQ(Arena::in_file(path, {}, -1).geometry().ring_count, 7);
+TEST_F(GuestArena, IsCreatedPrivateWithASizeThatPciTakes) {
+    EXPECT_EQ(kept().geometry().ring_count, 7);
     EXPECT_EQ(fs::file_size(path), 32 << 20);
     EXPECT_EQ(fs::status(path).permissions(), fs::perms{0600});
 }
 
-TEST_F(ArenaFile, KeepsItsDataForAGuestThatStillUsesIt) {
-    Arena::in_file(path, {}, -1).bytes()[1 << 20] = 42;
+TEST_F(GuestArena, KeepsItsDataForAGuestThatStillUsesIt) {
+    kept().bytes()[1 << 20] = 42;
     EXPECT_EQ(Arena::in_file(path, {}, -1).bytes()[1 << 20], 42);
 }
 
-TEST_F(ArenaFile, ServesOneWorker) {
+TEST_F(GuestArena, IsLeftAsItWasFoundByAStartThatFails) {
+    Arena::in_file(path, {}, -1);
+    EXPECT_FALSE(fs::exists(path));
+    write("");
+    Arena::in_file(path, {}, -1);
+    EXPECT_EQ(fs::file_size(path), 0);
+    kept();
+    Arena::in_file(path, {}, -1);
+    EXPECT_EQ(fs::file_size(path), 32 << 20);
+}
+
+TEST_F(GuestArena, ServesOneWorker) {
     const Arena first = Arena::in_file(path, {}, -1);
     expect_refusal("another worker");
 }
 
-TEST_F(ArenaFile, MustBePrivate) {
+TEST_F(GuestArena, MustBePrivate) {
     write("", fs::perms{0644});
     expect_refusal("chmod o=");
 }
 
-TEST_F(ArenaFile, MustBeLargeEnough) {
+TEST_F(GuestArena, MustBeLargeEnough) {
     write("small");
     expect_refusal("at least");
 }
 
-TEST_F(ArenaFile, IsNeverMadeOfSomeoneElsesData) {
+TEST_F(GuestArena, IsNeverMadeOfSomeoneElsesData) {
     const std::string content(1 << 20, 'x');
     write(content);
     expect_refusal("something other than an arena");

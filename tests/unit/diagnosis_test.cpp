@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <functional>
+
 namespace gpucrypt::cli {
 namespace {
 
@@ -11,6 +13,11 @@ using testing::HasSubstr;
 class Doctor : public testing::Test {
 protected:
     Doctor() {
+        facts.module = Snapshot{};
+        facts.kernel = "6.12.1-amd64";
+        facts.module_installed = true;
+        facts.storage.volumes_known = true;
+        facts.storage.volumes = {{"home", "aes-xts-plain64", 4096}};
         module().protocol = 1;
         module().serving = 1;
         module().drivers = {{"gpu-xts-aes", "xts(aes)", 1000, "passed", true, "xts-aes-aesni", 1},
@@ -27,11 +34,18 @@ protected:
         EXPECT_THAT(findings[0].remedy, HasSubstr(remedy));
     }
 
-    Facts facts{Snapshot{}, "6.12.1-amd64",
-                true,       false,
-                false,      "",
-                true,       {{"home", "aes-xts-plain64", 4096}},
-                {}};
+    /// Makes `home` a LUKS2 volume with 512-byte sectors that could have larger ones.
+    Volume& offloaded_small_sectors() {
+        module().counters = {{"bytes_offloaded", 1000}, {"bytes_cpu", 1000}};
+        Volume& volume = facts.storage.volumes[0];
+        volume = {"home", "aes-xts-plain64", 512, 1 << 20, {}, true, "8:1", "LUKS2"};
+        volume.header = Header{"/dev/sda1", 2, volume.cipher};
+        volume.physical_block_bytes = volume.file_system_unit = 4096;
+        volume.file_system = "ext4";
+        return volume;
+    }
+
+    Facts facts;
 };
 
 TEST_F(Doctor, FindsNothingOnAHealthyMachine) { EXPECT_TRUE(diagnose(facts).empty()); }
@@ -43,6 +57,8 @@ TEST_F(Doctor, TellsTheCausesOfAMissingModuleApart) {
     expect_only(Finding::problem, "Secure Boot", "mokutil --import");
     facts.module_installed = false;
     expect_only(Finding::problem, "not installed", "linux-headers-6.12.1-amd64");
+    facts.fips = true;
+    expect_only(Finding::problem, "FIPS mode", "on the CPU");
 }
 
 TEST_F(Doctor, TellsTheCausesOfAMissingWorkerApart) {
@@ -69,21 +85,75 @@ TEST_F(Doctor, NamesAnotherProtocol) {
 }
 
 TEST_F(Doctor, NamesVolumesThatWereOpenedTooEarly) {
-    facts.volumes.push_back({"other", "serpent-xts-plain64", 4096});
+    facts.storage.volumes.push_back({"other", "serpent-xts-plain64", 4096});
     module().drivers[0].transforms = 0;
-    expect_only(Finding::problem, "cannot use it: home.", "cryptsetup refresh");
+    expect_only(Finding::problem, "cannot use it: home.", "Close home and open it as before");
 }
 
 TEST_F(Doctor, CountsOneTransformForAllEssivVolumes) {
-    facts.volumes = {{"a", "aes-cbc-essiv:sha256", 4096}, {"b", "aes-cbc-essiv:sha256", 4096}};
-    expect_only(Finding::problem, "a, b", "cryptsetup refresh");
+    facts.storage.volumes = {{"a", "aes-cbc-essiv:sha256", 4096},
+                             {"b", "aes-cbc-essiv:sha256", 4096}};
+    expect_only(Finding::problem, "a, b", "Close a, b");
     module().drivers[1].transforms = 1;
     EXPECT_TRUE(diagnose(facts).empty());
 }
 
-TEST_F(Doctor, NotesSmallSectors) {
-    facts.volumes[0].sector_bytes = 512;
-    expect_only(Finding::note, "512-byte", "--sector-size 4096");
+TEST_F(Doctor, GivesARefreshWithEveryFlagAndTheNameAsOneWord) {
+    Volume& volume = offloaded_small_sectors();
+    module().drivers[0].transforms = 0;
+    module().counters.clear();
+    volume.name = "it's $HOME";
+    volume.options = {"allow_discards", "no_read_workqueue"};
+    volume.key_in_keyring = false;
+    expect_only(Finding::problem, "cannot use it",
+                "\n    cryptsetup refresh --disable-keyring --allow-discards "
+                R"(--perf-no_read_workqueue 'it'\''s $HOME')");
+    volume.options.emplace_back("a_flag_from_the_future");
+    EXPECT_THAT(diagnose(facts).at(0).remedy, testing::Not(HasSubstr("cryptsetup")));
+}
+
+TEST_F(Doctor, AdvisesLargerSectorsWithTheWayBack) {
+    offloaded_small_sectors().options = {"allow_discards"};
+    expect_only(Finding::note, "512-byte",
+                "\n    cryptsetup reencrypt --sector-size 4096 /dev/sda1"
+                "\n    cryptsetup refresh --allow-discards home\n  The way back:"
+                "\n    cryptsetup reencrypt --sector-size 512 /dev/sda1");
+}
+
+TEST_F(Doctor, KeepsQuietAboutSectorsUnlessSafeAndUseful) {
+    const std::vector<std::function<void(Volume&)>> objections = {
+        [](Volume& v) { v.kind = "LUKS1"; },
+        [](Volume& v) { v.header.reset(); },
+        [](Volume& v) { v.bytes += 512; },
+        [](Volume& v) { v.options = {"integrity:32:aead"}; },
+        [](Volume& v) { v.physical_block_bytes = 512; },
+        [](Volume& v) { v.file_system = "LVM2_member"; },
+        [](Volume& v) { v.file_system_unit = 512; },
+        [](Volume& v) { v.cipher = "serpent-xts-plain64"; },
+        [this](Volume&) { module().counters["bytes_offloaded"] = 10; }};
+    for (const auto& objection : objections) {
+        objection(offloaded_small_sectors());
+        EXPECT_TRUE(diagnose(facts).empty()) << "objection " << &objection - objections.data();
+    }
+}
+
+TEST_F(Doctor, NeverAdvisesReencryptingADetachedHeaderByItself) {
+    facts.storage.headers = {{"/dev/sdb", 2, "capi:gpu-xts-aes-plain64", 512, false}};
+    expect_only(Finding::problem, "/dev/sdb",
+                "--cipher aes-xts-plain64 --sector-size 512 /dev/sdb");
+    facts.storage.headers[0].detached = true;
+    expect_only(Finding::problem, "/dev/sdb", "do not re-encrypt it by itself");
+}
+
+TEST_F(Doctor, NamesDevicesThatDoNotAnswer) {
+    facts.storage.silent = {"/dev/dm-0"};
+    expect_only(Finding::problem, "not checked: /dev/dm-0", "dmesg");
+}
+
+TEST_F(Doctor, FindsNoFaultWithAWorkerOnStandby) {
+    module().serving = 0;
+    module().standby = 1;
+    expect_only(Finding::note, "standby", "--release-after 0");
 }
 
 TEST_F(Doctor, NotesThatNewKernelsCloseAfAlg) {
@@ -95,11 +165,15 @@ TEST_F(Doctor, NotesThatNewKernelsCloseAfAlg) {
 
 TEST(Volumes, ComeFromDmsetupsTables) {
     const auto volumes = parse_volumes(
-        "my disk: 0 8 crypt aes-xts-plain64 :64:logon:k 0 8:1 32768 1 sector_size:4096\n"
+        "my disk: 0 8 crypt aes-xts-plain64 :64:logon:k 0 8:1 32768 2 "
+        "allow_discards sector_size:4096\n"
         "swap: 0 8 crypt capi:cbc(aes)-plain 00 0 8:2 0\nNo devices found\n");
     ASSERT_EQ(volumes.size(), 2);
     EXPECT_EQ(volumes[0].name, "my disk");
     EXPECT_EQ(volumes[0].sector_bytes, 4096);
+    EXPECT_THAT(volumes[0].options, testing::ElementsAre("allow_discards"));
+    EXPECT_TRUE(volumes[0].key_in_keyring);
+    EXPECT_EQ(volumes[0].device_number, "8:1");
     EXPECT_EQ(volumes[1].cipher, "capi:cbc(aes)-plain");
     EXPECT_EQ(volumes[1].sector_bytes, 512);
 }

@@ -37,7 +37,7 @@ Outcome simulate(gpucrypt_flow& flow, const Machine& machine, u64 duration_ns) {
             now = std::max(now, due.front());
             due.pop_front();
             gpucrypt_flow_finished(&flow, length, now);
-        } else if (gpucrypt_flow_decide(&flow, length, true) == GPUCRYPT_OFFLOAD) {
+        } else if (gpucrypt_flow_decide(&flow, length) == GPUCRYPT_OFFLOAD) {
             gpucrypt_flow_sent(&flow, length, now);
             if (gpucrypt_cost_due(&flow.copies)) {
                 gpucrypt_cost_sample(&flow.copies, length, machine.copies_ns);
@@ -63,17 +63,27 @@ Outcome simulate(const Machine& machine) {
     return simulate(flow, machine, 1'000'000'000);
 }
 
-TEST(Policy, KeepsCallersThatCannotBacklog) {
+TEST(Policy, KeepsRequestsShorterThanASector) {
     gpucrypt_flow flow{};
     simulate(flow, {6000, 1000, 150'000, 1024}, 10'000'000);
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, length, true), GPUCRYPT_OFFLOAD);
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, length, false), GPUCRYPT_KEEP_ORDERED);
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, 16, true), GPUCRYPT_KEEP_CHEAPER);
+    EXPECT_EQ(gpucrypt_flow_decide(&flow, length), GPUCRYPT_OFFLOAD);
+    EXPECT_EQ(gpucrypt_flow_decide(&flow, 16), GPUCRYPT_KEEP_CHEAPER);
+}
+
+TEST(Policy, ReportsAGainOnlyWhereOffloadingIsFaster) {
+    gpucrypt_flow deep{};
+    simulate(deep, {6000, 1000, 150'000, 1024}, 100'000'000);
+    EXPECT_TRUE(gpucrypt_flow_gains(&deep, length));
+    gpucrypt_flow lone{};
+    for (int step = 0; step < 1000; ++step) {
+        simulate(lone, {6000, 1000, 150'000, 1}, 500'000);
+        ASSERT_FALSE(gpucrypt_flow_gains(&lone, length));
+    }
 }
 
 TEST(Policy, MeasuresTheCpuFirst) {
     gpucrypt_flow flow{};
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, length, true), GPUCRYPT_KEEP_UNMEASURED);
+    EXPECT_EQ(gpucrypt_flow_decide(&flow, length), GPUCRYPT_KEEP_UNMEASURED);
 }
 
 TEST(Policy, KeepsWorkThatCostsLessThanItsCopies) {

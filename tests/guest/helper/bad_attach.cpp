@@ -73,6 +73,8 @@ void bad_attach(const Arguments& /*arguments*/) {
     if (good.features != GPUCRYPT_FEATURES) {
         fail("the module accepted features that it lacks");
     }
+    expect("standby while attached", EBUSY, ::ioctl(file, GPUCRYPT_IOC_STANDBY));
+    expect("usage to nowhere", EFAULT, ::ioctl(file, GPUCRYPT_IOC_USAGE, nullptr));
     expect("a second attach", EBUSY, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &good));
     const ModuleDevice other;
     expect("the same arena twice", EBUSY, ::ioctl(other.descriptor(), GPUCRYPT_IOC_ATTACH, &good));

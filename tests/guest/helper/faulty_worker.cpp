@@ -24,7 +24,11 @@ public:
 
     void run(resident::Launch launch) override {
         launch.arena = arena_.bytes().data();
-        if (triggered == 0 && fault_ != "wrong-from-the-start") {
+        if (fault_ == "wrong-in-batches") {
+            for_each_ring(launch, skip_a_batch);
+            launch.idle_ns = 0;  // Or it would also take the next batch, honestly.
+            honest_->run(launch);
+        } else if (triggered == 0 && fault_ != "wrong-from-the-start") {
             honest_->run(launch);
         } else if (fault_ == "never") {
             std::this_thread::sleep_for(10ms);
@@ -59,6 +63,12 @@ private:
             const auto* request =
                 reinterpret_cast<const gpucrypt_descriptor*>(ring.descriptor(progress.fetched++));
             post(ring, progress, request->cookie, request->tag);
+        }
+    }
+
+    static void skip_a_batch(resident::RingView ring, resident::Progress& progress) {
+        if (static_cast<u32>(gpucrypt_load_acquire(&ring.tail())) - progress.fetched > 1) {
+            complete_without_working(ring, progress);
         }
     }
 
@@ -107,7 +117,7 @@ void faulty_worker(const Arguments& arguments) {
     Server server(engine, arena, {});
     EngineInfo info = engine.info();
     info.numa_node = arguments.size() > 1 ? std::stoi(arguments[1]) : -1;
-    serve_module(server, arena, info, stop);
+    serve_module(server, arena, info, Duration::zero(), stop);
 }
 
 }  // namespace gpucrypt::test

@@ -16,6 +16,9 @@ void kcapi_vectors(const Arguments& arguments);
 /// STEP_US LAST_US: lone requests, with ever longer gaps between them.
 void sweep_gaps(const Arguments& arguments);
 
+/// Two asynchronous reads from one CBC socket; prints their results and the bytes.
+void paired_reads(const Arguments& arguments);
+
 /// PID KEY MARKER: prints what the worker's arena holds of an AES-256-XTS key and a text.
 void search_arena(const Arguments& arguments);
 

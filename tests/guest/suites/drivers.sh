@@ -2,11 +2,15 @@
 # shellcheck shell=bash
 # The four drivers, the device and the parameters.
 
-compare() {
-	local generic=aes-generic
-	! grep -q 'aes-lib' /proc/crypto || generic=aes-lib
-	modprobe gpucrypt_test generic=$generic "$@"
-	rmmod gpucrypt_test
+# Without AES-NI the xts template is the CPU's driver, and XTS of any length is offloaded.
+start_on_generic_ciphers() {
+	# The test's shell is a child that ends with it.
+	trap 'modprobe aesni-intel' EXIT
+	# Or a look-up of a cipher would load it again.
+	mkdir -p /etc/modprobe.d
+	echo 'blacklist aesni_intel' >/etc/modprobe.d/generic.conf
+	eventually rmmod aesni-intel 2>/dev/null
+	start
 }
 
 expect_consistent_counters() {
@@ -27,7 +31,7 @@ test_kernel_self_tests_pass_without_and_with_a_worker() {
 
 test_split_and_misaligned_requests_match_the_generic_ciphers() {
 	start
-	compare requests="$(by_effort 256 2048)" in_flight=64
+	compare requests="$(by_effort 320 2048)" in_flight=64
 	expect_served 700
 	expect from_softirq -gt 0
 	compare requests=12 in_flight=4 max_length=400000 seed=2
@@ -57,22 +61,43 @@ test_a_full_ring_or_key_table_loses_no_request() {
 	expect_consistent_counters
 }
 
-test_sources_rewritten_in_flight_raise_no_false_alarm() {
+test_sources_and_ivs_rewritten_in_flight_raise_no_false_alarm() {
 	load_module verify_every=1
 	start_worker
-	compare requests=128 rewrite_sources=1
+	compare requests=160 rewrite_sources=1
 	expect verified -gt 300
 	expect mismatches -eq 0
 }
 
 test_published_vectors_pass_through_libkcapi() {
 	need_af_alg
-	start
+	start_on_generic_ciphers
 	local count
 	count=$(guest-helper kcapi-vectors vectors.txt)
 	((count > 150))
 	expect offloaded -eq "$count"
 	expect replayed -eq 0
+}
+
+test_ciphertext_stealing_is_offloaded_where_its_output_iv_is_known() {
+	start
+	compare requests=128 keys=1
+	expect cpu_unknown_iv -gt 10
+	shut_down
+	start_on_generic_ciphers
+	compare requests=128 keys=1
+	expect cpu_unknown_iv -eq 0
+	expect_served 300
+}
+
+test_every_measured_cost_is_reported() {
+	load_module offload=auto
+	start_worker
+	load_test_module requests=0
+	poke every_size
+	expect_equal "$(cat "$MODULE"/costs_by_op/* | grep -c '^op=.* copies_ns=[0-9]*$')" 70
+	expect_equal "$(gpucrypt status --json | grep -c cipher_ns)" 70
+	expect_equal "$(grep -vc '^op=.* copies_ns=[0-9]*$' "$MODULE/costs")" 0
 }
 
 test_no_wake_up_is_lost_around_the_idle_time() {

@@ -96,6 +96,31 @@ test_a_worker_that_fails_the_known_answers_never_serves() {
 	expect offloaded -eq 0
 }
 
+test_a_worker_that_is_wrong_only_in_batches_never_serves() {
+	load_module
+	expect_refusal 3 'known answers' timeout "$PATIENCE" guest-helper faulty-worker wrong-in-batches
+	expect attachments -eq 0
+}
+
+test_a_probe_that_finds_no_memory_is_tried_again() {
+	local failing=/sys/kernel/debug/failslab start
+	[[ -d $failing ]] || skip "only the debug kernel can fail an allocation"
+	load_module
+	start=0x$(awk '$3 == "gpucrypt_probe" { print $1 }' /proc/kallsyms)
+	printf '%#x' "$start" >$failing/require-start
+	printf '%#x' $((start + 1024)) >$failing/require-end
+	echo N >$failing/ignore-gfp-wait
+	echo 0 >$failing/verbose
+	echo 1 >$failing/times
+	echo 100 >$failing/probability
+	start_worker
+	echo 0 >$failing/probability
+	state_is last_end probe_error
+	open_volume
+	start_load
+	finish_load
+}
+
 test_a_four_entry_ring_under_deep_io_loses_nothing() {
 	start --ring-depth 4
 	open_volume --sector-size 512

@@ -81,71 +81,52 @@ test_doctor_names_a_missing_module_gpu_and_worker() {
 	gpucrypt doctor
 }
 
-test_refresh_moves_a_mounted_volume_that_was_opened_too_early() {
-	format_luks luks2 --key-size 512 --sector-size 512
-	open_luks
-	mkfs.ext4 -q -b 4096 "$VOLUME" 16M
-	mount "$VOLUME" /mnt
-	start
-	expect_text 'opened before the module loaded.*: volume' gpucrypt doctor
-	expect_text 'volume has 512-byte sectors' gpucrypt doctor
-	cryptsetup refresh --key-file "$KEY" volume
-	gpucrypt doctor >/dev/null
-	cp "$DATA" /mnt/file
-	sync
-	expect_served 1024
+# heavy_traffic: reads from a volume on dm-zero, until the test ends.
+heavy_traffic() {
+	dmsetup create zeros --table '0 2097152 zero'
+	DISK=/dev/mapper/zeros NAME=busy open_volume
+	fio --name=busy --filename=/dev/mapper/busy --bs=1m --direct=1 --time_based --runtime=1h \
+		>/dev/null &
 }
 
-use_small_disk() {
-	rm -f /tmp/image
-	truncate -s 20M /tmp/image
-	DISK=$(losetup --find --show /tmp/image)
+test_a_worker_with_no_gain_stands_by_and_comes_back_when_wanted() {
+	load_module
+	start_worker --release-after 2
+	sleep 5
+	state_is serving 1
+	echo auto >"$PARAMETERS/offload"
+	eventually state_is standby 1
+	expect_equal "$(pidof gpucryptd)" "$WORKER"
+	expect_equal "$(state serving) $(state erasure_unconfirmed)" '0 0'
+	expect_text 'brought no gain and was released' gpucrypt status
+	expect_text '^gpucrypt_workers_standby 1' gpucrypt status --prometheus
+	gpucrypt doctor >/dev/null
+	gpucrypt wait --timeout 0
+	sleep 3
+	expect attachments -eq 1
+
+	heavy_traffic
+	eventually is attachments -eq 2
+	eventually is offloaded -gt 0
+	killall fio
+	eventually state_is standby 1
+	expect_text '^module: passed' gpucrypt selftest --engine emulated
+	eventually state_is standby 1
+	echo always >"$PARAMETERS/offload"
+	gpucrypt wait
+	open_volume
+	start_load
+	expect replayed -eq 0
+	finish_load
 }
 
-# reencrypt OPTION...: DATA survives it, and the stock kernel opens the result.
-reencrypt() {
-	open_luks
-	write_file "$DATA" "$VOLUME"
-	[[ $1 == --sector-size ]] || cryptsetup close volume
-	cryptsetup reencrypt --batch-mode --key-file "$KEY" --pbkdf pbkdf2 \
-		--pbkdf-force-iterations 1000 "$@" "$DISK"
-	[[ $1 != --sector-size ]] || cryptsetup close volume
-	gpucrypt doctor >/dev/null
+test_a_worker_told_to_keep_its_gpu_does_so_and_one_on_standby_stops() {
+	load_module offload=auto
+	start_worker --release-after 0
+	spawn_worker --release-after 1
+	eventually state_is standby 1
+	sleep 2
+	state_is serving 1
 	stop_worker
-	eventually unload_module
-	open_luks
-	read_mebibyte "$VOLUME" | cmp - "$DATA"
-}
-
-test_there_is_a_way_back_from_a_header_that_names_the_driver() {
-	local type
-	for type in luks1 luks2; do
-		shut_down
-		use_small_disk
-		start
-		format_luks $type --cipher capi:gpu-xts-aes-plain64 --key-size 512 --offset 32768
-		expect_text "LUKS header of $DISK names" gpucrypt doctor
-		reencrypt --cipher aes-xts-plain64
-	done
-}
-
-test_small_sectors_can_be_made_large() {
-	use_small_disk
-	start
-	format_luks luks2 --key-size 512 --sector-size 512 --offset 32768
-	reencrypt --sector-size 4096
-	expect_text 'sector size: +4096' cryptsetup status volume
-}
-
-test_naming_the_old_driver_recovers_a_long_xts_file() {
-	need_af_alg
-	local old options=(--quiet --keyfd 3 --iv 000102030405060708090a0b0c0d0e0f)
-	kcapi-enc --encrypt "${options[@]}" -c 'xts(aes)' -i "$DATA" -o /tmp/sealed 3<"$KEY"
-	start
-	old=$(gpucrypt status --json | sed -n 's/.*"best_other": "\(xts.*\)".*/\1/p')
-	kcapi-enc --decrypt "${options[@]}" -c 'xts(aes)' -i /tmp/sealed -o /tmp/ours 3<"$KEY"
-	cmp -n 61440 /tmp/ours "$DATA"
-	cmp -s /tmp/ours "$DATA" || echo "past the first chunk, gpucrypt differs from $old"
-	kcapi-enc --decrypt "${options[@]}" -c "$old" -i /tmp/sealed -o /tmp/back 3<"$KEY"
-	cmp /tmp/back "$DATA"
+	state_is standby 0
 }

@@ -50,6 +50,54 @@ test_erasure_ends_when_the_worker_is_stuck_and_says_so() {
 	expect_equal "$(<"$MODULE/erasure_unconfirmed")" 0
 }
 
+test_stuck_workers_delay_an_erasure_by_one_time_out_in_all() {
+	local cpu workers=() limit started
+	start
+	workers+=("$WORKER")
+	spawn_worker
+	workers+=("$WORKER")
+	gpucrypt wait --workers 2
+	open_volume --perf-no_write_workqueue
+	for cpu in 1 2; do
+		taskset $cpu dd if="$DATA" of="$VOLUME" bs=65536 count=1 oflag=direct status=none
+	done
+	expect_equal "$(grep -c 'requests=16 ' "$MODULE/workers")" 2
+	limit=$((2 * $(<"$PARAMETERS/timeout_ms")))
+	echo $limit >"$PARAMETERS/timeout_ms"
+	kill -STOP "${workers[@]}"
+	started=$(milliseconds)
+	dmsetup remove volume
+	(($(milliseconds) - started < 2 * limit))
+	expect timeouts -eq 2
+	state_is erasure_unconfirmed 2
+}
+
+key_is_gone() { [[ $(search) != key* ]]; }
+
+test_a_worker_that_dies_during_an_erasure_leaves_it_unconfirmed() {
+	expose_secrets
+	echo 60000 >"$PARAMETERS/timeout_ms"
+	kill -STOP "$WORKER"
+	dmsetup remove volume &
+	eventually key_is_gone
+	stop_worker KILL
+	wait
+	state_is erasure_unconfirmed 1
+}
+
+# A large arena takes a while to clear, and the key still remembers a worker in that place.
+test_an_erasure_during_an_attach_is_not_lost() {
+	local row
+	expose_secrets
+	stop_worker
+	spawn_worker --rings 16 --ring-depth 4096
+	until read -r row <"$MODULE/workers" && [[ $row ]]; do :; done
+	dmsetup remove volume
+	gpucrypt wait --timeout "$PATIENCE"
+	expect timeouts -eq 0
+	expect attachments -eq 2
+}
+
 test_the_worker_is_safe_in_the_write_back_path() {
 	start
 	local process=/proc/$WORKER no_io=0x80000 written

@@ -14,10 +14,10 @@ PROGRAMS = [BUILD / "bin" / name for name in ("gpucryptd", "gpucrypt", "gpucrypt
 
 STOCK_MODULES = """
     virtio_pci virtio_blk virtio_console 9p 9pnet_virtio
-    brd loop dm-crypt dm-zero ext4 ecryptfs
-    aesni-intel aes_generic xts cbc ctr ecb essiv cts cryptd authenc tcrypt
+    brd loop dm-crypt dm-integrity dm-zero ext4 xfs ecryptfs
+    aesni-intel aes_generic xts cbc ctr ecb essiv cts lrw cryptd authenc tcrypt
     algif_skcipher algif_hash crypto_user crc32c_generic sha256_generic sha512_generic md5
-    drbg ansi_cprng jitterentropy_rng
+    crc32_generic crc32_cryptoapi hmac drbg ansi_cprng jitterentropy_rng
 """.split()
 
 

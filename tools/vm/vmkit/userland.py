@@ -25,8 +25,10 @@ PROGRAMS = {
     "kcapi-tools": ["kcapi-enc"],
     "keyutils": ["keyctl"],
     "kmod": ["kmod"],
+    "lvm2": ["lvm"],
     "mount": ["mount", "umount", "losetup"],
-    "util-linux": ["setpriv"],
+    "util-linux": ["blkid", "setpriv"],
+    "xfsprogs": ["mkfs.xfs"],
 }
 # Loaded with dlopen, so no program's header names them.
 PLUGINS = {

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# The commands that `gpucrypt doctor` gives, run as it gives them.
+
+advice() { { gpucrypt doctor "$@" || true; } | sed -n 's/^    cryptsetup //p'; }
+
+# follow COMMAND: with the passphrase from a file, and a quick hash of it.
+follow() {
+	local quick=
+	[[ $1 != reencrypt* ]] || quick='--batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000'
+	eval "cryptsetup --key-file $KEY $quick $1"
+}
+
+table() { dmsetup table volume; }
+
+# A RAM disk has 512-byte sectors on 4096-byte physical blocks.
+use_ram_disk() {
+	modprobe brd rd_nr=1 rd_size=$((${1:-20} << 10))
+	DISK=/dev/ram0
+}
+
+# open_offloaded OPTION...: a LUKS2 volume with 512-byte sectors, which a worker has served.
+open_offloaded() {
+	format_luks luks2 --key-size 512 --sector-size 512 --offset 32768
+	start
+	open_luks "$@"
+	write_file "$DATA" "$VOLUME"
+	expect_served 2048
+}
+
+test_a_refresh_moves_a_mounted_volume_and_keeps_its_flags() {
+	local before
+	format_luks luks2 --key-size 512 --sector-size 512
+	open_luks --allow-discards --perf-no_write_workqueue --perf-same_cpu_crypt --disable-keyring
+	mkfs.ext4 -q -b 4096 -E nodiscard "$VOLUME" 16M
+	mount "$VOLUME" /mnt
+	before=$(table)
+	start
+	expect_text 'opened before the module loaded.*: volume' gpucrypt doctor
+	follow "$(advice)"
+	expect_equal "$(table)" "$before"
+	gpucrypt doctor >/dev/null
+	cp "$DATA" /mnt/file
+	sync
+	expect_served 1024
+}
+
+test_no_refresh_is_advised_for_a_plain_volume_or_a_detached_header() {
+	# This header stays on the disk, and must not be taken for the volume's.
+	format_luks luks2 --key-size 512
+	truncate -s 16M /tmp/header
+	format_luks luks2 --key-size 512 --header /tmp/header
+	open_luks --header /tmp/header
+	DISK=$(losetup --find --show "$DATA") NAME=plain open_volume
+	start
+	expect_text 'Close (plain, volume|volume, plain) and open' gpucrypt doctor
+	expect_equal "$(advice)" ''
+}
+
+test_larger_sectors_and_the_way_back_keep_the_files_and_the_flags() {
+	local steps size=4096 first
+	use_ram_disk
+	open_offloaded --allow-discards
+	mkfs.ext4 -qF -b 4096 "$VOLUME" >/dev/null 2>&1
+	mount "$VOLUME" /mnt
+	cp "$DATA" /mnt/file
+	mapfile -t steps < <(advice)
+	expect_equal ${#steps[@]} 4
+	for first in 0 2; do
+		umount /mnt
+		follow "${steps[first]}"
+		follow "${steps[first + 1]}"
+		expect_text "sector size: +$size" cryptsetup status volume
+		expect_text allow_discards table
+		mount "$VOLUME" /mnt
+		cmp /mnt/file "$DATA"
+		size=512
+	done
+}
+
+# make_xfs DEVICE SECTOR_BYTES. It makes none under 300 MB unless it believes that it is being tested.
+make_xfs() { TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -qfK -b size=4096 -s "size=$2" "$1" >/dev/null 2>&1; }
+
+test_larger_sectors_are_not_advised_where_they_would_do_harm() {
+	use_ram_disk 48
+	open_offloaded
+	expect_equal "$(advice)" ''
+	make_xfs "$VOLUME" 4096
+	expect_text 'sector-size 4096 /dev/ram0' advice
+	make_xfs "$VOLUME" 512
+	expect_equal "$(advice)" ''
+	mkfs.ext4 -qF -b 1024 "$VOLUME" 2M >/dev/null
+	expect_equal "$(advice)" ''
+
+	local lvm=(--config 'activation { udev_sync = 0 udev_rules = 0 } backup { backup = 0 archive = 0 }')
+	lvm vgcreate "${lvm[@]}" -qq --yes group "$VOLUME"
+	lvm lvcreate "${lvm[@]}" -qq --yes --name inner --size 24M group
+	make_xfs /dev/mapper/group-inner 512
+	expect_equal "$(advice)" ''
+	lvm vgchange "${lvm[@]}" -qq --activate n group
+	expect_equal "$(advice)" ''
+	shut_down
+
+	# This disk could tear a 4096-byte sector in a power cut.
+	DISK=/dev/vda
+	open_offloaded
+	mkfs.ext4 -qF -b 4096 "$VOLUME" 4M >/dev/null 2>&1
+	expect_equal "$(advice)" ''
+}
+
+test_a_header_that_names_the_driver_can_be_changed() {
+	local type sectors=()
+	for type in luks1 luks2; do
+		shut_down
+		use_ram_disk 18
+		start
+		format_luks $type --cipher capi:gpu-xts-aes-plain64 --key-size 512 --offset 32768 \
+			"${sectors[@]}"
+		open_luks
+		write_file "$DATA" "$VOLUME"
+		cryptsetup close volume
+		expect_served 2048
+		expect_text "LUKS header of $DISK names" gpucrypt doctor
+		follow "$(advice)"
+		gpucrypt doctor >/dev/null
+		stop_worker
+		eventually unload_module
+		open_luks
+		expect_text 'sector size: +512' cryptsetup status volume
+		read_mebibyte "$VOLUME" | cmp - "$DATA"
+		sectors=(--sector-size 512)
+	done
+}
+
+test_a_backup_of_such_a_header_gets_no_command() {
+	load_module
+	format_luks luks2 --cipher capi:gpu-xts-aes-plain64 --key-size 512
+	cryptsetup luksHeaderBackup "$DISK" --header-backup-file /tmp/backup
+	dd if=/dev/zero of="$DISK" bs=4096 count=1 conv=fsync status=none
+	expect_text 'do not re-encrypt it by itself' gpucrypt doctor /tmp/backup
+	expect_equal "$(advice /tmp/backup)" ''
+}
