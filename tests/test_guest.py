@@ -91,6 +91,18 @@ def tell_monitor(folder, command):
     return b"Error" not in said
 
 
+def plug_arena(folder, number):
+    """QEMU aborts if a memory object goes into a second device, so each gets a new one."""
+    words = Path(f"/proc/{worker_of(folder)}/cmdline").read_text().split("\0")
+    if "--guest-arena" not in words:
+        return False
+    arena = Path(words[words.index("--guest-arena") + 1])
+    memory = f"id=arena{number},mem-path={arena},size={arena.stat().st_size},share=on"
+    tell_monitor(folder, f"object_add memory-backend-file,{memory}")
+    device = f"ivshmem-plain,memdev=arena{number},bus=arena_port,id=ivshmem"
+    return tell_monitor(folder, f"device_add {device}")
+
+
 def worker_is_released(folder, _):
     try:
         return not re.search("/dev/nvidia|/dev/shm/", files_held(worker_of(folder)))
@@ -99,7 +111,12 @@ def worker_is_released(folder, _):
 
 
 # The guest asks with a file of this name, which is removed once the answer is true.
-REQUESTS = {"signal": signal_worker, "monitor": tell_monitor, "released": worker_is_released}
+REQUESTS = {
+    "signal": signal_worker,
+    "monitor": tell_monitor,
+    "plug": plug_arena,
+    "released": worker_is_released,
+}
 
 
 def run_guest(command, folder):

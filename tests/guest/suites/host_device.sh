@@ -44,7 +44,7 @@ test_unplugging_the_arena_under_load_loses_nothing() {
 		expect_equal "$(state last_end) $(state serving)" 'unplugged 0'
 		eventually is cpu_no_worker -gt $(($(counter cpu_no_worker) + 256))
 		stop_worker KILL 2>/dev/null || true
-		tell_qemu device_add ivshmem-plain,memdev=arena,bus=arena_port,id=ivshmem
+		ask_driver plug $round
 		eventually has_device
 		start_worker
 		expect_progress
