@@ -4,12 +4,8 @@ target_include_directories(reference SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIR})
 target_link_libraries(reference PUBLIC cuda_engine ${CMAKE_DL_LIBS})
 
 add_library(bench STATIC
-  bench.cpp load.cpp neighbour.cpp producer.cpp report.cpp sharing.cpp sweep.cpp)
+  bench.cpp load.cpp neighbour.cpp load_thread.cpp report.cpp sharing.cpp sweep.cpp)
 target_link_libraries(bench PUBLIC reference)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  # The instruction that the kernel's prefetchw() uses.
-  set_source_files_properties(producer.cpp PROPERTIES COMPILE_OPTIONS -mprfchw)
-endif()
 if(HAVE_CUDA)
   target_sources(bench PRIVATE gpu_probes.cpp probe_kernels.cu)
 else()

@@ -14,6 +14,7 @@ namespace gpucrypt::bench {
 namespace {
 
 constexpr u32 most_default_threads = 14;
+constexpr int exit_interrupted = 130;
 
 u32 cpu_count() { return usable_cpus().size(); }
 
@@ -65,18 +66,19 @@ Report describe_setting(const EngineInfo& info, const OpenSsl& openssl, const Op
 
 void measure_cipher(const OpenSsl& openssl, Report& report) {
     log("measuring the cipher in device memory");
-    report.ratios["resident_xts_gbps"] = measure_resident_gbps(aes::Op::xts_encrypt, 64, openssl);
-    report.ratios["resident_ctr128_gbps"] = measure_resident_gbps(aes::Op::ctr, 16, openssl);
+    report.ratios["resident_xts_gbps"] = measure_resident_gbps(Op::xts_encrypt, 64, openssl);
+    report.ratios["resident_ctr128_gbps"] = measure_resident_gbps(Op::ctr, 16, openssl);
 }
 
 }  // namespace
 
-void run(const EngineOptions& engine_options, const Options& given) {
+int run(const EngineOptions& engine_options, const Options& given) {
     const Options options = settle(given);
     const bool on_gpu = engine_options.name == "cuda";
     const auto wants = [&](const char* section) {
         return std::ranges::count(options.sections, section) != 0;
     };
+    const StopSignal stop;
     const OpenSsl openssl(options.openssl);
     Neighbours neighbours;
     while (on_gpu && wants("sharing") && neighbours.size() < most_neighbours) {
@@ -97,19 +99,26 @@ void run(const EngineOptions& engine_options, const Options& given) {
     // As many as gpucryptd would have here, whether or not a producer uses them.
     const u32 rings = std::max(
         options.threads, std::min({cpu_count(), most_useful_rings, engine->info().max_rings}));
-    const auto make_generator = [&](const Pacing& pacing) {
-        return std::make_unique<LoadGenerator>(*engine, rings, openssl, working_set, pacing);
+    const auto make_generator = [&](const LaunchLimits& limits) {
+        return std::make_unique<LoadGenerator>(*engine, rings, openssl, working_set, stop, limits);
     };
-    if (wants("ring")) {
-        sweep_ring(*make_generator({}), options, report);
-    }
-    if (wants("policy")) {
-        sweep_policy(*make_generator({}), options, report);
-    }
-    if (!neighbours.empty()) {
-        measure_sharing(make_generator, neighbours, options, report);
+    int status = exit_ok;
+    try {
+        if (wants("ring")) {
+            sweep_ring(*make_generator({}), options, report);
+        }
+        if (wants("policy")) {
+            sweep_policy(*make_generator({}), options, report);
+        }
+        if (!neighbours.empty()) {
+            measure_sharing(make_generator, neighbours, options, report);
+        }
+    } catch (const Interrupted&) {
+        report.warnings.emplace_back("interrupted: this is what had been measured by then");
+        status = exit_interrupted;
     }
     fmt::print("{}", options.json ? report_as_json(report) : report_as_text(report));
+    return status;
 }
 
 }  // namespace gpucrypt::bench

@@ -21,7 +21,7 @@ struct Options {
     std::vector<std::string> sections = section_names;
 };
 
-/// Prints progress to standard error, and the report to standard output.
-void run(const EngineOptions& engine, const Options& options);
+/// Prints progress to standard error, and the report to standard output. Returns an exit status.
+int run(const EngineOptions& engine, const Options& options);
 
 }  // namespace gpucrypt::bench

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// The copy out of the arena, with the instructions that gpucrypt_request_copy_out uses.
+// The copy out of the arena, with the instructions that gpucrypt_copies_scatter uses.
 #pragma once
 
 #ifdef __x86_64__

@@ -79,7 +79,7 @@ double measure_floor_us() {
     return seconds * 1e6;
 }
 
-double measure_resident_gbps(aes::Op op, u32 key_bytes, const OpenSsl& openssl) {
+double measure_resident_gbps(Op op, u32 key_bytes, const OpenSsl& openssl) {
     constexpr std::size_t bytes = 1 << 30;
     constexpr u32 length = 4096;
     constexpr u32 launches = 8;
@@ -90,7 +90,7 @@ double measure_resident_gbps(aes::Op op, u32 key_bytes, const OpenSsl& openssl) 
     const auto input = cuda::upload<u8>(data);
     const auto output = cuda::device_array<u8>(bytes);
     const auto device_key = cuda::upload<u8>(key);
-    std::vector<aes::Job> jobs;
+    std::vector<Job> jobs;
     for (u32 at = 0; at < bytes; at += length) {
         jobs.push_back({&input[at],
                         &output[at],
@@ -100,7 +100,7 @@ double measure_resident_gbps(aes::Op op, u32 key_bytes, const OpenSsl& openssl) 
                         op,
                         static_cast<u8>(key_bytes)});
     }
-    const aes::Batch batch(jobs);
+    const Batch batch(jobs);
     const double seconds = median_seconds(11, [&] {
         for (u32 i = 0; i < launches; ++i) {
             batch.launch();

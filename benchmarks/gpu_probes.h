@@ -15,7 +15,7 @@ double measure_link_gbps();
 double measure_floor_us();
 
 /// GB/s of the batch kernel on 4 KiB requests in device memory. Results are checked.
-double measure_resident_gbps(aes::Op op, u32 key_bytes, const OpenSsl& openssl);
+double measure_resident_gbps(Op op, u32 key_bytes, const OpenSsl& openssl);
 
 /// Keeps a GPU busy with arithmetic, and returns how many launches it finished each second.
 double compute_for(int gpu, double seconds);

@@ -83,7 +83,7 @@ WorkingSet::WorkingSet(std::size_t bytes) : input_(bytes), output_(bytes) {
     fill_with_noise(output_.bytes(), 2);
 }
 
-Territory WorkingSet::part(u32 index, u32 parts) {
+Slice WorkingSet::part(u32 index, u32 parts) {
     const std::size_t size = input_.bytes().size() / parts / GPUCRYPT_PAGE * GPUCRYPT_PAGE;
     std::size_t& position = positions_.at(index);
     position = gpucrypt_round_up(position, GPUCRYPT_PAGE);
@@ -91,15 +91,20 @@ Territory WorkingSet::part(u32 index, u32 parts) {
 }
 
 LoadGenerator::LoadGenerator(Engine& engine, u32 rings, const OpenSsl& openssl,
-                             WorkingSet& working_set, const Pacing& pacing)
-    : loopback_(engine, {rings, default_ring_depth, default_key_slots, 0}, pacing),
+                             WorkingSet& working_set, const StopSignal& stop,
+                             const LaunchLimits& limits)
+    : loopback_(engine, {rings, default_ring_depth, default_key_slots, 0}, limits),
       openssl_(openssl),
-      working_set_(working_set) {
+      working_set_(working_set),
+      stop_(stop) {
     const Arena& arena = loopback_.arena();
     fill_with_noise(arena.bytes().subspan(gpucrypt_layout_of(&arena.geometry()).data), 3);
 }
 
 void LoadGenerator::extend(Series& series, double seconds) {
+    if (stop_.arrives_within(Duration::zero())) {
+        throw Interrupted();
+    }
     const Point& point = series.point;
     const auto cpus = usable_cpus();
     // Late enough for every thread to be ready.
@@ -107,10 +112,10 @@ void LoadGenerator::extend(Series& series, double seconds) {
     const auto deadline = start + std::chrono::duration_cast<Duration>(Seconds(seconds));
     const auto produce = [&](u32 index) {
         stay_on(cpus[cpus.size() - 1 - index % cpus.size()]);
-        Producer producer(loopback_, index, point, openssl_,
+        LoadThread thread(loopback_, index, point, openssl_,
                           working_set_.part(index, point.threads), series.flows[index]);
         std::this_thread::sleep_until(start);
-        return producer.run(deadline);
+        return thread.run(deadline);
     };
 
     const double cpu_before = process_cpu_seconds();

@@ -2,7 +2,8 @@
 // The load generator: runs producers against an engine, and measures them.
 #pragma once
 
-#include "benchmarks/producer.h"
+#include "benchmarks/load_thread.h"
+#include "gpu_worker/support/service.h"
 
 namespace gpucrypt::bench {
 
@@ -23,7 +24,7 @@ class WorkingSet {
 public:
     explicit WorkingSet(std::size_t bytes);
 
-    Territory part(u32 index, u32 parts);
+    Slice part(u32 index, u32 parts);
 
 private:
     Mapping input_;
@@ -50,11 +51,14 @@ struct Series {
     double cpu_seconds = 0;
 };
 
+struct Interrupted : std::exception {};
+
 class LoadGenerator {
 public:
     LoadGenerator(Engine& engine, u32 rings, const OpenSsl& openssl, WorkingSet& working_set,
-                  const Pacing& pacing = {});
+                  const StopSignal& stop, const LaunchLimits& limits = {});
 
+    /// Throws Interrupted once the stop signal has come.
     void extend(Series& series, double seconds);
 
     Measurement measure(const Point& point, double seconds) {
@@ -67,6 +71,7 @@ private:
     Loopback loopback_;
     const OpenSsl& openssl_;
     WorkingSet& working_set_;
+    const StopSignal& stop_;
 };
 
 double process_cpu_seconds();

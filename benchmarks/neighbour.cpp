@@ -13,11 +13,11 @@
 namespace gpucrypt::bench {
 namespace {
 
-bool send_number(const Descriptor& line, double number) {
+bool send_number(const UniqueFd& line, double number) {
     return ::send(line.get(), &number, sizeof number, MSG_NOSIGNAL) == sizeof number;
 }
 
-[[noreturn]] void obey(const Descriptor& line, int gpu) {
+[[noreturn]] void obey(const UniqueFd& line, int gpu) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     try {
         double seconds = 0;
@@ -35,8 +35,8 @@ bool send_number(const Descriptor& line, double number) {
 Neighbour::Neighbour(int gpu) {
     int ends[2];
     checked(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "create a socket");
-    line_ = Descriptor(ends[0]);
-    const Descriptor childs_end(ends[1]);
+    line_ = UniqueFd(ends[0]);
+    const UniqueFd childs_end(ends[1]);
     child_ = checked(::fork(), "start a compute program");
     if (child_ == 0) {
         obey(childs_end, gpu);

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt::bench {
 
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] double speed() const;
 
 private:
-    Descriptor line_;
+    UniqueFd line_;
     pid_t child_ = 0;
 };
 

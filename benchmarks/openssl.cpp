@@ -41,20 +41,20 @@ OpenSsl::OpenSsl(const std::string& path) {
     update_ = GPUCRYPT_SYMBOL(EVP_CipherUpdate);
 }
 
-Cipher::Cipher(const OpenSsl& library, aes::Op op, std::span<const u8> key)
+Cipher::Cipher(const OpenSsl& library, Op op, std::span<const u8> key)
     : library_(library), context_(nullptr, library.destroy_) {
-    if (op == aes::Op::copy) {
+    if (op == Op::copy) {
         return;
     }
     const std::string_view mode(gpucrypt_op_name(static_cast<u32>(op)), 3);
-    const std::string name = fmt::format("aes-{}-{}", key.size() * (aes::is_xts(op) ? 4 : 8), mode);
+    const std::string name = fmt::format("aes-{}-{}", key.size() * (is_xts(op) ? 4 : 8), mode);
     const EVP_CIPHER* cipher = library.find_(name.c_str());
     context_.reset(library.create_());
     require(cipher != nullptr && context_ != nullptr &&
             library.start_(context_.get(), cipher, nullptr, key.data(), nullptr,
-                           aes::decrypts(op) ? 0 : 1) == 1);
+                           decrypts(op) ? 0 : 1) == 1);
     // Turning it off costs time at every start, and only decryption would hold a block back.
-    if (op == aes::Op::cbc_decrypt || op == aes::Op::ecb_decrypt) {
+    if (op == Op::cbc_decrypt || op == Op::ecb_decrypt) {
         require(library.set_padding_(context_.get(), 0) == 1);
     }
 }
@@ -75,15 +75,15 @@ namespace {
 
 /// OpenSSL has no XTS-AES-192, so this is IEEE 1619 over its ECB.
 Bytes xts_from_ecb(const OpenSsl& library, const Message& message) {
-    const bool decrypt = aes::decrypts(message.op);
+    const bool decrypt = decrypts(message.op);
     const std::span<const u8> key = message.key;
-    const Cipher data_cipher(library, decrypt ? aes::Op::ecb_decrypt : aes::Op::ecb_encrypt,
+    const Cipher data_cipher(library, decrypt ? Op::ecb_decrypt : Op::ecb_encrypt,
                              key.first(key.size() / 2));
     const std::size_t blocks = message.data.size() / 16;
     const std::size_t ragged = message.data.size() % 16;
 
     std::vector<unsigned __int128> tweaks(blocks + 1);
-    Cipher(library, aes::Op::ecb_encrypt, key.last(key.size() / 2))
+    Cipher(library, Op::ecb_encrypt, key.last(key.size() / 2))
         .crypt({}, message.iv, reinterpret_cast<u8*>(tweaks.data()));
     for (std::size_t i = 0; i < blocks; ++i) {
         tweaks[i + 1] = tweaks[i] << 1 ^ (tweaks[i] >> 127) * 0x87;
@@ -113,7 +113,7 @@ Bytes xts_from_ecb(const OpenSsl& library, const Message& message) {
 }  // namespace
 
 Bytes OpenSsl::result_of(const Message& message) const {
-    if (aes::is_xts(message.op) && message.key.size() == 48) {
+    if (is_xts(message.op) && message.key.size() == 48) {
         return xts_from_ecb(*this, message);
     }
     Bytes result(message.data.size());

@@ -41,7 +41,7 @@ private:
 /// One operation with one key, for one thread.
 class Cipher {
 public:
-    Cipher(const OpenSsl& library, aes::Op op, std::span<const u8> key);
+    Cipher(const OpenSsl& library, Op op, std::span<const u8> key);
 
     void crypt(const Iv& iv, std::span<const u8> input, u8* output) const;
 

@@ -11,15 +11,15 @@ namespace order = resident::order;
 
 __global__ void echo(Mailbox* mailbox, u32 rounds) {
     const u64 deadline = resident::now_ns() + 5'000'000'000;
-    u8* own = reinterpret_cast<u8*>(mailbox->words) + threadIdx.x * aes::block_bytes;
+    u8* own = reinterpret_cast<u8*>(mailbox->words) + threadIdx.x * block_bytes;
     for (u32 round = 1; round <= rounds; ++round) {
         while (threadIdx.x == 0 &&
                InSystem<u32>(mailbox->asked).load(order::memory_order_acquire) != round &&
                resident::now_ns() < deadline) {
         }
         __syncthreads();
-        const aes::Block in = aes::load_block(own);
-        aes::store_block(own, {{in.w[0] + 1, in.w[1] + 1, in.w[2] + 1, in.w[3] + 1}});
+        const Block in = load_block(own);
+        store_block(own, {{in.w[0] + 1, in.w[1] + 1, in.w[2] + 1, in.w[3] + 1}});
         __syncthreads();
         if (threadIdx.x == 0) {
             InSystem<u32>(mailbox->answered).store(round, order::memory_order_release);
@@ -40,7 +40,7 @@ __global__ void arithmetic(float* sink) {
 }  // namespace
 
 void launch_echo(Mailbox* mailbox, u32 rounds) {
-    echo<<<1, sizeof mailbox->words / aes::block_bytes>>>(mailbox, rounds);
+    echo<<<1, sizeof mailbox->words / block_bytes>>>(mailbox, rounds);
     cuda::check(cudaGetLastError(), "launch a probe");
 }
 

@@ -20,12 +20,15 @@ constexpr Target targets[] = {
     {"auto_over_best", 0.90},
 };
 
+constexpr const char* scope =
+    "the rings alone, in user space, without the module or dm-crypt: not a disk's speed";
+
 const char* name_of(Path path) {
     constexpr const char* names[] = {"in-arena", "always", "never", "auto"};
     return names[static_cast<std::size_t>(path)];
 }
 
-const char* name_of(aes::Op op) { return gpucrypt_op_name(static_cast<u32>(op)); }
+const char* name_of(Op op) { return gpucrypt_op_name(static_cast<u32>(op)); }
 
 constexpr const char* heading =
     "op            bytes depth threads path        GB/s   p50 us   p99 us CPU s/GB offloaded";
@@ -70,7 +73,7 @@ std::string describe_ratios(const std::map<std::string, double>& ratios) {
 }  // namespace
 
 std::string report_as_text(const Report& report) {
-    std::string text;
+    std::string text = fmt::format("This measures {}.\n\n", scope);
     for (const auto& [name, value] : report.hardware) {
         text += fmt::format("{:<8}{}\n", name, value);
     }
@@ -105,6 +108,7 @@ std::string report_as_json(const Report& report) {
                    {"ceilings", report.ceilings}, {"idle", report.idle},
                    {"ratios", report.ratios},     {"warnings", report.warnings},
                    {"points", json::array()},     {"sharing", json::array()}};
+    object["measures"] = scope;
     for (const Measurement& measurement : report.points) {
         object["points"].push_back(as_json(measurement));
     }

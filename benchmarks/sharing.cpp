@@ -41,9 +41,9 @@ void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& nei
     }
 
     const auto add = [&](u32 count, u32 max_share, const Point& point) {
-        Pacing pacing;
-        pacing.max_share = max_share;
-        const auto generator = make_generator(pacing);
+        LaunchLimits limits;
+        limits.max_share = max_share;
+        const auto generator = make_generator(limits);
         Measurement worker;
         const double speed = speed_beside(neighbours, count, seconds,
                                           [&] { worker = generator->measure(point, seconds); });
@@ -51,7 +51,7 @@ void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& nei
     };
     // Each neighbour spins on a CPU while it waits for the GPU.
     const u32 threads = std::max(options.threads, most_neighbours + 1) - most_neighbours;
-    const Point bulk{aes::Op::xts_encrypt, 4096, default_ring_depth, threads};
+    const Point bulk{Op::xts_encrypt, 4096, default_ring_depth, threads};
     for (const u32 count : {0U, 1U, most_neighbours}) {
         add(count, 100, bulk);
     }
@@ -60,7 +60,7 @@ void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& nei
     }
     for (const u32 count : {0U, 1U, most_neighbours}) {
         for (const Path path : {Path::never, Path::always, Path::automatic}) {
-            add(count, 100, {aes::Op::cbc_encrypt, 4096, default_ring_depth, 1, path});
+            add(count, 100, {Op::cbc_encrypt, 4096, default_ring_depth, 1, path});
         }
     }
 }

@@ -13,7 +13,7 @@ namespace gpucrypt::bench {
 
 inline constexpr u32 most_neighbours = 4;
 using Neighbours = std::deque<Neighbour>;
-using GeneratorMaker = std::function<std::unique_ptr<LoadGenerator>(const Pacing&)>;
+using GeneratorMaker = std::function<std::unique_ptr<LoadGenerator>(const LaunchLimits&)>;
 
 void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& neighbours,
                      const Options& options, Report& report);

@@ -9,8 +9,6 @@
 namespace gpucrypt::bench {
 namespace {
 
-using aes::Op;
-
 constexpr u32 sizes[] = {512, 4096, 16384, 65536};
 constexpr u32 deepest = default_ring_depth;
 

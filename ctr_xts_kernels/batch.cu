@@ -3,82 +3,85 @@
 #include <vector>
 
 #include "ctr_xts_kernels/batch.h"
-#include "ctr_xts_kernels/block_shape.h"
-#include "ctr_xts_kernels/chain.h"
-#include "ctr_xts_kernels/tile.h"
+#include "ctr_xts_kernels/erase.h"
+#include "ctr_xts_kernels/modes/chain.h"
+#include "ctr_xts_kernels/policies.h"
 
-namespace gpucrypt::aes {
+namespace gpucrypt {
 namespace {
 
-template <class Tables>
+template <class Policy>
 struct BatchMemory {
-    Tables tables;
+    using Ciphers = typename Policy::Ciphers;
+
+    Ciphers ciphers;
     struct {
-        Schedule schedules[warps_per_block<Tables>];
-        ChainSpace<WarpTeam> chains[chain_warps<Tables>];
+        typename Ciphers::Schedule schedules[Policy::warps];
+        ChainSpace<WarpTeam, typename Ciphers::Chained> chains[Policy::chain_warps];
     } secrets;
 };
 
-template <class Tables>
-__device__ __forceinline__ void run_chains(BatchMemory<Tables>& memory, u32 warp, const Job* jobs,
+template <class Policy>
+__device__ __forceinline__ void run_chains(BatchMemory<Policy>& memory, u32 warp, const Job* jobs,
                                            u32 count) {
-    const u32 stride = gridDim.x * chain_warps<Tables> * WarpTeam::size;
-    ChainSpace<WarpTeam>& space = memory.secrets.chains[warp];
+    const u32 stride = gridDim.x * Policy::chain_warps * WarpTeam::size;
+    auto& space = memory.secrets.chains[warp];
     for (u32 first = (warp * gridDim.x + blockIdx.x) * WarpTeam::size; first < count;
          first += stride) {
         Chain chain;
         if (const u32 own = first + WarpTeam::rank(); own < count) {
-            space.load_key(memory.tables, jobs[own]);
+            space.load_key(memory.ciphers.first, jobs[own]);
             chain = Chain::of(jobs[own]);
         }
         while (WarpTeam::ballot(chain.blocks != 0) != 0) {
-            space.advance(memory.tables, chain);
+            space.advance(memory.ciphers.first, chain);
         }
     }
 }
 
-template <class Tables>
-__global__ void __launch_bounds__(threads_per_block<Tables>, 1) batch_kernel(BatchPlan plan) {
+template <class Policy>
+__global__ void __launch_bounds__(threads_per_block<Policy>, 1) batch_kernel(BatchPlan plan) {
     extern __shared__ Block shared[];
-    auto& memory = *reinterpret_cast<BatchMemory<Tables>*>(shared);
-    memory.tables.fill(threadIdx.x, blockDim.x);
+    auto& memory = *reinterpret_cast<BatchMemory<Policy>*>(shared);
+    memory.ciphers.fill(threadIdx.x, blockDim.x);
     __syncthreads();
 
     const u32 warp = WarpTeam::shuffle(threadIdx.x / WarpTeam::size, 0);
-    if (warp < chain_warps<Tables>) {
+    if (warp < Policy::chain_warps) {
         run_chains(memory, warp, plan.jobs, plan.chain_count);
     }
-    Schedule& schedule = memory.secrets.schedules[warp];
+    auto& schedule = memory.secrets.schedules[warp];
     const Job* keyed = nullptr;
-    const u32 stride = gridDim.x * warps_per_block<Tables>;
+    const u32 stride = gridDim.x * Policy::warps;
     for (u32 i = warp * gridDim.x + blockIdx.x; i < plan.tile_count; i += stride) {
         const PlacedTile placed = plan.tiles[i];
         const Job* first = plan.jobs + placed.first_job;
-        const bool loaded = keyed != nullptr && keyed->key == first->key &&
-                            keyed->key_bytes == first->key_bytes &&
+        const bool loaded = keyed != nullptr && keyed->cipher == first->cipher &&
+                            keyed->key == first->key && keyed->key_bytes == first->key_bytes &&
                             is_xts(keyed->op) == is_xts(first->op);
         if (!loaded && first->op != Op::copy) {
-            schedule.load<WarpTeam>(memory.tables, *first);
+            memory.ciphers.template expand<WarpTeam>(schedule, *first);
             keyed = first;
         }
-        crypt_tile<WarpTeam>(memory.tables, schedule, first, placed.tile);
+        memory.ciphers.template crypt<WarpTeam>(schedule, first, placed.tile);
     }
-    erase<Tables>(memory.secrets);
+    erase<Policy>(memory.secrets);
 }
 
-template <class Tables>
+template <class Policy>
 Variant<BatchPlan> variant() {
-    return {batch_kernel<Tables>, threads_per_block<Tables>, sizeof(BatchMemory<Tables>)};
+    return {batch_kernel<Policy>, threads_per_block<Policy>, sizeof(BatchMemory<Policy>)};
 }
 
-static_assert(sizeof(BatchMemory<CompactTables>) <= least_shared_memory);
+static_assert(sizeof(BatchMemory<CompactPolicy>) <= least_shared_memory);
 
 void validate(const Job& job) {
     const auto address = [](const u8* pointer) { return reinterpret_cast<u64>(pointer); };
     if (static_cast<u32>(job.op) >= op_count || !valid_length(job.op, job.length)) {
         throw std::invalid_argument("a job's length does not suit its mode, or is over 256 KiB");
     }
-    if (!valid_key_bytes(job.op, job.key_bytes) || address(job.key) % sizeof(u64) != 0) {
+    if (!valid_key_bytes(job.cipher, job.op, job.key_bytes) ||
+        address(job.key) % sizeof(u64) != 0) {
         throw std::invalid_argument("a job's key has a bad length, or is not aligned to 8 bytes");
     }
     if (!valid_placement(address(job.src), address(job.dst), job.length)) {
@@ -115,7 +118,7 @@ std::vector<PlacedTile> plan_tiles(std::span<const Job> jobs, u32 first, u32 war
 }  // namespace
 
 Batch::Batch(std::span<const Job> jobs, bool compact)
-    : variant_(choose(variant<WideTables>(), variant<CompactTables>(), compact)),
+    : variant_(choose(variant<WidePolicy>(), variant<CompactPolicy>(), compact)),
       blocks_(cuda::attribute(cudaDevAttrMultiProcessorCount)) {
     std::ranges::for_each(jobs, validate);
 
@@ -134,4 +137,4 @@ void Batch::launch(cudaStream_t stream) const {
     cuda::check(cudaGetLastError(), "launch a batch");
 }
 
-}  // namespace gpucrypt::aes
+}  // namespace gpucrypt

@@ -7,7 +7,7 @@
 #include "ctr_xts_kernels/job.h"
 #include "ctr_xts_kernels/variant.h"
 
-namespace gpucrypt::aes {
+namespace gpucrypt {
 
 struct PlacedTile {
     u32 first_job;
@@ -38,4 +38,4 @@ private:
     BatchPlan plan_{};
 };
 
-}  // namespace gpucrypt::aes
+}  // namespace gpucrypt

@@ -30,16 +30,12 @@ using u16 = std::uint16_t;
 using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 
-GPUCRYPT_INLINE constexpr u32 lesser(u32 a, u32 b) { return a < b ? a : b; }
+GPUCRYPT_INLINE constexpr u32 min(u32 a, u32 b) { return a < b ? a : b; }
 GPUCRYPT_INLINE constexpr u32 divide_up(u32 a, u32 b) { return (a + b - 1) / b; }
-
-}  // namespace gpucrypt
-
-namespace gpucrypt::aes {
 
 inline constexpr u32 block_bytes = 16;
 
-/// Four columns of the AES state, each a little-endian word.
+/// Four little-endian words. For AES each is a column of the state.
 struct alignas(block_bytes) Block {
     u32 w[4];
 };
@@ -122,4 +118,4 @@ GPUCRYPT_INLINE void store_partial(u8* to, const Block& block, u32 count) {
     }
 }
 
-}  // namespace gpucrypt::aes
+}  // namespace gpucrypt

@@ -4,8 +4,9 @@
 
 #include "ctr_xts_kernels/block.h"
 
-namespace gpucrypt::aes {
+namespace gpucrypt {
 
+/// A mode and a direction. Any cipher has the same eight.
 enum class Op : u8 {
     copy,
     xts_encrypt,
@@ -35,14 +36,6 @@ GPUCRYPT_INLINE constexpr bool valid_length(Op op, u32 length) {
     return is_xts(op) ? length >= block_bytes : op == Op::ctr || length % block_bytes == 0;
 }
 
-GPUCRYPT_INLINE constexpr bool valid_key_bytes(Op op, u32 bytes) {
-    const u32 keys = is_xts(op) ? 2 : 1;
-    if (op == Op::copy) {
-        return bytes == 0;
-    }
-    return bytes == 16 * keys || bytes == 24 * keys || bytes == 32 * keys;
-}
-
 /// Buffers are aligned to 16 bytes, and are the same or do not overlap.
 GPUCRYPT_INLINE constexpr bool valid_placement(u64 src, u64 dst, u32 length) {
     const u64 distance = src > dst ? src - dst : dst - src;
@@ -57,7 +50,13 @@ struct Job {
     u32 length;
     Op op;
     u8 key_bytes;
+    u8 cipher = 0;  ///< Its place in the list of policies.h.
 };
+
+/// Of one key. XTS has two.
+GPUCRYPT_INLINE constexpr u32 cipher_key_bytes(Op op, u32 key_bytes) {
+    return is_xts(op) ? key_bytes / 2 : key_bytes;
+}
 
 /// One team's share of the work: part `part` of `parts` of each of `jobs` neighbouring jobs.
 /// They have one op, one key and one length. CBC decryption is never cut into parts.
@@ -68,7 +67,8 @@ struct Tile {
 };
 
 GPUCRYPT_INLINE bool can_share_tile(const Job& a, const Job& b) {
-    return a.op == b.op && a.key == b.key && a.key_bytes == b.key_bytes && a.length == b.length;
+    return a.cipher == b.cipher && a.op == b.op && a.key == b.key && a.key_bytes == b.key_bytes &&
+           a.length == b.length;
 }
 
-}  // namespace gpucrypt::aes
+}  // namespace gpucrypt

@@ -4,10 +4,21 @@
 #pragma once
 
 #include <atomic>
+#include <concepts>
 
 #include "ctr_xts_kernels/block.h"
 
 namespace gpucrypt {
+
+/// `shuffle` returns the value that lane `from` gave, and `ballot` a bit for each lane's vote.
+template <class Team>
+concept LaneTeam = requires(u32 value, u32 from, bool vote) {
+    { Team::size } -> std::convertible_to<u32>;
+    { Team::rank() } -> std::same_as<u32>;
+    Team::sync();
+    { Team::shuffle(value, from) } -> std::same_as<u32>;
+    { Team::ballot(vote) } -> std::same_as<u32>;
+};
 
 struct SoloTeam {
     static constexpr u32 size = 1;
@@ -43,7 +54,7 @@ struct WarpTeam {
 #endif
 
 template <class Team>
-GPUCRYPT_TEAM aes::Block shuffle_block(const aes::Block& block, u32 from) {
+GPUCRYPT_TEAM Block shuffle_block(const Block& block, u32 from) {
     return {{Team::shuffle(block.w[0], from), Team::shuffle(block.w[1], from),
              Team::shuffle(block.w[2], from), Team::shuffle(block.w[3], from)}};
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Each kernel is built for both table layouts. The device's shared memory decides between them.
+// Each kernel is built for both policies. The device's shared memory decides between them.
 #pragma once
 
 #include "ctr_xts_kernels/cuda_support.h"
 
-namespace gpucrypt::aes {
+namespace gpucrypt {
 
 /// What Turing has.
 inline constexpr std::size_t least_shared_memory = 65536;
@@ -28,4 +28,4 @@ Variant<Argument> choose(Variant<Argument> wide, Variant<Argument> compact, bool
     return chosen;
 }
 
-}  // namespace gpucrypt::aes
+}  // namespace gpucrypt

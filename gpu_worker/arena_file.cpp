@@ -15,10 +15,10 @@ namespace gpucrypt {
 
 ArenaFile::ArenaFile(std::filesystem::path path) : path_(std::move(path)) {
     constexpr int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    file_ = Descriptor(::open(path_.c_str(), flags | O_CREAT | O_EXCL, 0600));
+    file_ = UniqueFd(::open(path_.c_str(), flags | O_CREAT | O_EXCL, 0600));
     created_ = static_cast<bool>(file_);
     if (!created_ && errno == EEXIST) {
-        file_ = Descriptor(::open(path_.c_str(), flags));
+        file_ = UniqueFd(::open(path_.c_str(), flags));
     }
     checked(file_.get(), "open " + path_.string());
     if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {

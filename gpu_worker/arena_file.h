@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt {
 
@@ -39,7 +39,7 @@ private:
     void inspect();
 
     std::filesystem::path path_;
-    Descriptor file_;
+    UniqueFd file_;
     std::uint64_t size_ = 0;
     std::uint64_t allocated_ = 0;
     bool created_ = false;

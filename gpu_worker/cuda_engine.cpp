@@ -28,7 +28,7 @@ public:
         launch.arena = arena_on_device_;
         launch.progress = progress_on_device_;
         launch.backlogs = backlogs_.get();
-        launch.agreement = agreement_.get();
+        launch.grid = grid_.get();
         cuda::check(cudaSetDevice(gpu_), "select the GPU");
         kernel_.launch(launch, stream_.get());
         cuda::check(cudaEventRecord(finished_.get(), stream_.get()), "follow the resident kernel");
@@ -42,7 +42,7 @@ private:
     cuda::Registration registration_;
     cuda::PinnedArray<resident::Progress> progress_;
     cuda::DeviceArray<resident::Request> backlogs_;
-    cuda::DeviceArray<resident::Agreement> agreement_ = cuda::device_array<resident::Agreement>(1);
+    cuda::DeviceArray<resident::GridState> grid_ = cuda::device_array<resident::GridState>(1);
     cuda::Stream stream_ = cuda::make_stream();
     cuda::Event finished_ = cuda::make_event(cudaEventBlockingSync | cudaEventDisableTiming);
     u8* arena_on_device_;
@@ -99,7 +99,7 @@ EngineInfo open_gpu(const EngineOptions& options) {
     cudaDeviceProp properties{};
     cuda::check(cudaGetDeviceProperties(&properties, gpu), "query the GPU");
     return {"cuda", properties.name, numa_node_of(gpu),
-            lesser(properties.multiProcessorCount, GPUCRYPT_MAX_RINGS)};
+            min(properties.multiProcessorCount, GPUCRYPT_MAX_RINGS)};
 }
 
 class CudaEngine : public Engine {

@@ -4,7 +4,7 @@
 namespace gpucrypt {
 
 std::unique_ptr<Engine> make_emulated_engine() {
-    return std::make_unique<HostEngine<SoloTeam, aes::WideTables>>();
+    return std::make_unique<HostEngine<SoloTeam, WidePolicy::Ciphers>>();
 }
 
 }  // namespace gpucrypt

@@ -22,6 +22,7 @@ struct EngineInfo {
     std::string device;
     int numa_node = -1;
     u32 max_rings = GPUCRYPT_MAX_RINGS;
+    u64 features = GPUCRYPT_KNOWN_FEATURES;  ///< What to offer.
 };
 
 /// An engine's hold on one arena.

@@ -11,7 +11,7 @@
 namespace gpucrypt {
 namespace {
 
-bool set_oom_score(const Descriptor& file, std::string_view score) {
+bool set_oom_score(const UniqueFd& file, std::string_view score) {
     return file && ::pwrite(file.get(), score.data(), score.size(), 0) > 0;
 }
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt {
 
@@ -23,7 +23,7 @@ public:
     void lock_memory();
 
 private:
-    Descriptor oom_score_;
+    UniqueFd oom_score_;
     std::vector<std::string> missing_;
 };
 

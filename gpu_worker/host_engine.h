@@ -7,7 +7,7 @@
 
 namespace gpucrypt {
 
-template <class Team, class Tables>
+template <class Team, class Ciphers>
 class HostBinding : public Binding {
 public:
     explicit HostBinding(const Arena& arena)
@@ -15,7 +15,7 @@ public:
           progress_(arena.geometry().ring_count),
           backlogs_(progress_.size() * arena.geometry().ring_depth),
           blocks_(progress_.size()) {
-        tables_.fill(0, 1);
+        ciphers_.fill(0, 1);
     }
 
     std::span<resident::Progress> progress() override { return progress_; }
@@ -24,26 +24,26 @@ public:
         launch.arena = arena_;
         launch.progress = progress_.data();
         launch.backlogs = backlogs_.data();
-        launch.agreement = &agreement_;
-        Team::run([&] { resident::run_on_host<Team>(launch, tables_, std::span(blocks_)); });
+        launch.grid = &grid_;
+        Team::run([&] { resident::run_on_host<Team>(launch, ciphers_, std::span(blocks_)); });
     }
 
 private:
     u8* arena_;
     std::vector<resident::Progress> progress_;
     std::vector<resident::Request> backlogs_;
-    std::vector<resident::HostBlock<Team>> blocks_;
-    resident::Agreement agreement_{};
-    alignas(aes::Block) Tables tables_{};
+    std::vector<resident::HostBlock<Team, Ciphers>> blocks_;
+    resident::GridState grid_{};
+    Ciphers ciphers_{};
 };
 
-template <class Team, class Tables>
+template <class Team, class Ciphers>
 class HostEngine : public Engine {
 public:
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
     std::unique_ptr<Binding> bind(const Arena& arena) override {
-        return std::make_unique<HostBinding<Team, Tables>>(arena);
+        return std::make_unique<HostBinding<Team, Ciphers>>(arena);
     }
 
 private:

@@ -8,8 +8,6 @@
 namespace gpucrypt {
 namespace {
 
-using aes::Op;
-
 struct KnownAnswer {
     Op encrypt;
     Op decrypt;

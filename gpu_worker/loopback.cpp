@@ -6,15 +6,48 @@
 #include <algorithm>
 
 namespace gpucrypt {
+namespace {
 
-Loopback::Loopback(Engine& engine, const gpucrypt_geometry& geometry, const Pacing& pacing)
+struct Parcel : gpucrypt_transfer {
+    Message* message;
+    gpucrypt_descriptor keyed;
+};
+
+/// Carries messages through a ring, and counts those that use each key slot.
+struct Courier {
+    static Parcel& parcel(gpucrypt_transfer& transfer) { return static_cast<Parcel&>(transfer); }
+
+    static void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) {
+        descriptor = parcel(transfer).keyed;
+        descriptor.op = static_cast<u8>(parcel(transfer).message->op);
+        std::ranges::copy(parcel(transfer).message->iv, descriptor.iv);
+    }
+    static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
+    static void copy_in(gpucrypt_transfer& transfer, u8* data) {
+        std::ranges::copy(parcel(transfer).message->data, data);
+    }
+    void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* /*upcoming*/) {
+        std::copy_n(result, transfer.length, parcel(transfer).message->data.begin());
+        --users[parcel(transfer).keyed.key_slot - first_slot];
+        --in_flight;
+    }
+
+    u32 first_slot;
+    std::vector<u32> users;
+    u32 in_flight = 0;
+};
+
+}  // namespace
+
+Loopback::Loopback(Engine& engine, const gpucrypt_geometry& geometry, const LaunchLimits& limits)
     : arena_(geometry, engine.info().numa_node),
-      server_(engine, arena_, pacing),
+      server_(engine, arena_, limits),
       rings_(geometry.ring_count),
       doorbell_(checked(::eventfd(0, EFD_CLOEXEC), "create an event")) {
     for (u32 i = 0; i < geometry.ring_count; ++i) {
-        rings_[i].pages.resize(geometry.ring_depth);
-        gpucrypt_ring_init(&ring(i), arena_.bytes().data(), &geometry, i, rings_[i].pages.data());
+        rings_[i].slots.resize(geometry.ring_depth);
+        gpucrypt_ring_init(&producer(i).ring, arena_.bytes().data(), &geometry, i,
+                           rings_[i].slots.data());
     }
     server_.start(geometry);
     worker_ = std::thread(&Loopback::serve, this);
@@ -62,7 +95,7 @@ gpucrypt_key_slot& Loopback::key_slot(u32 slot) const {
     return reinterpret_cast<gpucrypt_key_slot*>(table)[slot];
 }
 
-gpucrypt_descriptor Loopback::load_key(u32 slot, aes::Op op, std::span<const u8> key) {
+gpucrypt_descriptor Loopback::load_key(u32 slot, Op op, std::span<const u8> key) {
     if (slot >= arena_.geometry().key_slots || key.size() > GPUCRYPT_MAX_KEY) {
         fail("a key of {} bytes does not fit in slot {}", key.size(), slot);
     }
@@ -89,65 +122,53 @@ void Loopback::erase_key(u32 slot) {
     }
 }
 
-int Loopback::take(u32 index) {
-    const int tag = gpucrypt_ring_take(&ring(index));
-    if (tag == GPUCRYPT_RING_FAULT) {
-        fail("the engine refused a request or broke the protocol: completion {:#018x}",
-             gpucrypt_ring_next_word(&ring(index)));
-    }
-    return tag;
+void Loopback::report_fault(u32 index) {
+    const gpucrypt_ring& ring = producer(index).ring;
+    fail("the engine refused a request or broke the protocol: completion {:#018x}",
+         gpucrypt_ring_word_at(&ring, ring.head));
 }
 
 void Loopback::crypt(std::span<Message> messages, u32 index) {
-    gpucrypt_ring& own = ring(index);
+    gpucrypt_producer& own = producer(index);
     const u32 slots = arena_.geometry().key_slots / arena_.geometry().ring_count;
     if (slots == 0 || !std::ranges::all_of(messages, [&](const Message& message) {
             return message.data.size() <= GPUCRYPT_MAX_REQUEST &&
-                   gpucrypt_ring_fits(&own, message.data.size());
+                   gpucrypt_ring_fits(&own.ring, message.data.size());
         })) {
         fail("a message is empty or too long for the ring, or there are too few key slots");
     }
-    std::vector<std::pair<Message*, u32>> by_tag(own.depth);
-    std::vector<u32> users(slots);
-    u32 in_flight = 0;
-    const auto collect_one = [&] {
-        int tag = 0;
-        for (const auto since = Clock::now(); (tag = take(index)) < 0; std::this_thread::yield()) {
+    Courier courier{index * slots, std::vector<u32>(slots)};
+    const auto await_results = [&] {
+        for (const auto since = Clock::now(); collect(index, courier) == 0;
+             std::this_thread::yield()) {
             check_progress(since);
         }
-        Bytes& data = by_tag[tag].first->data;
-        --users[by_tag[tag].second];
-        std::copy_n(gpucrypt_ring_data(&own, tag), data.size(), data.begin());
-        gpucrypt_ring_release(&own, tag);
-        --in_flight;
     };
 
-    gpucrypt_descriptor descriptor{};
+    std::vector<Parcel> parcels;
+    parcels.reserve(messages.size());
+    gpucrypt_descriptor keyed{};
     const Bytes* key = nullptr;
     u32 slot = 0;
     for (Message& message : messages) {
         if (key == nullptr || *key != message.key) {
-            while ((slot = std::ranges::find(users, 0) - users.begin()) == slots) {
-                collect_one();
+            while ((slot = std::ranges::find(courier.users, 0) - courier.users.begin()) == slots) {
+                await_results();
             }
             key = &message.key;
-            descriptor = load_key(index * slots + slot, message.op, *key);
+            keyed = load_key(courier.first_slot + slot, message.op, *key);
         }
-        int tag = 0;
-        while ((tag = gpucrypt_ring_reserve(&own, message.data.size())) < 0) {
-            collect_one();
+        parcels.push_back(
+            {{nullptr, nullptr, static_cast<u32>(message.data.size()), 0}, &message, keyed});
+        gpucrypt_transfers_add(&own.waiting, &parcels.back());
+        ++courier.users[slot];
+        ++courier.in_flight;
+        while (send(index, courier) == 0) {
+            await_results();
         }
-        descriptor.op = static_cast<u8>(message.op);
-        std::ranges::copy(message.iv, descriptor.iv);
-        std::ranges::copy(message.data, gpucrypt_ring_data(&own, tag));
-        by_tag[tag] = {&message, slot};
-        ++users[slot];
-        ++in_flight;
-        gpucrypt_ring_publish(&own, tag, &descriptor);
-        kick();
     }
-    while (in_flight != 0) {
-        collect_one();
+    while (courier.in_flight != 0) {
+        await_results();
     }
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// A worker and a producer in one process, with the module's ring code and no module.
+// A worker and a producer in one process, with the module's producer.h and no module.
 // The self-test, the benchmarks and the tests drive an engine through this.
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "crypto_provider/ring.h"
+#include "crypto_provider/core/producer.h"
 #include "gpu_worker/server.h"
 #include "gpu_worker/support/text.h"
 
@@ -17,7 +17,7 @@ using Iv = std::array<u8, GPUCRYPT_IV_BYTES>;
 
 /// A request that carries its own key and data. The result replaces the data.
 struct Message {
-    aes::Op op;
+    Op op;
     Bytes key;
     Iv iv{};
     Bytes data;
@@ -28,26 +28,42 @@ public:
     /// No result may take longer. It is generous, for sanitizers and emulated machines.
     static constexpr std::chrono::seconds patience{60};
 
-    Loopback(Engine& engine, const gpucrypt_geometry& geometry, const Pacing& pacing = {});
+    Loopback(Engine& engine, const gpucrypt_geometry& geometry, const LaunchLimits& limits = {});
     ~Loopback();
     Loopback(const Loopback&) = delete;
     Loopback& operator=(const Loopback&) = delete;
 
     [[nodiscard]] const Arena& arena() const { return arena_; }
-    /// One thread at a time may use a ring.
-    gpucrypt_ring& ring(u32 index) { return rings_[index].ring; }
+    /// One thread at a time may use a producer.
+    gpucrypt_producer& producer(u32 index) { return rings_[index].producer; }
 
     /// Puts a key in a slot that no request in flight names. Returns a descriptor that uses it.
-    gpucrypt_descriptor load_key(u32 slot, aes::Op op, std::span<const u8> key);
+    gpucrypt_descriptor load_key(u32 slot, Op op, std::span<const u8> key);
 
     /// Clears a slot, and waits until the engine has let go of its key.
     void erase_key(u32 slot);
 
-    /// Call it after publishing.
-    void kick();
+    /// Sends a batch of the waiting transfers, and returns how many. `Owner` has the members of
+    /// gpucrypt_hooks, but for the clock, and `fetch_ahead` is static.
+    template <class Owner>
+    u32 send(u32 index, Owner& owner) {
+        const u32 sent = gpucrypt_producer_send(&producer(index), &hooks<Owner>, &owner);
+        if (sent != 0) {
+            kick();
+        }
+        return sent;
+    }
 
-    /// Returns a tag or GPUCRYPT_RING_NONE, and throws if the engine refused a request.
-    int take(u32 index);
+    /// Collects a batch of results, and returns how many. Throws if the engine refused a request.
+    template <class Owner>
+    u32 collect(u32 index, Owner& owner) {
+        gpucrypt_transfers done{};
+        const int count = gpucrypt_producer_collect(&producer(index), &hooks<Owner>, &owner, &done);
+        if (count < 0) {
+            report_fault(index);
+        }
+        return count;
+    }
 
     /// Throws if the engine has failed, or if a wait that began at `since` has gone on too long.
     void check_progress(Clock::time_point since) const;
@@ -57,19 +73,36 @@ public:
     void crypt(std::span<Message> messages, u32 index = 0);
 
 private:
-    struct alignas(GPUCRYPT_LINE) Producer {
-        gpucrypt_ring ring;
-        std::vector<gpucrypt_page> pages;
+    struct alignas(GPUCRYPT_LINE) Ring {
+        gpucrypt_producer producer;
+        std::vector<gpucrypt_slot> slots;
     };
 
+    template <class Owner>
+    static constexpr gpucrypt_hooks hooks = {
+        [](void* owner, gpucrypt_transfer* transfer, gpucrypt_descriptor* descriptor) {
+            static_cast<Owner*>(owner)->describe(*transfer, *descriptor);
+            return true;
+        },
+        [](gpucrypt_transfer* transfer) { Owner::fetch_ahead(*transfer); },
+        [](void* owner, gpucrypt_transfer* transfer, u8* data) {
+            static_cast<Owner*>(owner)->copy_in(*transfer, data);
+        },
+        [](void* owner, gpucrypt_transfer* transfer, const u8* result, const u8* upcoming) {
+            static_cast<Owner*>(owner)->copy_out(*transfer, result, upcoming);
+        },
+        []() -> __u64 { return Duration(Clock::now().time_since_epoch()).count(); }};
+
     [[nodiscard]] gpucrypt_key_slot& key_slot(u32 slot) const;
+    [[noreturn]] void report_fault(u32 index);
+    void kick();
     void wake() const;
     void serve();
 
     Arena arena_;
     Server server_;
-    std::vector<Producer> rings_;
-    Descriptor doorbell_;
+    std::vector<Ring> rings_;
+    UniqueFd doorbell_;
     u32 woken_ = 0;
     std::atomic<u32> generations_ = 0;
     std::atomic<bool> stopping_ = false;

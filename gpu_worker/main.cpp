@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 
 #include <bit>
+#include <numeric>
 
 #include "gpu_worker/engine_options.h"
 #include "gpu_worker/guest/link.h"
@@ -17,8 +18,9 @@ namespace {
 struct Options {
     EngineOptions engine{.allow_exclusive = false};
     u32 release_after_s = 300;
+    std::vector<u64> algorithms;  ///< Their feature bits.
     gpucrypt_geometry geometry{};
-    Pacing pacing;
+    LaunchLimits limits;
     std::string guest_socket;
     std::string guest_arena;
 };
@@ -26,7 +28,7 @@ struct Options {
 /// A ring for each CPU, in at most a sixty-fourth of the machine's memory.
 gpucrypt_geometry local_geometry(const gpucrypt_geometry& wanted, const EngineInfo& info) {
     const u64 memory = static_cast<u64>(::get_phys_pages()) * ::getpagesize();
-    const u32 rings = lesser(lesser(::get_nprocs_conf(), most_useful_rings), info.max_rings);
+    const u32 rings = min(min(::get_nprocs_conf(), most_useful_rings), info.max_rings);
     return complete_geometry(wanted, rings, std::min(memory / 64, spare_memory()));
 }
 
@@ -41,11 +43,15 @@ Arena make_arena(const Options& options, const EngineInfo& info) {
 bool serve(const Options& options, FruitlessTries& tries, const StopSignal& stop) {
     Hardening hardening;
     const auto engine = make_engine(options.engine);
-    const EngineInfo& info = engine->info();
+    EngineInfo info = engine->info();
+    if (!options.algorithms.empty()) {
+        info.features = std::reduce(options.algorithms.begin(), options.algorithms.end(),
+                                    u64{GPUCRYPT_FEATURE_OFFER}, std::bit_or());
+    }
     Arena arena = make_arena(options, info);
     // This also loads all the code that serving will need.
     check_known_answers(*engine);
-    Server server(*engine, arena, options.pacing);
+    Server server(*engine, arena, options.limits);
     hardening.lock_memory();
 
     log("{} engine on {}: {} rings of {} entries, {} key slots", info.name, info.device,
@@ -84,9 +90,27 @@ int run(const Options& options) {
     return exit_ok;
 }
 
+void add_algorithms_option(CLI::App& app, Options& options) {
+    std::vector<std::string> names;
+    for (u32 algorithm = 0; algorithm < GPUCRYPT_ALGORITHM_COUNT; ++algorithm) {
+        names.emplace_back(gpucrypt_algorithm_name(algorithm));
+    }
+    const auto choose = [&options, names](const std::vector<std::string>& chosen) {
+        for (const std::string& name : chosen) {
+            options.algorithms.push_back(
+                GPUCRYPT_FEATURE_OF(std::ranges::find(names, name) - names.begin()));
+        }
+    };
+    app.add_option_function<std::vector<std::string>>(
+           "--algorithms", choose, "Offer only these, between commas (default: all)")
+        ->delimiter(',')
+        ->transform(CLI::IsMember(names, CLI::ignore_case, CLI::ignore_space));
+}
+
 Action declare(CLI::App& app, Options& options) {
     add_engine_options(app, options.engine);
-    app.add_option("--max-share", options.pacing.max_share,
+    add_algorithms_option(app, options);
+    app.add_option("--max-share", options.limits.max_share,
                    "The most of the GPU's time to take, in percent (default 100)")
         ->check(CLI::Range(1, 100));
     app.add_option("--release-after", options.release_after_s,

@@ -29,7 +29,7 @@ ModuleDevice::ModuleDevice() : device_(::open("/dev/gpucrypt", O_RDWR | O_CLOEXE
 ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory memory, u64 address) {
     gpucrypt_attach request{};
     request.protocol = GPUCRYPT_PROTOCOL;
-    request.features = GPUCRYPT_FEATURES;
+    request.features = offer.features;
     request.memory = memory;
     request.address = address;
     request.size = offer.size;
@@ -39,6 +39,10 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
     offer.engine.copy(request.engine, sizeof request.engine - 1);
     offer.device.copy(request.device, sizeof request.device - 1);
     if (::ioctl(descriptor(), GPUCRYPT_IOC_ATTACH, &request) == 0) {
+        if ((gpucrypt_algorithms_in(request.features) & ~gpucrypt_algorithms_in(offer.features)) !=
+            0) {
+            log("the loaded module predates --algorithms, and will send every mode of AES");
+        }
         return Answer::attached;
     }
     const int error = errno;
@@ -57,6 +61,11 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
             "the loaded module speaks protocol {} and this program {}: install one release of "
             "both, and reboot or reload the module",
             request.protocol, GPUCRYPT_PROTOCOL);
+    }
+    if (error == EOPNOTSUPP) {
+        fail(
+            "the loaded module has none of the algorithms offered: see --algorithms, or upgrade "
+            "it");
     }
     if (error == EUSERS) {
         fail("the module has as many workers as it takes: stop one");

@@ -17,10 +17,11 @@ struct Offer {
     std::string engine;
     std::string device;
     int numa_node = -1;
+    u64 features = GPUCRYPT_FEATURES;
 
     static Offer of(Arena& arena, const EngineInfo& info) {
-        return {arena.geometry(), arena.stamp(), arena.bytes().size(),
-                info.name,        info.device,   info.numa_node};
+        return {arena.geometry(), arena.stamp(),  arena.bytes().size(), info.name,
+                info.device,      info.numa_node, info.features};
     }
 };
 
@@ -50,7 +51,7 @@ public:
     int selftest();
 
 private:
-    Descriptor device_;
+    UniqueFd device_;
 };
 
 /// Logs why an attachment ended, or throws Distrusted if the worker must not come back.

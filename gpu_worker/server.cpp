@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "crypto_provider/portable.h"
+#include "crypto_provider/core/portable.h"
 
 namespace gpucrypt {
 namespace {
@@ -19,11 +19,11 @@ u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 
 }  // namespace
 
-Server::Server(Engine& engine, const Arena& arena, const Pacing& pacing)
-    : arena_(arena), binding_(engine.bind(arena)), pacing_(pacing) {
-    const bool capped = pacing.max_share < 100;
-    launch_.idle_ns = pacing.idle.count();
-    launch_.life_ns = (capped ? sharing_period * pacing.max_share / 100 : longest_launch).count();
+Server::Server(Engine& engine, const Arena& arena, const LaunchLimits& limits)
+    : arena_(arena), binding_(engine.bind(arena)), limits_(limits) {
+    const bool capped = limits.max_share < 100;
+    launch_.idle_ns = limits.idle.count();
+    launch_.life_ns = (capped ? sharing_period * limits.max_share / 100 : longest_launch).count();
 }
 
 void Server::start(const gpucrypt_geometry& geometry) {
@@ -77,7 +77,7 @@ Duration Server::step() {
     // Time spent waiting for other programs' turns is not ours, hence the limit.
     const auto ended = Clock::now();
     const Duration used = std::min<Duration>(ended - started, Duration(2 * launch_.life_ns));
-    rest_until_ = ended + used * (100 - pacing_.max_share) / pacing_.max_share;
+    rest_until_ = ended + used * (100 - limits_.max_share) / limits_.max_share;
     return Duration::zero();
 }
 

@@ -6,7 +6,7 @@
 
 namespace gpucrypt {
 
-struct Pacing {
+struct LaunchLimits {
     /// How long a launch waits for more work before it leaves the GPU.
     Duration idle = std::chrono::microseconds(500);
     /// The most of the GPU's time to take, in percent.
@@ -15,7 +15,7 @@ struct Pacing {
 
 class Server {
 public:
-    Server(Engine& engine, const Arena& arena, const Pacing& pacing);
+    Server(Engine& engine, const Arena& arena, const LaunchLimits& limits);
 
     /// Begins at ring position zero. The geometry is at most the arena's.
     void start(const gpucrypt_geometry& geometry);
@@ -30,7 +30,7 @@ private:
 
     const Arena& arena_;
     std::unique_ptr<Binding> binding_;
-    Pacing pacing_;
+    LaunchLimits limits_;
     resident::Launch launch_{};
     u32 sleeps_ = 0;
     Clock::time_point rest_until_;

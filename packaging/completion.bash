@@ -6,6 +6,8 @@ _gpucrypt() {
 	local current=$2 previous=$3 words asked=("$1")
 	if [[ $previous == --engine ]]; then
 		words='cuda emulated'
+	elif [[ $previous == --algorithms ]]; then
+		words='xts-aes cbc-aes ctr-aes ecb-aes'
 	elif [[ $previous == --only ]]; then
 		words='cipher ring policy sharing'
 	elif [[ ${1##*/} == gpucrypt && $COMP_CWORD == 1 && $current != -* ]]; then

@@ -6,11 +6,13 @@ add_library(test_support STATIC
   support/lockstep_engine.cpp support/random_messages.cpp support/vectors.cpp)
 target_link_libraries(test_support PUBLIC reference)
 
-add_executable(engine-tests unit/cipher_test.cpp unit/engine_test.cpp unit/ring_test.cpp)
+add_executable(engine-tests
+  unit/cipher_test.cpp unit/engine_test.cpp unit/lone_request_test.cpp unit/producer_test.cpp
+  unit/ring_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp
-  unit/standby_test.cpp unit/status_test.cpp)
+  unit/standby_test.cpp unit/status_test.cpp unit/trials_test.cpp)
 target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
 foreach(tests engine-tests unit-tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

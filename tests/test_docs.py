@@ -15,13 +15,14 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name}: {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-                assert anchor in [heading.replace(" ", "-").replace(".", "") for heading in headings]
+                assert anchor in [text.replace(" ", "-").replace(".", "") for text in headings]
 
 
 def test_every_counter_and_parameter_is_in_the_reference():
     module = REPO / "crypto_provider"
-    names = re.findall(r'\] = "(\w+)"', (module / "stats.c").read_text())
-    names += re.findall(r"MODULE_PARM_DESC\((\w+)", (module / "params.c").read_text())
+    names = re.findall(r'\] = "(\w+)"', (module / "core/stats.c").read_text())
+    sources = "".join(file.read_text() for file in module.rglob("*.c"))
+    names += re.findall(r"module_param\w*\((\w+)", sources)
     reference = (REPO / "docs/reference.md").read_text()
     assert len(names) > 30
     assert [name for name in names if f"`{name}`" not in reference] == []

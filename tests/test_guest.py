@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 
 import pytest
-from conftest import BIN, files_held
+from conftest import BIN, REPO, files_held
 
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
@@ -30,6 +30,8 @@ PLAN = [
     ("low_memory", None, ["6.1"]),
     ("operations", None, ["6.12"]),
     ("advice", None, ["6.12"]),
+    ("offers", None, ["6.12"]),
+    ("release", "emulated", []),
     ("fips", None, ["6.12"]),
     ("host_device", "emulated", ["6.12"]),
     ("host_faults", "emulated", ["6.12"]),
@@ -45,6 +47,7 @@ OPTIONS = {
     "low_memory": ["--memory=320", "--disk=768"],
     "host_faults": ["--memory=448", "--allow-reboot"],
     "host_device": ["--worker-option=--release-after=3"],
+    "release": ["--worker-option=--algorithms=xts-aes"],
     "fips": ["--append=fips=1"],
     "no_aes": ["--cpu=qemu64"],
 }
@@ -53,7 +56,8 @@ OPTIONS = {
 def cases():
     for suite, engine, quick in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
-        for kernel in dict.fromkeys(quick + (FULL_KERNELS if engine != "cuda" else [])):
+        more = [] if engine == "cuda" else ["6.12"] if suite == "release" else FULL_KERNELS
+        for kernel in dict.fromkeys(quick + more):
             for name in re.findall(r"^test_(\w+)\(\)", script, re.MULTILINE):
                 yield pytest.param(
                     (kernel, suite, engine),
@@ -63,11 +67,15 @@ def cases():
                 )
 
 
-def fill_share(share):
+def fill_share(share, suite, kernel):
     shutil.copytree(GUEST, share, ignore=shutil.ignore_patterns("helper"))
     shutil.copy(BIN / "guest-helper", share)
     vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors"])
     (share / "vectors.txt").write_bytes(vectors)
+    if suite == "release":
+        environment = {**os.environ, "PYTHONPATH": str(REPO / "tools/vm")}
+        command = ["/usr/bin/python3", "-m", "vmkit.release", kernel, share / "release"]
+        subprocess.run(command, env=environment, check=True)
 
 
 def worker_of(folder):
@@ -148,7 +156,7 @@ def boot(request, vm, tmp_path_factory):
         # The debug kernel is ten times slower, and needs memory for its checkers.
         full = request.config.getoption("full") and kernel != DEBUG
         folder = tmp_path_factory.mktemp(f"{kernel}-{suite}-")
-        fill_share(folder / "share")
+        fill_share(folder / "share", suite, kernel)
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
         command += [f"--timeout={2400 if full or kernel == DEBUG else 600}"]
         command += [f"--monitor={folder}/monitor", *OPTIONS.get(suite, [])]

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -74,6 +75,19 @@ def test_bench_checks_results_and_labels_the_emulated_engine(run, tmp_path):
     plots = REPO / "benchmarks/plots.py"
     run(sys.executable, plots, tmp_path / "report", tmp_path / "plot.svg", check=True)
     assert "emulated engine" in (tmp_path / "plot.svg").read_text()
+
+
+def test_an_interrupted_bench_prints_what_it_has():
+    command = [BIN / "gpucrypt", "bench", "--engine=emulated", "--json", *QUICK_BENCH]
+    bench = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    next(line for line in bench.stderr if "point 9 of" in line)
+    bench.send_signal(signal.SIGINT)
+    report = json.loads(bench.communicate(timeout=120)[0])
+    assert bench.returncode == 130
+    assert len(report["points"]) >= 8
+    assert "auto_over_cpu" not in report["ratios"]
+    assert any("interrupted" in warning for warning in report["warnings"])
+    assert "the rings alone" in report["measures"]
 
 
 def test_bench_gives_every_ratio_on_a_gpu(run, has_gpu):

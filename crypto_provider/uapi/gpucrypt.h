@@ -14,7 +14,7 @@
 
 /* Changes only when old and new cannot work together; additions get a feature bit. */
 #define GPUCRYPT_PROTOCOL	1U
-#define GPUCRYPT_FEATURES	0ULL
+#define GPUCRYPT_FEATURES	0ULL	/* those of a worker that makes no offer */
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -73,6 +73,41 @@ struct gpucrypt_key_slot {
 	__u8 pad[60];
 };
 
+/* What a worker can offer. Each has one or two operations. */
+enum gpucrypt_algorithm {
+	GPUCRYPT_XTS_AES,
+	GPUCRYPT_CBC_AES,
+	GPUCRYPT_CTR_AES,
+	GPUCRYPT_ECB_AES,
+	GPUCRYPT_ALGORITHM_COUNT
+};
+
+static inline const char *gpucrypt_algorithm_name(__u32 algorithm)
+{
+	static const char *const names[GPUCRYPT_ALGORITHM_COUNT] = {
+		"xts-aes", "cbc-aes", "ctr-aes", "ecb-aes",
+	};
+
+	return algorithm < GPUCRYPT_ALGORITHM_COUNT ? names[algorithm] : "unknown";
+}
+
+/*
+ * With GPUCRYPT_FEATURE_OFFER, a worker is sent only the algorithms whose bits
+ * it sets. Without it, the worker must serve the four modes of AES.
+ */
+#define GPUCRYPT_FEATURE_OFFER		1ULL
+#define GPUCRYPT_FEATURE_OF(algorithm)	(2ULL << (algorithm))
+#define GPUCRYPT_AES_FEATURES		0x1eULL
+#define GPUCRYPT_KNOWN_FEATURES		(GPUCRYPT_FEATURE_OF(GPUCRYPT_ALGORITHM_COUNT) - 1)
+
+/* The bits of the algorithms that a worker with these features serves. */
+static inline __u64 gpucrypt_algorithms_in(__u64 features)
+{
+	if (!(features & GPUCRYPT_FEATURE_OFFER))
+		return GPUCRYPT_AES_FEATURES;
+	return features & GPUCRYPT_KNOWN_FEATURES & ~GPUCRYPT_FEATURE_OFFER;
+}
+
 enum gpucrypt_op {
 	GPUCRYPT_OP_COPY,	/* no cipher and no key: measures the transport */
 	GPUCRYPT_OP_XTS_ENCRYPT,
@@ -85,14 +120,31 @@ enum gpucrypt_op {
 	GPUCRYPT_OP_COUNT
 };
 
-static inline const char *gpucrypt_op_name(__u32 op)
+struct gpucrypt_op_info {
+	const char *name;
+	__u64 feature;	/* of its algorithm */
+};
+
+static inline const struct gpucrypt_op_info *gpucrypt_op_row(__u32 op)
 {
-	static const char *const names[GPUCRYPT_OP_COUNT] = {
-		"copy", "xts-encrypt", "xts-decrypt", "cbc-encrypt",
-		"cbc-decrypt", "ecb-encrypt", "ecb-decrypt", "ctr",
+	static const struct gpucrypt_op_info rows[GPUCRYPT_OP_COUNT + 1] = {
+		{ "copy", 0 },
+		{ "xts-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_AES) },
+		{ "xts-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_AES) },
+		{ "cbc-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_CBC_AES) },
+		{ "cbc-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_CBC_AES) },
+		{ "ecb-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_ECB_AES) },
+		{ "ecb-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_ECB_AES) },
+		{ "ctr", GPUCRYPT_FEATURE_OF(GPUCRYPT_CTR_AES) },
+		{ "unknown", 0 },
 	};
 
-	return op < GPUCRYPT_OP_COUNT ? names[op] : "unknown";
+	return &rows[op < GPUCRYPT_OP_COUNT ? op : (__u32)GPUCRYPT_OP_COUNT];
+}
+
+static inline const char *gpucrypt_op_name(__u32 op)
+{
+	return gpucrypt_op_row(op)->name;
 }
 
 /**
@@ -313,6 +365,7 @@ struct gpucrypt_usage {
  *
  * EPROTONOSUPPORT  another protocol
  * EINVAL           bad geometry, size, alignment or reserved field
+ * EOPNOTSUPP       the worker offers no algorithm that the module knows
  * EFAULT           the memory is not writable, or cannot be pinned
  * ENODEV           no such ivshmem device
  * ENXIO            the memory does not hold the magic number and @arena_id

@@ -9,7 +9,7 @@ namespace gpucrypt::guest {
 class Channel {
 public:
     /// `stream` is in non-blocking mode.
-    explicit Channel(Descriptor stream) : stream_(std::move(stream)) {}
+    explicit Channel(UniqueFd stream) : stream_(std::move(stream)) {}
 
     [[nodiscard]] int descriptor() const { return stream_.get(); }
 
@@ -30,7 +30,7 @@ public:
     }
 
 private:
-    Descriptor stream_;
+    UniqueFd stream_;
     Decoder decoder_;
 };
 

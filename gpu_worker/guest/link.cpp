@@ -11,12 +11,12 @@
 namespace gpucrypt::guest {
 namespace {
 
-Descriptor make_socket() {
-    return Descriptor(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
-                              "create a socket"));
+UniqueFd make_socket() {
+    return UniqueFd(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
+                            "create a socket"));
 }
 
-Descriptor listen_at(const std::string& path) {
+UniqueFd listen_at(const std::string& path) {
     sockaddr_un address{AF_UNIX, {}};
     if (path.size() >= sizeof address.sun_path) {
         fail("a socket's path has {} bytes at most: shorten --guest-socket",
@@ -33,7 +33,7 @@ Descriptor listen_at(const std::string& path) {
         }
         std::filesystem::remove(path);
     }
-    Descriptor listener = make_socket();
+    UniqueFd listener = make_socket();
     const mode_t mask = ::umask(0177);
     const int bound = ::bind(listener.get(), generic, sizeof address);
     ::umask(mask);
@@ -84,16 +84,16 @@ bool hears_hello(Channel channel, const StopSignal& stop) {
 
 Listener::Listener(const std::filesystem::path& path) : socket_(listen_at(path)) {}
 
-Descriptor Listener::accept(Duration limit, const StopSignal& stop) const {
+UniqueFd Listener::accept(Duration limit, const StopSignal& stop) const {
     pollfd watched[] = {for_input(socket_.get()), for_input(stop.descriptor())};
     wait_for(watched, limit);
-    return Descriptor(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+    return UniqueFd(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
 }
 
 bool Listener::await_guest(const StopSignal& stop) const {
     notify_supervisor("STATUS=on standby: no guest is using the GPU");
     while (!stop.arrives_within(Duration::zero())) {
-        Descriptor stream = accept(forever, stop);
+        UniqueFd stream = accept(forever, stop);
         if (stream && hears_hello(Channel(std::move(stream)), stop)) {
             return true;
         }
@@ -107,7 +107,7 @@ bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
             return true;
         }
         notify_supervisor("READY=1\nSTATUS=waiting for QEMU");
-        if (Descriptor stream = accept(fresh.patience(left), stop)) {
+        if (UniqueFd stream = accept(fresh.patience(left), stop)) {
             log("QEMU connected");
             notify_supervisor("STATUS=connected to QEMU");
             if (!serve_connection(Channel(std::move(stream)), fresh, stop)) {

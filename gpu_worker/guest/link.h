@@ -22,9 +22,9 @@ public:
     [[nodiscard]] bool await_guest(const StopSignal& stop) const;
 
 private:
-    [[nodiscard]] Descriptor accept(Duration limit, const StopSignal& stop) const;
+    [[nodiscard]] UniqueFd accept(Duration limit, const StopSignal& stop) const;
 
-    Descriptor socket_;
+    UniqueFd socket_;
 };
 
 }  // namespace gpucrypt::guest

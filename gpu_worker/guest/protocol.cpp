@@ -28,6 +28,9 @@ Offer parse_offer(const json& object) {
     offer.geometry = {number<u32>(object, "rings"), number<u32>(object, "ring_depth"),
                       number<u32>(object, "key_slots"), 0};
     offer.size = number<u64>(object, "size");
+    if (object.contains("features")) {
+        offer.features = number<u64>(object, "features");
+    }
     offer.engine = object.at("engine").get<std::string>();
     offer.device = object.at("device").get<std::string>();
     const Bytes id = from_hex(object.at("arena_id").get<std::string>());
@@ -73,6 +76,7 @@ std::string encode(const Note& note) {
                        {"ring_depth", offer.geometry.ring_depth},
                        {"key_slots", offer.geometry.key_slots},
                        {"size", offer.size},
+                       {"features", offer.features},
                        {"arena_id", to_hex(offer.arena_id)},
                        {"engine", offer.engine},
                        {"device", offer.device},

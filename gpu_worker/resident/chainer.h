@@ -2,18 +2,18 @@
 // Works through the backlog of CBC encryptions. A lane that finishes takes the next at once.
 #pragma once
 
-#include "ctr_xts_kernels/chain.h"
+#include "ctr_xts_kernels/modes/chain.h"
 #include "gpu_worker/resident/completer.h"
 #include "gpu_worker/resident/descriptor.h"
 
 namespace gpucrypt::resident {
 
-template <class Team, class Tables>
+template <class Team, ChainCipher<Team> Cipher>
 class Chainer {
 public:
-    GPUCRYPT_TEAM Chainer(RingView ring, Counters& counters, const Tables& tables,
-                          aes::ChainSpace<Team>& space)
-        : ring_(ring), counters_(counters), tables_(tables), space_(space) {}
+    GPUCRYPT_TEAM Chainer(RingView ring, Counters& counters, const Cipher& cipher,
+                          ChainSpace<Team, Cipher>& space)
+        : ring_(ring), counters_(counters), cipher_(cipher), space_(space) {}
 
     GPUCRYPT_TEAM Step step() {
         // What is still in the backlog at the end waits for the next launch.
@@ -24,7 +24,7 @@ public:
         if (Team::ballot(busy_) == 0) {
             return taking_ ? Step::idle : Step::finished;
         }
-        space_.advance(tables_, chain_);
+        space_.advance(cipher_, chain_);
         post<Team>(ring_, counters_, receipt_, busy_ && chain_.blocks == 0);
         busy_ = chain_.blocks != 0;
         return Step::worked;
@@ -48,7 +48,7 @@ private:
             return;
         }
         const u32 head = observe<Team>(counters_.progress.backlog_head);
-        const u32 count = lesser(waiting(), count_lanes(free_lanes));
+        const u32 count = min(waiting(), count_lanes(free_lanes));
         const u32 turn = lanes_below(free_lanes, Team::rank());
         const bool takes = !busy_ && turn < count;
         const Request request = takes ? ring_.backlog(head + turn) : Request{};
@@ -70,20 +70,20 @@ private:
                 receipt_.status = GPUCRYPT_STATUS_STALE_KEY;
                 return;
             }
-            space_.load_key(tables_, request.job);
+            space_.load_key(cipher_, request.job);
         }
-        chain_ = aes::Chain::of(request.job);
+        chain_ = Chain::of(request.job);
     }
 
     RingView ring_;
     Counters& counters_;
-    const Tables& tables_;
-    aes::ChainSpace<Team>& space_;
+    const Cipher& cipher_;
+    ChainSpace<Team, Cipher>& space_;
     bool taking_ = true;
 
     // Each lane's own.
     bool busy_ = false;
-    aes::Chain chain_;
+    Chain chain_;
     Receipt receipt_{};
     KeyIdentity loaded_;
 };

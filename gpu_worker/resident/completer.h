@@ -26,7 +26,7 @@ GPUCRYPT_TEAM void post(RingView ring, Counters& counters, const Receipt& receip
     }
 }
 
-template <class Team>
+template <LaneTeam Team>
 class Completer {
 public:
     GPUCRYPT_TEAM Completer(RingView ring, Queues& queues) : ring_(ring), queues_(queues) {}

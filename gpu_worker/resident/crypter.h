@@ -2,24 +2,25 @@
 // Works through tiles.
 #pragma once
 
-#include "ctr_xts_kernels/tile.h"
+#include "ctr_xts_kernels/cipher_list.h"
 #include "gpu_worker/resident/atomics.h"
 #include "gpu_worker/resident/descriptor.h"
 
 namespace gpucrypt::resident {
 
 /// One crypter's shared memory. It has no registers to spare for the identity.
+template <class Ciphers>
 struct HeldKey {
-    aes::Schedule schedule;
+    typename Ciphers::Schedule schedule;
     KeyIdentity identity;
 };
 
-template <class Team, class Tables>
+template <LaneTeam Team, class Ciphers>
 class Crypter {
 public:
-    GPUCRYPT_TEAM Crypter(Queues& queues, const Tables& tables, HeldKey& key, u32 number)
+    GPUCRYPT_TEAM Crypter(Queues& queues, const Ciphers& ciphers, HeldKey<Ciphers>& key, u32 number)
         : queues_(queues),
-          tables_(tables),
+          ciphers_(ciphers),
           key_(key),
           lone_tile_(queues.counters.lone_tiles[number]),
           ticket_(claim<Team>(queues.counters.tiles_claimed, 1)) {
@@ -39,11 +40,10 @@ public:
         } else if (Team::rank() == 0) {
             lone_tile_ = 0;  // The next comes only after this one is counted.
         }
-        const aes::Job* jobs = &queues_.jobs[tile.first_job];
-        const bool keyed =
-            jobs->op == aes::Op::copy || use_key(*jobs, queues_.receipts[tile.first_job]);
+        const Job* jobs = &queues_.jobs[tile.first_job];
+        const bool keyed = jobs->op == Op::copy || use_key(*jobs, queues_.receipts[tile.first_job]);
         if (keyed) {
-            aes::crypt_tile<Team>(tables_, key_.schedule, jobs, {tile.jobs, tile.part, tile.parts});
+            ciphers_.template crypt<Team>(key_.schedule, jobs, {tile.jobs, tile.part, tile.parts});
         }
         Team::sync();
         if (Team::rank() < tile.jobs) {
@@ -61,7 +61,7 @@ public:
     }
 
 private:
-    GPUCRYPT_TEAM bool use_key(const aes::Job& job, const Receipt& receipt) {
+    GPUCRYPT_TEAM bool use_key(const Job& job, const Receipt& receipt) {
         const KeyIdentity wanted = KeyIdentity::of(job, receipt);
         if (wanted == key_.identity) {
             return true;
@@ -69,7 +69,7 @@ private:
         if (Team::ballot(Team::rank() == 0 && wanted.is_current()) == 0) {
             return false;
         }
-        key_.schedule.load<Team>(tables_, job);
+        ciphers_.template expand<Team>(key_.schedule, job);
         remember(wanted);
         return true;
     }
@@ -82,8 +82,8 @@ private:
     }
 
     Queues& queues_;
-    const Tables& tables_;
-    HeldKey& key_;
+    const Ciphers& ciphers_;
+    HeldKey<Ciphers>& key_;
     u32& lone_tile_;
     u32 ticket_;
 };

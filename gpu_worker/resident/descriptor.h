@@ -2,19 +2,19 @@
 // The one place where a descriptor, which a guest may have written, becomes pointers.
 #pragma once
 
+#include "ctr_xts_kernels/policies.h"
 #include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
 
-static_assert(aes::op_count == GPUCRYPT_OP_COUNT && aes::max_length == GPUCRYPT_MAX_REQUEST);
-static_assert(aes::Op{GPUCRYPT_OP_COPY} == aes::Op::copy &&
-              aes::Op{GPUCRYPT_OP_XTS_ENCRYPT} == aes::Op::xts_encrypt &&
-              aes::Op{GPUCRYPT_OP_XTS_DECRYPT} == aes::Op::xts_decrypt &&
-              aes::Op{GPUCRYPT_OP_CBC_ENCRYPT} == aes::Op::cbc_encrypt &&
-              aes::Op{GPUCRYPT_OP_CBC_DECRYPT} == aes::Op::cbc_decrypt &&
-              aes::Op{GPUCRYPT_OP_ECB_ENCRYPT} == aes::Op::ecb_encrypt &&
-              aes::Op{GPUCRYPT_OP_ECB_DECRYPT} == aes::Op::ecb_decrypt &&
-              aes::Op{GPUCRYPT_OP_CTR} == aes::Op::ctr);
+// A descriptor's operation is the cipher's place in the list times op_count, plus the Op.
+static_assert(max_length == GPUCRYPT_MAX_REQUEST);
+static_assert(Op{GPUCRYPT_OP_COPY} == Op::copy && Op{GPUCRYPT_OP_XTS_ENCRYPT} == Op::xts_encrypt &&
+              Op{GPUCRYPT_OP_XTS_DECRYPT} == Op::xts_decrypt &&
+              Op{GPUCRYPT_OP_CBC_ENCRYPT} == Op::cbc_encrypt &&
+              Op{GPUCRYPT_OP_CBC_DECRYPT} == Op::cbc_decrypt &&
+              Op{GPUCRYPT_OP_ECB_ENCRYPT} == Op::ecb_encrypt &&
+              Op{GPUCRYPT_OP_ECB_DECRYPT} == Op::ecb_decrypt && Op{GPUCRYPT_OP_CTR} == Op::ctr);
 
 GPUCRYPT_INLINE bool within_data(const gpucrypt_layout& layout, u64 offset, u32 length) {
     return offset >= layout.data && offset <= layout.size && length <= layout.size - offset;
@@ -22,17 +22,18 @@ GPUCRYPT_INLINE bool within_data(const gpucrypt_layout& layout, u64 offset, u32 
 
 /// `descriptor` is a private copy. A refused request has an empty job.
 GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& descriptor) {
-    const auto op = static_cast<aes::Op>(descriptor.op);
+    const auto op = static_cast<Op>(descriptor.op % op_count);
+    const u8 cipher = descriptor.op / op_count;
     const u32 length = descriptor.length;
     const u32 reserved = descriptor.regions | descriptor.reserved[0] | descriptor.reserved[1] |
                          descriptor.reserved[2];
-    const bool valid = reserved == 0 && descriptor.op < aes::op_count &&
-                       aes::valid_length(op, length) &&
-                       aes::valid_key_bytes(op, descriptor.key_bytes) &&
+    const bool valid = reserved == 0 && descriptor.op < GPUCRYPT_OP_COUNT &&
+                       valid_length(op, length) &&
+                       valid_key_bytes(cipher, op, descriptor.key_bytes) &&
                        descriptor.key_slot < launch.geometry.key_slots &&
                        within_data(launch.layout, descriptor.src, length) &&
                        within_data(launch.layout, descriptor.dst, length) &&
-                       aes::valid_placement(descriptor.src, descriptor.dst, length);
+                       valid_placement(descriptor.src, descriptor.dst, length);
 
     Request request{};
     request.receipt = {descriptor.cookie, descriptor.key_generation, descriptor.tag,
@@ -45,6 +46,7 @@ GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& d
             launch.arena + launch.layout.keys + descriptor.key_slot * sizeof(gpucrypt_key_slot);
         request.job.length = length;
         request.job.op = op;
+        request.job.cipher = cipher;
         request.job.key_bytes = descriptor.key_bytes;
         memcpy(&request.job.iv, descriptor.iv, sizeof request.job.iv);
     }
@@ -57,9 +59,9 @@ struct KeyIdentity {
     u32 generation = 0;
     u32 form = 0;
 
-    static GPUCRYPT_INLINE KeyIdentity of(const aes::Job& job, const Receipt& receipt) {
+    static GPUCRYPT_INLINE KeyIdentity of(const Job& job, const Receipt& receipt) {
         return {job.key, receipt.key_generation,
-                2U * job.key_bytes + (aes::is_xts(job.op) ? 1 : 0)};
+                512U * job.cipher + 2U * job.key_bytes + (is_xts(job.op) ? 1 : 0)};
     }
 
     GPUCRYPT_INLINE bool operator==(const KeyIdentity& other) const {
@@ -69,7 +71,7 @@ struct KeyIdentity {
     /// Whether the slot holds this key now.
     [[nodiscard]] GPUCRYPT_INLINE bool is_current() const {
         const auto* slot = reinterpret_cast<const gpucrypt_key_slot*>(key);
-        return generation != 0 && aes::load_word<u32>(&slot->generation) == generation;
+        return generation != 0 && load_word<u32>(&slot->generation) == generation;
     }
 };
 

@@ -7,10 +7,10 @@
 
 namespace gpucrypt::resident {
 
-template <class Team>
+template <LaneTeam Team>
 class Dispatcher {
 public:
-    struct alignas(aes::Block) Stage {
+    struct alignas(Block) Stage {
         gpucrypt_descriptor descriptors[Team::size];
     };
 
@@ -18,7 +18,7 @@ public:
         : ring_(ring),
           queues_(queues),
           stage_(stage),
-          crypters_(lesser(crypters, Team::size)),
+          crypters_(min(crypters, Team::size)),
           fetched_(queues.counters.progress.fetched),
           tail_(fetched_),
           backlog_tail_(queues.counters.progress.backlog_tail) {}
@@ -31,7 +31,7 @@ public:
         const u32 in_backlog = backlog_tail_ - observe<Team>(counters.progress.backlog_head);
         const bool previewed = tail_ == fetched_ && poll(in_window == 0 && in_backlog == 0);
         const u32 published = tail_ - fetched_;
-        const u32 wanted = lesser(lesser(published, Team::size), ring_.depth() - in_backlog);
+        const u32 wanted = min(min(published, Team::size), ring_.depth() - in_backlog);
         // A fetch is a round trip over the bus, so wait until all of it has room.
         const u32 count = wanted <= window_size - in_window ? wanted : 0;
         if (previewed) {
@@ -39,7 +39,7 @@ public:
         } else if (count != 0) {
             const Request request = fetch(count);
             const bool present = Team::rank() < count;
-            const bool chained = present && request.job.op == aes::Op::cbc_encrypt;
+            const bool chained = present && request.job.op == Op::cbc_encrypt;
             defer(request, chained);
             admit(request, present && !chained, in_window + published);
         }
@@ -57,9 +57,8 @@ private:
     /// With no more requests than this in sight, latency counts for more than throughput.
     static constexpr u32 quiet_requests = 2;
 
-    static GPUCRYPT_TEAM u32 parts_of(const aes::Job& job, u32 target_bytes) {
-        return lesser(divide_up(job.length, target_bytes),
-                      job.op == aes::Op::cbc_decrypt ? 1 : max_parts);
+    static GPUCRYPT_TEAM u32 parts_of(const Job& job, u32 target_bytes) {
+        return min(divide_up(job.length, target_bytes), job.op == Op::cbc_decrypt ? 1 : max_parts);
     }
 
     /// Reads the tail, and if the block is `idle` the preview with it, in one trip over the bus.
@@ -71,7 +70,7 @@ private:
         u32 tail = 0;
         bool stale = !idle || next == 0;  // A producer with no previews leaves zeros.
         for (u32 i = Team::rank(); i < (idle ? words : 1); i += Team::size) {
-            // The tail before descriptors, keys and data. Pairs with gpucrypt_ring_publish.
+            // The tail before descriptors, keys and data. Pairs with gpucrypt_ring_flush.
             const u64 word = InSystem<u64>(ring_.front()[i]).load(order::memory_order_acquire);
             const auto low = static_cast<u32>(word);
             tail = i == 0 ? low : tail;
@@ -89,11 +88,11 @@ private:
     /// The short way in, for a request that every lane has and that has the block to itself.
     GPUCRYPT_TEAM void take_alone(const Request& request) {
         ++fetched_;
-        if (request.job.op == aes::Op::cbc_encrypt) {
+        if (request.job.op == Op::cbc_encrypt) {
             return defer(request, Team::rank() == 0);
         }
         const u32 place = admitted_ % window_size;
-        const u32 parts = lesser(parts_of(request.job, row_bytes), crypters_);
+        const u32 parts = min(parts_of(request.job, row_bytes), crypters_);
         if (Team::rank() == 0) {
             queues_.jobs[place] = request.job;
             queues_.receipts[place] = request.receipt;
@@ -110,18 +109,18 @@ private:
 
     /// Reads each descriptor once, in whole cache lines, and gives lane N the Nth.
     GPUCRYPT_TEAM Request fetch(u32 count) {
-        constexpr u32 pieces = sizeof(gpucrypt_descriptor) / aes::block_bytes;
-        aes::Block loaded[pieces];
+        constexpr u32 pieces = sizeof(gpucrypt_descriptor) / block_bytes;
+        Block loaded[pieces];
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < pieces; ++i) {
             const u32 piece = i * Team::size + Team::rank();
             const u8* from =
-                ring_.descriptor(fetched_ + piece / pieces) + piece % pieces * aes::block_bytes;
-            loaded[i] = piece / pieces < count ? aes::load_block(from) : aes::Block{};
+                ring_.descriptor(fetched_ + piece / pieces) + piece % pieces * block_bytes;
+            loaded[i] = piece / pieces < count ? load_block(from) : Block{};
         }
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < pieces; ++i) {
-            reinterpret_cast<aes::Block*>(&stage_)[i * Team::size + Team::rank()] = loaded[i];
+            reinterpret_cast<Block*>(&stage_)[i * Team::size + Team::rank()] = loaded[i];
         }
         Team::sync();
         fetched_ += count;
@@ -157,15 +156,15 @@ private:
     GPUCRYPT_TEAM void queue_tiles(u32 count, u32 target_bytes) {
         const u32 rank = Team::rank();
         const u32 place = (admitted_ + rank) % window_size;
-        const aes::Job& job = queues_.jobs[place];
+        const Job& job = queues_.jobs[place];
         const bool valid = rank < count && job.length != 0;
         u32 parts = 0;
         bool joins = false;
         if (valid) {
             parts = parts_of(job, target_bytes);
-            const u32 most = lesser(target_bytes / job.length, max_parts);
+            const u32 most = min(target_bytes / job.length, max_parts);
             joins = most > 1 && rank % most != 0 && place != 0 &&
-                    aes::can_share_tile(job, queues_.jobs[place - 1]) &&
+                    can_share_tile(job, queues_.jobs[place - 1]) &&
                     queues_.receipts[place].key_generation ==
                         queues_.receipts[place - 1].key_generation;
         }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "ctr_xts_kernels/block_shape.h"
+#include "ctr_xts_kernels/erase.h"
+#include "ctr_xts_kernels/policies.h"
 #include "gpu_worker/resident/chainer.h"
 #include "gpu_worker/resident/crypter.h"
 #include "gpu_worker/resident/dispatcher.h"
@@ -11,19 +12,21 @@ namespace {
 
 enum Warp : u32 { dispatcher_warp, completer_warp, supervisor_warp, first_chainer };
 
-template <class Tables>
-constexpr u32 first_crypter = first_chainer + aes::chain_warps<Tables>;
-template <class Tables>
-constexpr u32 crypters = aes::warps_per_block<Tables> - first_crypter<Tables>;
+template <class Policy>
+constexpr u32 first_crypter = first_chainer + Policy::chain_warps;
+template <class Policy>
+constexpr u32 crypters = Policy::warps - first_crypter<Policy>;
 
-template <class Tables>
+template <class Policy>
 struct BlockMemory {
-    Tables tables;
+    using Ciphers = typename Policy::Ciphers;
+
+    Ciphers ciphers;
     Queues queues;
     Dispatcher<WarpTeam>::Stage stage;
     struct {
-        HeldKey keys[crypters<Tables>];
-        aes::ChainSpace<WarpTeam> chains[aes::chain_warps<Tables>];
+        HeldKey<Ciphers> keys[crypters<Policy>];
+        ChainSpace<WarpTeam, typename Ciphers::Chained> chains[Policy::chain_warps];
     } secrets;
 };
 
@@ -37,53 +40,57 @@ __device__ __forceinline__ void play(Role role, u32 nap_ns) {
     }
 }
 
-template <class Tables>
-__global__ void __launch_bounds__(aes::threads_per_block<Tables>, 1)
+template <class Policy>
+__global__ void __launch_bounds__(threads_per_block<Policy>, 1)
     resident_kernel(const __grid_constant__ Launch launch) {
-    extern __shared__ aes::Block shared[];
-    auto& memory = *reinterpret_cast<BlockMemory<Tables>*>(shared);
+    using Ciphers = typename Policy::Ciphers;
+    extern __shared__ Block shared[];
+    auto& memory = *reinterpret_cast<BlockMemory<Policy>*>(shared);
     const RingView ring{launch, blockIdx.x};
     Queues& queues = memory.queues;
     if (threadIdx.x == 0) {
         queues.counters = {launch.progress[ring.index]};
     }
-    memory.tables.fill(threadIdx.x, blockDim.x);
+    memory.ciphers.fill(threadIdx.x, blockDim.x);
     __syncthreads();
 
     const u32 warp = WarpTeam::shuffle(threadIdx.x / WarpTeam::size, 0);
     if (warp == dispatcher_warp) {
-        play(Dispatcher<WarpTeam>(ring, queues, memory.stage, crypters<Tables>), 0);
+        play(Dispatcher<WarpTeam>(ring, queues, memory.stage, crypters<Policy>), 0);
     } else if (warp == completer_warp) {
         play(Completer<WarpTeam>(ring, queues), 0);
     } else if (warp == supervisor_warp) {
         play(Supervisor<WarpTeam>(ring, queues.counters), 8000);
-    } else if (warp < first_crypter<Tables>) {
+    } else if (warp < first_crypter<Policy>) {
         auto& space = memory.secrets.chains[warp - first_chainer];
-        play(Chainer<WarpTeam, Tables>(ring, queues.counters, memory.tables, space), 2000);
+        play(Chainer<WarpTeam, typename Ciphers::Chained>(ring, queues.counters,
+                                                          memory.ciphers.first, space),
+             2000);
     } else {
-        const u32 number = warp - first_crypter<Tables>;
-        HeldKey& key = memory.secrets.keys[number];
-        play(Crypter<WarpTeam, Tables>(queues, memory.tables, key, number), 20);
+        const u32 number = warp - first_crypter<Policy>;
+        auto& key = memory.secrets.keys[number];
+        play(Crypter<WarpTeam, Ciphers>(queues, memory.ciphers, key, number), 20);
     }
 
-    aes::erase<Tables>(memory.secrets);
+    erase<Policy>(memory.secrets);
     if (threadIdx.x == 0) {
         launch.progress[ring.index] = queues.counters.progress;
     }
 }
 
-template <class Tables>
-aes::Variant<Launch> variant() {
-    return {resident_kernel<Tables>, aes::threads_per_block<Tables>, sizeof(BlockMemory<Tables>)};
+template <class Policy>
+Variant<Launch> variant() {
+    return {resident_kernel<Policy>, threads_per_block<Policy>, sizeof(BlockMemory<Policy>)};
 }
 
-static_assert(sizeof(BlockMemory<aes::CompactTables>) <= aes::least_shared_memory);
-static_assert(crypters<aes::WideTables> <= max_crypters);
+static_assert(sizeof(BlockMemory<CompactPolicy>) <= least_shared_memory);
+static_assert(sizeof(BlockMemory<WidePolicy>) <= 227 * 1024);
+static_assert(crypters<WidePolicy> <= max_crypters);
 
 }  // namespace
 
 Kernel::Kernel(bool compact)
-    : variant_(aes::choose(variant<aes::WideTables>(), variant<aes::CompactTables>(), compact)) {}
+    : variant_(choose(variant<WidePolicy>(), variant<CompactPolicy>(), compact)) {}
 
 void Kernel::launch(const Launch& launch, cudaStream_t stream) const {
     variant_

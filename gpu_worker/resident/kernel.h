@@ -15,7 +15,7 @@ public:
     void launch(const Launch& launch, cudaStream_t stream) const;
 
 private:
-    aes::Variant<Launch> variant_;
+    Variant<Launch> variant_;
 };
 
 }  // namespace gpucrypt::resident

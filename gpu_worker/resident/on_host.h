@@ -16,23 +16,23 @@
 namespace gpucrypt::resident {
 
 /// Stands in for a block's shared memory.
-template <class Team>
+template <class Team, class Ciphers>
 struct HostBlock {
     Queues queues;
     typename Dispatcher<Team>::Stage stage;
-    HeldKey key;
-    aes::ChainSpace<Team> chains;
+    HeldKey<Ciphers> key;
+    ChainSpace<Team, typename Ciphers::Chained> chains;
 };
 
-template <class Team, class Tables>
+template <class Team, class Ciphers>
 class HostRoles {
 public:
-    HostRoles(RingView ring, const Tables& tables, HostBlock<Team>& block)
+    HostRoles(RingView ring, const Ciphers& ciphers, HostBlock<Team, Ciphers>& block)
         : supervisor_{{ring, block.queues.counters}},
           dispatcher_{{ring, block.queues, block.stage, 1}},
-          crypter_{{block.queues, tables, block.key, 0}},
+          crypter_{{block.queues, ciphers, block.key, 0}},
           completer_{{ring, block.queues}},
-          chainer_{{ring, block.queues.counters, tables, block.chains}} {}
+          chainer_{{ring, block.queues.counters, ciphers.first, block.chains}} {}
 
     Step step() {
         const Step steps[] = {supervisor_.turn(), dispatcher_.turn(), crypter_.turn(),
@@ -64,24 +64,25 @@ private:
 
     Player<Supervisor<Team>> supervisor_;
     Player<Dispatcher<Team>> dispatcher_;
-    Player<Crypter<Team, Tables>> crypter_;
+    Player<Crypter<Team, Ciphers>> crypter_;
     Player<Completer<Team>> completer_;
-    Player<Chainer<Team, Tables>> chainer_;
+    Player<Chainer<Team, typename Ciphers::Chained>> chainer_;
 };
 
 /// Every lane of the team calls this. There is a block for each ring.
-template <class Team, class Tables>
-void run_on_host(const Launch& launch, const Tables& tables, std::span<HostBlock<Team>> blocks) {
+template <class Team, class Ciphers>
+void run_on_host(const Launch& launch, const Ciphers& ciphers,
+                 std::span<HostBlock<Team, Ciphers>> blocks) {
     const u32 rings = launch.geometry.ring_count;
     for (u32 i = Team::rank(); i < rings; i += Team::size) {
         blocks[i].queues.counters = {};
         blocks[i].queues.counters.progress = launch.progress[i];
     }
     Team::sync();
-    std::vector<HostRoles<Team, Tables>> roles;
+    std::vector<HostRoles<Team, Ciphers>> roles;
     roles.reserve(rings);
     for (u32 i = 0; i < rings; ++i) {
-        roles.emplace_back(RingView{launch, i}, tables, blocks[i]);
+        roles.emplace_back(RingView{launch, i}, ciphers, blocks[i]);
     }
     for (u32 finished = 0; finished < rings;) {
         bool worked = false;

@@ -5,6 +5,8 @@
 //               +-> backlog -> chainers ----------------+
 //   supervisor: decides, with those of the other blocks, when the launch ends
 //
+// A tile is about 4 KiB of work whose blocks are independent, and a crypter is a warp that does
+// one tile at a time. A chainer is a warp that does CBC encryptions, one in each lane.
 // A role is a class whose step() never waits, so the host can run the same code in one thread.
 #pragma once
 
@@ -25,7 +27,7 @@ struct Receipt {
 };
 
 struct Request {
-    aes::Job job;
+    Job job;
     Receipt receipt;
 };
 
@@ -38,7 +40,7 @@ struct Progress {
 };
 
 /// Shared by the blocks of a launch.
-struct Agreement {
+struct GridState {
     u64 last_busy_ns;
     u32 stopped_launch;
 };
@@ -49,7 +51,7 @@ struct Launch {
     gpucrypt_layout layout;
     Progress* progress;  ///< One for each ring.
     Request* backlogs;   ///< ring_depth for each ring: CBC encryptions that wait for a lane.
-    Agreement* agreement;
+    GridState* grid;
     u64 idle_ns;
     u64 life_ns;
     u32 number;
@@ -130,7 +132,7 @@ struct Queues {
     Counters counters;
 
     // The window: requests other than CBC encryptions, from admission to completion.
-    aes::Job jobs[window_size];
+    Job jobs[window_size];
     Receipt receipts[window_size];
     u32 parts_left[window_size];
 

@@ -8,7 +8,7 @@
 
 namespace gpucrypt::resident {
 
-template <class Team>
+template <LaneTeam Team>
 class Supervisor {
 public:
     GPUCRYPT_TEAM Supervisor(RingView ring, Counters& counters)
@@ -26,8 +26,8 @@ private:
     GPUCRYPT_TEAM bool must_stop() {
         constexpr auto relaxed = order::memory_order_relaxed;
         const Launch& launch = ring_.launch;
-        InDevice<u32> stopped(launch.agreement->stopped_launch);
-        InDevice<u64> last_busy(launch.agreement->last_busy_ns);
+        InDevice<u32> stopped(launch.grid->stopped_launch);
+        InDevice<u64> last_busy(launch.grid->last_busy_ns);
 
         const u64 now = now_ns();
         const u32 fetched = BlockWord(counters_.progress.fetched).acquire();

@@ -20,7 +20,7 @@ StopSignal::StopSignal() {
         sigaddset(&set, number);
     }
     pthread_sigmask(SIG_BLOCK, &set, nullptr);
-    signals_ = Descriptor(checked(::signalfd(-1, &set, SFD_CLOEXEC), "watch for signals"));
+    signals_ = UniqueFd(checked(::signalfd(-1, &set, SFD_CLOEXEC), "watch for signals"));
     (void)std::signal(SIGPIPE, SIG_IGN);
 }
 
@@ -35,7 +35,7 @@ void notify_supervisor(std::string_view state) {
     if (path.front() == '@') {
         address.sun_path[0] = '\0';
     }
-    const Descriptor socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    const UniqueFd socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
     ::sendto(socket.get(), state.data(), state.size(), MSG_DONTWAIT | MSG_NOSIGNAL,
              reinterpret_cast<const sockaddr*>(&address),
              offsetof(sockaddr_un, sun_path) + path.size());

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Being a service: stopping on request, telling systemd, and pacing retries.
+// Being a service: stopping on request, telling systemd, and spacing retries.
 #pragma once
 
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt {
 
@@ -19,7 +19,7 @@ public:
     }
 
 private:
-    Descriptor signals_;
+    UniqueFd signals_;
 };
 
 /// Sends lines such as READY=1 to systemd, if it asked for them. It never blocks.

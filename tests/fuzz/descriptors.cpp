@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "crypto_provider/ring.h"
+#include "crypto_provider/core/ring.h"
 #include "gpu_worker/resident/on_host.h"
 
 namespace gpucrypt::resident {
@@ -34,20 +34,19 @@ gpucrypt_descriptor next_descriptor(FuzzedDataProvider& input, const gpucrypt_la
 }
 
 void fuzz(FuzzedDataProvider input) {
-    static const auto tables = [] {
-        aes::CompactTables filled{};
+    static const auto ciphers = [] {
+        CompactPolicy::Ciphers filled{};
         filled.fill(0, 1);
         return filled;
     }();
-    static HostBlock<SoloTeam> block;
+    static HostBlock<SoloTeam, CompactPolicy::Ciphers> block;
     const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
     // On the heap, where AddressSanitizer guards both ends.
     std::vector<u8> arena(layout.size);
     std::vector<Request> backlog(geometry.ring_depth);
     Progress progress{};
-    Agreement agreement{};
-    Launch launch{arena.data(), geometry, layout, &progress, backlog.data(),
-                  &agreement,   0,        0,      0,         0};
+    GridState grid{};
+    Launch launch{arena.data(), geometry, layout, &progress, backlog.data(), &grid, 0, 0, 0, 0};
     reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys])[1].generation = 1;
 
     const RingView ring{launch, 0};
@@ -66,7 +65,7 @@ void fuzz(FuzzedDataProvider input) {
 
         const std::vector<u8> before(arena.data(), ring.start() + layout.completions);
         ++launch.number;
-        run_on_host<SoloTeam>(launch, tables, std::span(&block, 1));
+        run_on_host<SoloTeam>(launch, ciphers, std::span(&block, 1));
         if (!std::equal(before.begin(), before.end(), arena.begin())) {
             std::abort();
         }

@@ -7,8 +7,8 @@
 #include "benchmarks/noise.h"
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "ctr_xts_kernels/batch.h"
-#include "gpu_worker/support/descriptor.h"
 #include "gpu_worker/support/text.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -17,20 +17,20 @@ constexpr u32 length = 4096;
 constexpr u32 count = 8192;
 
 /// With seed 0 everything is zero, so that in ECB and CBC every lane looks up the same entry.
-void launch(aes::Op op, bool compact, u64 seed) {
+void launch(Op op, bool compact, u64 seed) {
     Bytes image(std::size_t{count} * (length + 64));
     if (seed != 0) {
         bench::fill_with_noise(image, seed);
     }
     const auto memory = cuda::upload<u8>(image);
-    std::vector<aes::Job> jobs;
+    std::vector<Job> jobs;
     for (std::size_t at = 0; at < image.size(); at += length + 64) {
-        aes::Block iv{};
+        Block iv{};
         std::memcpy(&iv, &image[at], sizeof iv);
         jobs.push_back({&memory[at + 64], &memory[at + 64], iv, &memory[at], length, op,
-                        static_cast<u8>(aes::is_xts(op) ? 64 : 32)});
+                        static_cast<u8>(is_xts(op) ? 64 : 32)});
     }
-    const aes::Batch batch(jobs, compact);
+    const Batch batch(jobs, compact);
     const auto start = Clock::now();
     batch.launch();
     cuda::check(cudaDeviceSynchronize(), "run a batch");
@@ -43,9 +43,9 @@ void launch(aes::Op op, bool compact, u64 seed) {
 
 int main() try {
     for (const bool compact : {false, true}) {
-        for (unsigned op = 1; op < gpucrypt::aes::op_count; ++op) {
+        for (unsigned op = 1; op < gpucrypt::op_count; ++op) {
             for (unsigned seed = 0; seed < 3; ++seed) {
-                gpucrypt::test::launch(static_cast<gpucrypt::aes::Op>(op), compact, seed);
+                gpucrypt::test::launch(static_cast<gpucrypt::Op>(op), compact, seed);
             }
         }
     }

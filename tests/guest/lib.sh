@@ -154,6 +154,18 @@ write_file() { dd if="$1" of="$2" bs=65536 oflag=direct status=none; }
 
 read_mebibyte() { dd if="$1" bs=65536 count=16 skip="$((${2:-0} * 16))" iflag=direct status=none; }
 
+# xts_file encrypt|decrypt CIPHER INPUT OUTPUT, with a fixed key and IV
+xts_file() {
+	rm -f "$4"
+	printf '%s' gpucrypt-test-key-for-the-data-0 gpucrypt-test-key-for-the-tweaks >/tmp/xts.key
+	kcapi-enc "--$1" --quiet --cipher "$2" --keyfd 3 --iv 000102030405060708090a0b0c0d0e0f \
+		-i "$3" -o "$4" 3</tmp/xts.key
+}
+
+# What release 0.1.0 makes of the first 400000 bytes of `seq 100000` with that. release.sh checks it.
+# shellcheck disable=SC2034
+OLD_XTS_DIGEST=a1620c47c527b9277623769bfc7c4bf4d2e624d9b5a4bd00731b86396aeaba56
+
 # The worker did at least so many requests, and nothing was redone or kept for want of one.
 expect_served() {
 	expect offloaded -ge "$1"

@@ -9,14 +9,14 @@
 namespace gpucrypt::test {
 namespace {
 
-u32 random_length(std::mt19937_64& random, aes::Op op, u32 longest) {
+u32 random_length(std::mt19937_64& random, Op op, u32 longest) {
     const auto edge = static_cast<u32>(512 << random() % 10);
     const u64 choices[] = {
         random() % 80,           512, 4096, edge, edge - 17 + random() % 35, random() % 5000,
         random() % (longest + 1)};
-    const u64 length = std::clamp<u64>(choices[random() % std::size(choices)],
-                                       op == aes::Op::ctr ? 1 : 16, longest);
-    return aes::valid_length(op, length) ? length : length / 16 * 16;
+    const u64 length =
+        std::clamp<u64>(choices[random() % std::size(choices)], op == Op::ctr ? 1 : 16, longest);
+    return valid_length(op, length) ? length : length / 16 * 16;
 }
 
 }  // namespace
@@ -26,8 +26,8 @@ std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest) {
     std::vector<Message> messages;
     messages.reserve(count);
     while (messages.size() < count) {
-        const auto op = static_cast<aes::Op>(1 + random() % (aes::op_count - 1));
-        Bytes key((16 + 8 * (random() % 3)) * (aes::is_xts(op) ? 2 : 1));
+        const auto op = static_cast<Op>(1 + random() % (op_count - 1));
+        Bytes key((16 + 8 * (random() % 3)) * (is_xts(op) ? 2 : 1));
         bench::fill_with_noise(key, random());
         const u32 length = random_length(random, op, longest);
         const u64 run = length <= 5000 && random() % 4 == 0 ? 1 + random() % 40 : 1;

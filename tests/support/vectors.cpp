@@ -8,7 +8,6 @@
 namespace gpucrypt::test {
 namespace {
 
-using aes::Op;
 using Record = std::map<std::string, std::string>;
 
 Vector to_vector(const std::string& mode, bool decrypt, Record& record) {

@@ -33,7 +33,7 @@ TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
     struct Places {
         std::size_t key, src, dst;
     };
-    const auto messages = random_messages(1, 3000, aes::max_length);
+    const auto messages = random_messages(1, 3000, max_length);
     Bytes image;
     std::vector<Places> places;
     for (std::size_t i = 0; i < messages.size(); ++i) {
@@ -44,17 +44,17 @@ TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
     }
     const auto device = cuda::upload<u8>(image);
     const bench::OpenSsl openssl;
-    std::vector<aes::Job> jobs;
+    std::vector<Job> jobs;
     for (std::size_t i = 0; i < messages.size(); ++i) {
         const Message& message = messages[i];
         jobs.push_back({&device[places[i].src], &device[places[i].dst],
-                        std::bit_cast<aes::Block>(message.iv), &device[places[i].key],
+                        std::bit_cast<Block>(message.iv), &device[places[i].key],
                         static_cast<u32>(message.data.size()), message.op,
                         static_cast<u8>(message.key.size())});
         std::ranges::copy(openssl.result_of(message), &image[places[i].dst]);
     }
 
-    const aes::Batch batch(jobs, GetParam());
+    const gpucrypt::Batch batch(jobs, GetParam());
     batch.launch();
     Bytes result(image.size());
     cuda::check(cudaMemcpy(result.data(), device.get(), result.size(), cudaMemcpyDeviceToHost),
@@ -64,16 +64,15 @@ TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
 
 TEST_P(Batch, RefusesBadJobs) {
     const auto memory = cuda::device_array<u8>(4096);
-    const aes::Job good{memory.get(), &memory[1024],        {}, &memory[2048],
-                        512,          aes::Op::cbc_decrypt, 16};
-    std::array<aes::Job, 4> bad{good, good, good, good};
+    const Job good{memory.get(), &memory[1024], {}, &memory[2048], 512, Op::cbc_decrypt, 16};
+    std::array<Job, 4> bad{good, good, good, good};
     bad[0].length = 500;
     bad[1].key_bytes = 20;
     bad[2].dst = &memory[16];
     bad[3].src = &memory[1];
-    EXPECT_NO_THROW(aes::Batch({&good, 1}, GetParam()));
-    for (const aes::Job& job : bad) {
-        EXPECT_THROW(aes::Batch({&job, 1}, GetParam()), std::invalid_argument);
+    EXPECT_NO_THROW(gpucrypt::Batch({&good, 1}, GetParam()));
+    for (const Job& job : bad) {
+        EXPECT_THROW(gpucrypt::Batch({&job, 1}, GetParam()), std::invalid_argument);
     }
 }
 

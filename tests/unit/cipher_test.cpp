@@ -47,11 +47,11 @@ TEST_P(Cipher, MatchesOpenSslOnLoneRequests) {
 
 TEST_P(Cipher, MatchesOpenSslAtEveryRaggedLength) {
     Loopback loopback(*engine, {1, 64, 4, 0});
-    for (const aes::Op op : {aes::Op::xts_encrypt, aes::Op::xts_decrypt, aes::Op::ctr}) {
+    for (const Op op : {Op::xts_encrypt, Op::xts_decrypt, Op::ctr}) {
         const Bytes key =
             from_hex("000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f");
         std::vector<Message> messages;
-        for (u32 length = op == aes::Op::ctr ? 1 : 16; length <= 560; ++length) {
+        for (u32 length = op == Op::ctr ? 1 : 16; length <= 560; ++length) {
             messages.push_back({op, key, {1, 2, 3}, Bytes(length, length)});
         }
         expect_openssls_results(loopback, messages);

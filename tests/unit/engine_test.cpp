@@ -20,9 +20,9 @@ protected:
         if (IsSkipped()) {
             return;
         }
-        server = std::make_unique<Server>(*engine, arena, Pacing{});
+        server = std::make_unique<Server>(*engine, arena, LaunchLimits{});
         server->start(geometry);
-        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, pages.data());
+        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, slots.data());
         bench::fill_with_noise(data(), 1);
         bench::fill_with_noise(slot().key, 2);
         slot().generation = 7;
@@ -58,7 +58,7 @@ protected:
     const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
     Arena arena{geometry, -1};
     std::unique_ptr<Server> server;
-    std::array<gpucrypt_page, geometry.ring_depth> pages{};
+    std::array<gpucrypt_slot, geometry.ring_depth> slots{};
     gpucrypt_ring ring{};
 };
 GPUCRYPT_ON_EACH_ENGINE(Engines);
@@ -66,10 +66,10 @@ GPUCRYPT_ON_EACH_ENGINE(Engines);
 TEST_P(Engines, WriteOnlyTheDestination) {
     for (u8 op = GPUCRYPT_OP_XTS_ENCRYPT; op < GPUCRYPT_OP_COUNT; ++op) {
         gpucrypt_descriptor descriptor = good(op);
-        descriptor.length = aes::valid_length(aes::Op{op}, 4091) ? 4091 : 4080;
+        descriptor.length = valid_length(Op{op}, 4091) ? 4091 : 4080;
         descriptor.dst += 16;
         Bytes expected = data_at(layout.data, data().size());
-        std::ranges::copy(openssl.result_of({aes::Op{op},
+        std::ranges::copy(openssl.result_of({Op{op},
                                              Bytes(slot().key, slot().key + 32),
                                              {},
                                              data_at(descriptor.src, descriptor.length)}),
@@ -195,7 +195,7 @@ TEST_P(Engines, ConfirmAnErasureWithoutWaitingToGoIdle) {
 
 TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
     server.reset();
-    server = std::make_unique<Server>(*engine, arena, Pacing{1h, 1});
+    server = std::make_unique<Server>(*engine, arena, LaunchLimits{1h, 1});
     server->start(geometry);
     bool rested = false;
     for (u32 position = 0; position < ring.depth && !rested; ++position) {

@@ -18,6 +18,17 @@ TEST(Decoder, ReadsWhatProtocolOneSends) {
     EXPECT_EQ(notes[0].cpus, 3);
     EXPECT_EQ(notes[1].offer.geometry.ring_depth, 64);
     EXPECT_EQ(notes[1].offer.arena_id[15], 15);
+    EXPECT_EQ(gpucrypt_algorithms_in(notes[1].offer.features), 0b11110);
+}
+
+TEST(Decoder, CarriesAnOfferWithAlgorithmsThatItDoesNotKnow) {
+    Note ready{Kind::ready, 1};
+    ready.offer.geometry = {1, 1, 1, 0};
+    ready.offer.features =
+        GPUCRYPT_FEATURE_OFFER | GPUCRYPT_FEATURE_OF(GPUCRYPT_CBC_AES) | 1ULL << 63;
+    const u64 heard = Decoder().feed(encode(ready)).at(0).offer.features;
+    EXPECT_EQ(heard, ready.offer.features);
+    EXPECT_EQ(gpucrypt_algorithms_in(heard), 0b100);
 }
 
 TEST(Decoder, JoinsPiecesAndSkipsNonsense) {

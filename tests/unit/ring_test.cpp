@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "crypto_provider/pacing.h"
+#include "crypto_provider/core/naps.h"
 #include "gpu_worker/arena.h"
 
 namespace gpucrypt::test {
@@ -15,11 +15,12 @@ class Ring : public testing::Test {
 protected:
     static constexpr gpucrypt_geometry geometry{1, 512, 1, 0};
 
-    Ring() { gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, pages.data()); }
+    Ring() { gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, slots.data()); }
 
     gpucrypt_descriptor send(u32 length = 512) {
         gpucrypt_descriptor descriptor{};
-        gpucrypt_ring_publish(&ring, gpucrypt_ring_reserve(&ring, length), &descriptor);
+        gpucrypt_ring_stage(&ring, gpucrypt_ring_reserve(&ring, length), &descriptor);
+        gpucrypt_ring_flush(&ring);
         return descriptor;
     }
 
@@ -32,7 +33,7 @@ protected:
     }
 
     Arena arena{geometry, -1};
-    std::array<gpucrypt_page, geometry.ring_depth> pages{};
+    std::array<gpucrypt_slot, geometry.ring_depth> slots{};
     gpucrypt_ring ring{};
     u32 completed = 0;
 };
@@ -105,35 +106,72 @@ TEST_F(Ring, ReplacesAPreviewBeforeItsTailComesRound) {
 TEST_F(Ring, ReservesTheLowestFreeRun) {
     std::mt19937 random(1);
     std::array<bool, geometry.ring_depth> used{};
-    std::vector<std::pair<int, u32>> held;
+    std::vector<int> held;
     for (int step = 0; step < 20000; ++step) {
-        const u32 length = 1 + random() % (random() % 2 == 0 ? 8192 : GPUCRYPT_MAX_REQUEST);
+        const u32 length =
+            2049 + random() % (random() % 2 == 0 ? 8192 : GPUCRYPT_MAX_REQUEST - 2048);
         const u32 count = gpucrypt_pages_for(length);
         auto* run = std::search_n(used.begin(), used.end(), count, false);
         const int tag = gpucrypt_ring_reserve(&ring, length);
-        ASSERT_EQ(tag, run != used.end() ? run - used.begin() : long{GPUCRYPT_RING_NONE});
+        ASSERT_EQ(tag >= 0, run != used.end());
         if (tag >= 0) {
+            ASSERT_EQ(slots.at(tag).offset, (run - used.begin()) * GPUCRYPT_PAGE);
             std::fill_n(run, count, true);
-            held.emplace_back(tag, count);
+            held.push_back(tag);
         } else {
             std::swap(held[random() % held.size()], held.back());
-            gpucrypt_ring_release(&ring, held.back().first);
-            std::fill_n(&used.at(held.back().first), held.back().second, false);
+            const gpucrypt_slot& slot = slots.at(held.back());
+            std::fill_n(&used.at(slot.offset / GPUCRYPT_PAGE), gpucrypt_pages_for(slot.length),
+                        false);
+            gpucrypt_ring_release(&ring, held.back());
             held.pop_back();
         }
     }
 }
 
-TEST_F(Ring, ScrubsLeftoversButNothingInFlight) {
-    const int old = gpucrypt_ring_reserve(&ring, 8000);
-    u8* data = gpucrypt_ring_data(&ring, old);
-    std::fill_n(data, 8000, 1);
-    gpucrypt_ring_release(&ring, old);
-    ASSERT_EQ(send(512).tag, old);
-    gpucrypt_ring_scrub(&ring, old);
-    gpucrypt_ring_scrub(&ring, old + 1);
-    EXPECT_EQ(std::count(data, data + 512, 1), 512);
-    EXPECT_EQ(std::count(data + 512, data + 8000, 0), 8000 - 512);
+TEST_F(Ring, PacksSectorsUntilItHasNoEntryLeft) {
+    for (u32 i = 0; i < geometry.ring_depth; ++i) {
+        ASSERT_EQ(send(512).src, ring.data_offset + u64{i} * 512);
+    }
+    EXPECT_EQ(gpucrypt_ring_reserve(&ring, 512), GPUCRYPT_RING_NONE);
+}
+
+/// Each request's bytes hold its own mark, through any mixture of sizes and scrubs.
+TEST_F(Ring, KeepsRequestsApartAndScrubsAllElse) {
+    std::mt19937 random(2);
+    std::vector<int> held;
+    const auto mark = [](int tag) { return static_cast<u8>(tag % 255 + 1); };
+    const auto scrub = [&] {
+        for (u32 page = 0; page < ring.depth; ++page) {
+            gpucrypt_ring_scrub(&ring, page);
+        }
+    };
+    const std::span data(ring.data, std::size_t{ring.depth} * GPUCRYPT_PAGE);
+    for (int step = 1; step <= 20000; ++step) {
+        const u32 length = 1 + random() % (random() % 4 != 0 ? 2100 : 20000);
+        if (const int tag = random() % 9 < 5 ? gpucrypt_ring_reserve(&ring, length) : -1;
+            tag >= 0) {
+            std::fill_n(gpucrypt_ring_data(&ring, tag), length, mark(tag));
+            held.push_back(tag);
+        } else if (!held.empty()) {
+            std::swap(held[random() % held.size()], held.back());
+            const u8* own = gpucrypt_ring_data(&ring, held.back());
+            const u32 own_length = slots.at(held.back()).length;
+            ASSERT_EQ(std::count(own, own + own_length, mark(held.back())), own_length);
+            gpucrypt_ring_release(&ring, held.back());
+            held.pop_back();
+        }
+        if (step % 2000 == 0) {
+            scrub();
+            ASSERT_EQ(data.size() - std::ranges::count(data, 0), ring.reserved_bytes);
+        }
+    }
+    for (const int tag : held) {
+        gpucrypt_ring_release(&ring, tag);
+    }
+    for (u32 i = 0; i < ring.depth * GPUCRYPT_PAGE / GPUCRYPT_MAX_REQUEST; ++i) {
+        ASSERT_GE(gpucrypt_ring_reserve(&ring, GPUCRYPT_MAX_REQUEST), 0);
+    }
 }
 
 TEST_F(Ring, RefusesLengthsPastItsLimits) {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::size_t most_at_once = 256;
 
 struct Child {
     pid_t pid;
-    Descriptor output;
+    UniqueFd output;
 };
 
 /// It keeps none of our descriptors, or a stuck one would hold up whoever reads our output.
@@ -42,8 +42,8 @@ struct Child {
 Child start(const Errand& errand) {
     std::array<int, 2> ends{};
     checked(::pipe(ends.data()), "create a pipe");
-    Descriptor reader(ends[0]);
-    const Descriptor writer(ends[1]);
+    UniqueFd reader(ends[0]);
+    const UniqueFd writer(ends[1]);
     const pid_t pid = checked(::fork(), "start a process");
     if (pid == 0) {
         be_child(errand, writer.get());

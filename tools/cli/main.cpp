@@ -35,7 +35,7 @@ CLI::Validator seconds_between(double least, double most) {
 }
 
 void declare_bench(CLI::App& app, Options& o) {
-    auto* bench = app.add_subcommand("bench", "Measure the GPU, the link and the CPU; no module");
+    auto* bench = app.add_subcommand("bench", "Measure the rings alone, with no module or disk");
     add_engine_options(*bench, o.engine);
     bench->add_flag("--json", o.bench.json, "Print every figure as JSON");
     bench->add_option("--openssl", o.bench.openssl, "The CPU peer's libcrypto; use 3.5 or later");
@@ -52,7 +52,7 @@ void declare_bench(CLI::App& app, Options& o) {
     bench->add_option("--only", o.bench.sections, "Some of the sections, between commas")
         ->delimiter(',')
         ->check(CLI::IsMember(bench::section_names));
-    bench->callback([&o] { bench::run(o.engine, o.bench); });
+    bench->callback([&o] { o.status = bench::run(o.engine, o.bench); });
 }
 
 void declare_commands(CLI::App& app, Options& o) {

@@ -94,6 +94,18 @@ std::vector<Driver> read_drivers(const std::filesystem::path& root) {
     return drivers;
 }
 
+/// A module that reports no offer sends every worker the modes of AES.
+std::vector<std::string> algorithms_in(const std::string& offer) {
+    const u64 bits = offer.empty() ? GPUCRYPT_AES_FEATURES : std::stoull(offer, nullptr, 16);
+    std::vector<std::string> names;
+    for (u32 algorithm = 0; algorithm < GPUCRYPT_ALGORITHM_COUNT; ++algorithm) {
+        if ((bits & GPUCRYPT_FEATURE_OF(algorithm)) != 0) {
+            names.emplace_back(gpucrypt_algorithm_name(algorithm));
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
@@ -119,7 +131,8 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
         snapshot.workers.push_back({to_number(row["id"]), row["state"], to_number<int>(row["pid"]),
                                     row["engine"], row["device"], to_number<int>(row["numa_node"]),
                                     to_number(row["rings"]), to_number(row["ring_depth"]),
-                                    to_number(row["key_slots"]), to_number(row["requests"])});
+                                    to_number(row["key_slots"]), to_number(row["requests"]),
+                                    algorithms_in(row["offer"])});
         snapshot.serving += row["state"] == "serving" ? 1 : 0;
     }
     for (Fields& row : parse_table(read_costs(device))) {

@@ -23,6 +23,7 @@ struct Worker {
     u64 ring_depth = 0;
     u64 key_slots = 0;
     u64 requests = 0;
+    std::vector<std::string> algorithms{};  ///< Those that it serves.
 };
 
 struct Driver {

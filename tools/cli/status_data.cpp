@@ -10,7 +10,7 @@
 namespace gpucrypt::cli {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Worker, id, state, pid, engine, device, numa_node, rings,
-                                   ring_depth, key_slots, requests)
+                                   ring_depth, key_slots, requests, algorithms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, name, algorithm, priority, selftest, wins, best_other,
                                    transforms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, op, bytes, cipher_ns, copies_ns)

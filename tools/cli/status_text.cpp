@@ -28,6 +28,9 @@ std::string describe_workers(const Snapshot& snapshot, const Scale& scale) {
         text += fmt::format("  {}: {}, {} engine on {}, pid {}, {} rings, {:.0f} requests{}\n",
                             worker.id, worker.state, worker.engine, worker.device, worker.pid,
                             worker.rings, scale(worker.requests), scale.suffix);
+        if (!worker.algorithms.empty() && worker.algorithms.size() < snapshot.drivers.size()) {
+            text += fmt::format("     only for {}\n", fmt::join(worker.algorithms, ", "));
+        }
     }
     if (snapshot.last_end != "none") {
         text += fmt::format("  the last attachment to end: {}\n", snapshot.last_end);

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "gpu_worker/support/descriptor.h"
 #include "gpu_worker/support/text.h"
+#include "gpu_worker/support/unique_fd.h"
 #include "tools/cli/errands.h"
 
 namespace gpucrypt::cli {
@@ -151,7 +151,7 @@ std::vector<Volume> parse_volumes(const std::string& tables) {
 std::optional<Header> read_header(const fs::path& path) try {
     constexpr u64 binary_header = 4096;
     constexpr u64 largest_header = 4 << 20;
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     const auto read_start = [&](std::size_t size) {
         std::string bytes(size, '\0');
         return ::pread(file.get(), bytes.data(), size, 0) > 0 ? bytes : std::string();

@@ -8,11 +8,11 @@
 
 namespace gpucrypt::guest {
 
-Descriptor open_port() {
+UniqueFd open_port() {
     for (const auto& port : list_folder("/sys/class/virtio-ports")) {
         if (read_text(port / "name") == port_name) {
             const std::string path = "/dev" / port.filename();
-            Descriptor stream(::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK));
+            UniqueFd stream(::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK));
             if (!stream && errno == EBUSY) {
                 fail("another process has {} open: stop the other gpucrypt-guest", path);
             }

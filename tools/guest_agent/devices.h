@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "ctr_xts_kernels/block.h"
-#include "gpu_worker/support/descriptor.h"
+#include "gpu_worker/support/unique_fd.h"
 
 namespace gpucrypt::guest {
 
 /// The virtio-serial port, in non-blocking mode.
-Descriptor open_port();
+UniqueFd open_port();
 
 /// Every ivshmem device, in the form that GPUCRYPT_MEMORY_IVSHMEM takes.
 std::vector<u64> ivshmem_addresses();

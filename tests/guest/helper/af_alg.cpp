@@ -13,7 +13,7 @@ namespace {
 
 class Socket {
 public:
-    Socket(aes::Op op, const Bytes& key) : decrypts_(aes::decrypts(op)) {
+    Socket(Op op, const Bytes& key) : decrypts_(decrypts(op)) {
         const std::string driver =
             fmt::format("gpu-{:.3}-aes", gpucrypt_op_name(static_cast<u32>(op)));
         kcapi_handle* handle = nullptr;
@@ -58,7 +58,7 @@ void kcapi_vectors(const Arguments& arguments) {
     int count = 0;
     for (std::string line; std::getline(file, line); ++count) {
         const auto words = split(line, ' ');
-        const Socket socket(static_cast<aes::Op>(std::stoi(words.at(0))), from_hex(words.at(1)));
+        const Socket socket(static_cast<Op>(std::stoi(words.at(0))), from_hex(words.at(1)));
         const Bytes result = socket.crypt(from_hex(words.at(2)), from_hex(words.at(3)));
         if (result != from_hex(words.at(4))) {
             fail("got '{}' for {}", to_hex(result), line);
@@ -70,7 +70,7 @@ void kcapi_vectors(const Arguments& arguments) {
 void sweep_gaps(const Arguments& arguments) {
     const std::chrono::microseconds step(std::stoi(arguments.at(0)));
     const std::chrono::microseconds last(std::stoi(arguments.at(1)));
-    const Socket socket(aes::Op::ctr, Bytes(16));
+    const Socket socket(Op::ctr, Bytes(16));
     for (Duration gap{}; gap < last; gap += step) {
         for (const auto until = Clock::now() + gap; Clock::now() < until;) {
         }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "ctr_xts_kernels/schedule.h"
+#include "ctr_xts_kernels/ciphers/aes/schedule.h"
 #include "gpu_worker/arena.h"
 #include "gpu_worker/support/text.h"
 #include "tests/guest/helper/helper.h"
@@ -12,7 +12,7 @@ namespace gpucrypt::test {
 namespace {
 
 std::string read_arena(const std::string& pid) {
-    const Descriptor memory(::open(("/proc/" + pid + "/mem").c_str(), O_RDONLY | O_CLOEXEC));
+    const UniqueFd memory(::open(("/proc/" + pid + "/mem").c_str(), O_RDONLY | O_CLOEXEC));
     for (const std::string& line : split(read_text("/proc/" + pid + "/maps").value(), '\n')) {
         const auto range = split(line, '-');
         const auto start = static_cast<off_t>(std::stoull(range.at(0), nullptr, 16));
@@ -28,17 +28,16 @@ std::string read_arena(const std::string& pid) {
 }
 
 /// For both directions and both halves, as the standard has them and as the engine keeps them.
-std::vector<aes::Block> round_keys(const Bytes& key) {
+std::vector<Block> round_keys(const Bytes& key) {
     const auto tables = std::make_unique<aes::CompactTables>();
     tables->fill(0, 1);
     aes::Schedule schedule{};
-    schedule.load<SoloTeam>(*tables,
-                            {nullptr, nullptr, {}, key.data(), 0, aes::Op::xts_decrypt, 64});
-    std::vector<aes::Block> blocks;
+    schedule.load<SoloTeam>(*tables, {nullptr, nullptr, {}, key.data(), 0, Op::xts_decrypt, 64});
+    std::vector<Block> blocks;
     for (const auto* keys : {&schedule.forward, &schedule.inverse, &schedule.tweak}) {
-        for (aes::Block block : *keys) {
+        for (Block block : *keys) {
             blocks.push_back(block);
-            std::ranges::transform(block.w, block.w, aes::rotate_left<16>);
+            std::ranges::transform(block.w, block.w, rotate_left<16>);
             blocks.push_back(block);
         }
     }

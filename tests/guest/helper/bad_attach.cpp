@@ -28,6 +28,8 @@ struct Fault {
 const Fault faults[] = {
     {"another protocol", EPROTONOSUPPORT, [](Request& r) { r.protocol = 99; }},
     {"a reserved field", EINVAL, [](Request& r) { r.reserved[10] = 1; }},
+    {"an offer of nothing known", EOPNOTSUPP,
+     [](Request& r) { r.features = GPUCRYPT_FEATURE_OFFER | 1ULL << 63; }},
     {"no rings", EINVAL, [](Request& r) { r.geometry.ring_count = 0; }},
     {"too many rings", EINVAL, [](Request& r) { r.geometry.ring_count = ~0U, r.size = ~0ULL; }},
     {"an odd depth", EINVAL, [](Request& r) { r.geometry.ring_depth = 3; }},
@@ -70,7 +72,7 @@ void bad_attach(const Arguments& /*arguments*/) {
     expect("an early detach", ENOTCONN, ::ioctl(file, GPUCRYPT_IOC_DETACH));
     expect("an early read", ENOTCONN, ::read(file, &event, sizeof event));
     expect("a good request", 0, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &good));
-    if (good.features != GPUCRYPT_FEATURES) {
+    if (good.features != GPUCRYPT_KNOWN_FEATURES) {
         fail("the module accepted features that it lacks");
     }
     expect("standby while attached", EBUSY, ::ioctl(file, GPUCRYPT_IOC_STANDBY));

@@ -8,8 +8,8 @@
 #include <array>
 #include <cstring>
 
-#include "gpu_worker/support/descriptor.h"
 #include "gpu_worker/support/text.h"
+#include "gpu_worker/support/unique_fd.h"
 #include "tests/guest/helper/helper.h"
 
 namespace gpucrypt::test {
@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t block = 16;
 
 /// With no IV given, the socket starts from zeros.
-void queue_for_encryption(const Descriptor& stream, Bytes input) {
+void queue_for_encryption(const UniqueFd& stream, Bytes input) {
     const std::uint32_t operation = ALG_OP_ENCRYPT;
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof operation)> control{};
     iovec data{input.data(), input.size()};
@@ -36,10 +36,10 @@ void queue_for_encryption(const Descriptor& stream, Bytes input) {
 void paired_reads(const Arguments& /*arguments*/) {
     const sockaddr_alg name{AF_ALG, "skcipher", 0, 0, "cbc(aes)"};
     const Bytes key(block);
-    const Descriptor cipher(::socket(AF_ALG, SOCK_SEQPACKET, 0));
+    const UniqueFd cipher(::socket(AF_ALG, SOCK_SEQPACKET, 0));
     checked(::bind(cipher.get(), reinterpret_cast<const sockaddr*>(&name), sizeof name), "bind");
     checked(::setsockopt(cipher.get(), SOL_ALG, ALG_SET_KEY, key.data(), key.size()), "set a key");
-    const Descriptor stream(checked(::accept(cipher.get(), nullptr, nullptr), "accept"));
+    const UniqueFd stream(checked(::accept(cipher.get(), nullptr, nullptr), "accept"));
     queue_for_encryption(stream, Bytes(2 * block));
 
     Bytes output(2 * block);

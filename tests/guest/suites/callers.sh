@@ -20,10 +20,10 @@ open_container() {
 # finishes FIO_OPTION...: writes to the container and verifies it, while status and doctor answer.
 finishes() {
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=randwrite --bs=4k --size=8m "$@" >/tmp/load.out &
-	local load=$!
+	local writer=$!
 	expect_text 'goes to a worker' gpucrypt status
-	PATIENCE=$((3 * PATIENCE)) eventually has_ended $load
-	wait $load
+	PATIENCE=$((3 * PATIENCE)) eventually has_ended $writer
+	wait $writer
 	expect_served 4096
 }
 
@@ -153,15 +153,15 @@ disk_for() {
 
 # check_iv_mode MODE [FLAG...]: it reads what the stock kernel wrote, and writes the same.
 check_iv_mode() {
-	local disk before
-	disk=$(disk_for "$@") before=$(counter offloaded)
-	write_sectors "/tmp/stock-$1" "$disk"
-	create_volume "$1" "$disk" "${@:2}"
+	local device before
+	device=$(disk_for "$@") before=$(counter offloaded)
+	write_sectors "/tmp/stock-$1" "$device"
+	create_volume "$1" "$device" "${@:2}"
 	read_sectors "$VOLUME" | cmp - /tmp/plain || fail "reading $*"
-	write_sectors /dev/zero "$disk"
+	write_sectors /dev/zero "$device"
 	write_sectors /tmp/plain "$VOLUME"
 	dmsetup remove --retry volume
-	read_sectors "$disk" | cmp - "/tmp/stock-$1" || fail "writing $*"
+	read_sectors "$device" | cmp - "/tmp/stock-$1" || fail "writing $*"
 	# Each of lmk's 64 transforms needs a callback queue, and some do without at first.
 	if [[ $1 == *lmk* ]]; then expect_served $((before + 4)); else expect_served $((before + 2 * SECTORS)); fi
 }

@@ -83,6 +83,7 @@ test_ciphertext_stealing_is_offloaded_where_its_output_iv_is_known() {
 	start
 	compare requests=128 keys=1
 	expect cpu_unknown_iv -gt 10
+	! grep -q xts-aes-lib /proc/crypto || skip "this kernel's generic XTS changes the IV too"
 	shut_down
 	start_on_generic_ciphers
 	compare requests=128 keys=1

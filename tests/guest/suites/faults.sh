@@ -108,7 +108,7 @@ test_a_probe_that_finds_no_memory_is_tried_again() {
 	load_module
 	start=0x$(awk '$3 == "gpucrypt_probe" { print $1 }' /proc/kallsyms)
 	printf '%#x' "$start" >$failing/require-start
-	printf '%#x' $((start + 1024)) >$failing/require-end
+	printf '%#x' $((start + 4096)) >$failing/require-end
 	echo N >$failing/ignore-gfp-wait
 	echo 0 >$failing/verbose
 	echo 1 >$failing/times

@@ -150,14 +150,6 @@ test_ecryptfs_files_cross_between_gpucrypt_and_the_stock_kernel() {
 	check_files gpu
 }
 
-# xts_file encrypt|decrypt CIPHER INPUT OUTPUT, with a fixed key and IV
-xts_file() {
-	rm -f "$4"
-	printf '%s' gpucrypt-test-key-for-the-data-0 gpucrypt-test-key-for-the-tweaks >/tmp/xts.key
-	kcapi-enc "--$1" --quiet --cipher "$2" --keyfd 3 --iv 000102030405060708090a0b0c0d0e0f \
-		-i "$3" -o "$4" 3</tmp/xts.key
-}
-
 # kcapi-enc starts each 124 KiB of a file from the IV that the driver left.
 test_a_long_xts_file_is_the_same_with_and_without_gpucrypt() {
 	need_af_alg
@@ -178,13 +170,13 @@ test_a_long_xts_file_is_the_same_with_and_without_gpucrypt() {
 	expect replayed -eq 0
 }
 
-# Release 0.1.0 started every chunk from the same IV. The digest is of a file that it wrote.
+# Release 0.1.0 started every chunk from the same IV.
 test_a_long_xts_file_from_the_first_release_can_be_read() {
 	[[ ! -e /proc/sys/crypto/af_alg_restrict ]] || echo 0 >/proc/sys/crypto/af_alg_restrict
 	seq 100000 | head -c 400000 >/tmp/plain || true
 	start
 	xts_file encrypt "xts(ecb($(generic_aes)))" /tmp/plain /tmp/old
-	expect_equal "$(sha256sum </tmp/old)" 'a1620c47c527b9277623769bfc7c4bf4d2e624d9b5a4bd00731b86396aeaba56  -'
+	expect_equal "$(sha256sum </tmp/old)" "$OLD_XTS_DIGEST  -"
 	xts_file decrypt 'xts(ecb-aes-aesni)' /tmp/old /tmp/back
 	cmp /tmp/back /tmp/plain
 }

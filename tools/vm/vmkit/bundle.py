@@ -47,9 +47,12 @@ def pack(machine: Path, archive: Path) -> None:
                 WRAPPER.format(loader=elf.LOADER.name, name=program.name, options=options)
             )
             wrapper.chmod(0o755)
+        compress(top, archive)
 
-        say(f"compressing {archive}")
-        archive.parent.mkdir(parents=True, exist_ok=True)
-        xz = "xz --threads=0 --x86 --lzma2=preset=4"
-        call("tar", "-cf", archive, "--use-compress-program", xz, "-C", name, top.name)
-    say(f"{archive}: {archive.stat().st_size / 2**20:.1f} MiB; unpack it and use gpucrypt-vm/run")
+
+def compress(top: Path, archive: Path) -> None:
+    say(f"compressing {archive}")
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    xz = "xz --threads=0 --x86 --lzma2=preset=4"
+    call("tar", "-cf", archive, "--use-compress-program", xz, "-C", top.parent, top.name)
+    say(f"{archive}: {archive.stat().st_size / 2**20:.1f} MiB; unpack it and use {top.name}/run")

@@ -3,6 +3,8 @@
 
 import re
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from .common import VmError, call, say
@@ -10,11 +12,11 @@ from .common import VmError, call, say
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
-def unpack(packages: list[str], root: Path) -> None:
+def unpack(packages: list[str], root: Path, apt: Sequence[str] = ()) -> None:
     say(f"downloading {' '.join(packages)}")
     with tempfile.TemporaryDirectory() as folder:
         try:
-            call("apt-get", "download", *packages, cwd=Path(folder))
+            call("apt-get", *apt, "download", *packages, cwd=Path(folder))
         except VmError as error:
             raise VmError(f"{error}\nthe package lists may be old: run 'apt-get update'") from None
         for deb in sorted(Path(folder).glob("*.deb")):
@@ -27,9 +29,9 @@ def with_missing_libraries(packages: list[str]) -> list[str]:
     return sorted({*packages, *re.findall(r"^Inst (lib\S+)", plan, re.MULTILINE)})
 
 
-def search(pattern: str) -> list[str]:
+def search(pattern: str, apt: Sequence[str] = ()) -> list[str]:
     """Names of the packages that match, in rising order of the numbers in them."""
-    found = call("apt-cache", "search", "--names-only", pattern).splitlines()
+    found = call("apt-cache", *apt, "search", "--names-only", pattern).splitlines()
     names = [line.split()[0] for line in found]
     return sorted(names, key=numbers_in)
 
@@ -55,23 +57,29 @@ def dependencies(package: str) -> list[str]:
     return re.findall(r"Depends: (\S+)", call("apt-cache", "depends", package))
 
 
-def unpack_source(package: str, folder: Path) -> None:
-    """Unpack a package's upstream source. Debian's deb-src lines are off by default."""
-    say(f"downloading the source of {package}")
+@contextmanager
+def private_apt(archives: list[str], kind: str) -> Iterator[list[str]]:
+    """Options that have apt see only these archives. `kind` is deb or deb-src."""
     with tempfile.TemporaryDirectory() as name:
         state = Path(name)
         (state / "lists/partial").mkdir(parents=True)
         (state / "parts").mkdir()
-        lines = [f"deb-src [signed-by={KEYRING}] {line} main\n" for line in sources()]
+        lines = [f"{kind} [signed-by={KEYRING}] {archive} main\n" for archive in archives]
         (state / "sources.list").write_text("".join(lines))
-        apt = [
-            "apt-get",
+        options = [
             f"-oDir::Etc::SourceList={state}/sources.list",
             f"-oDir::Etc::SourceParts={state}/parts",
             f"-oDir::State::Lists={state}/lists",
             f"-oDir::Cache={state}",
         ]
-        call(*apt, "update")
-        call(*apt, "source", "--download-only", package, cwd=state)
-        tarball = next(p for p in state.glob("*.orig.tar.*") if p.suffix != ".asc")
+        call("apt-get", *options, "update")
+        yield options
+
+
+def unpack_source(package: str, folder: Path) -> None:
+    """Unpack a package's upstream source. Debian's deb-src lines are off by default."""
+    say(f"downloading the source of {package}")
+    with private_apt(sources(), "deb-src") as apt, tempfile.TemporaryDirectory() as name:
+        call("apt-get", *apt, "source", "--download-only", package, cwd=Path(name))
+        tarball = next(p for p in Path(name).glob("*.orig.tar.*") if p.suffix != ".asc")
         call("tar", "-xf", tarball, "--strip-components=1", "-C", folder)

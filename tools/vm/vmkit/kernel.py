@@ -4,6 +4,7 @@
 import re
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +36,7 @@ class Kernel:
     def build_root(self) -> Path | None:
         """The chroot in which its modules are built, if they need one."""
         root = self.folder / "root"
-        return root if root.exists() else None
+        return root.resolve() if root.exists() else None
 
     @property
     def modules(self) -> Path:
@@ -58,14 +59,22 @@ def prepare(name: str) -> Kernel:
     return Kernel(cached(folder, name, lambda f: _unpack(name, f)))
 
 
-def unpack_source(series: str, folder: Path, *members: str) -> None:
+def unpack_source(series: str, folder: Path, *members: str, apt: Sequence[str] = ()) -> None:
     """Unpack Debian's kernel source, or only some members of it."""
     package = f"linux-source-{series}"
     with tempfile.TemporaryDirectory() as root:
-        debian.unpack([package], Path(root))
+        debian.unpack([package], Path(root), apt)
         tarball = f"{root}/usr/src/{package}.tar.xz"
         paths = [f"{package}/{member}" for member in members]
         call("tar", "-xf", tarball, "--strip-components=1", "-C", folder, *paths)
+
+
+def configure(tree: Path, config: Path, *make_options: str) -> None:
+    """allnoconfig, plus the settings in `config`, all of which must take effect."""
+    call("make", *make_options, "allnoconfig", f"KCONFIG_ALLCONFIG={config}", cwd=tree)
+    wanted = {line for line in config.read_text().splitlines() if line.endswith(("=y", "=m"))}
+    if dropped := wanted - set((tree / ".config").read_text().splitlines()):
+        raise VmError(f"this kernel did not take {', '.join(sorted(dropped))}")
 
 
 def _unpack(name: str, folder: Path) -> None:
@@ -114,10 +123,7 @@ def _build(series: str, config: Path, folder: Path) -> None:
     tree.mkdir()
     unpack_source(series, tree)
     say(f"building Linux {series} with {config.name}; this takes a quarter of an hour on two cores")
-    call("make", "allnoconfig", f"KCONFIG_ALLCONFIG={config}", cwd=tree)
-    wanted = {line for line in config.read_text().splitlines() if line.endswith(("=y", "=m"))}
-    if dropped := wanted - set((tree / ".config").read_text().splitlines()):
-        raise VmError(f"Linux {series} did not take {', '.join(sorted(dropped))}")
+    configure(tree, config)
     call("make", JOBS, "vmlinux", "modules", cwd=tree)
     call("make", "modules_install", f"INSTALL_MOD_PATH={folder}", cwd=tree)
     (folder / "vmlinux").symlink_to(tree / "vmlinux")

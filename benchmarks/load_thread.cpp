@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "benchmarks/load_thread.h"
+
+#include <sys/prctl.h>
+
+#include "benchmarks/copy_out.h"
+#include "benchmarks/noise.h"
+#include "crypto_provider/core/naps.h"
+
+namespace gpucrypt::bench {
+namespace {
+
+/// As the module's default verify_every.
+constexpr u32 check_every = 4096;
+/// Shares no factor with a batch, so that every place in one is timed.
+constexpr u32 time_every = 17;
+/// As in the module's submit.c.
+constexpr u32 batch = 16;
+
+u64 now_ns() { return Duration(Clock::now().time_since_epoch()).count(); }
+
+Iv iv_of(u64 number) {
+    Iv iv{};
+    std::memcpy(iv.data(), &number, sizeof number);
+    return iv;
+}
+
+Bytes key_for(Op op, u64 seed) {
+    Bytes key(op == Op::copy ? 0 : is_xts(op) ? 64 : 32);
+    fill_with_noise(key, seed);
+    return key;
+}
+
+}  // namespace
+
+LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const OpenSsl& openssl,
+                       const Slice& slice, gpucrypt_flow& flow)
+    : loopback_(loopback),
+      index_(index),
+      producer_(loopback.producer(index)),
+      point_(point),
+      slice_(slice),
+      position_(slice.position),
+      key_(key_for(point.op, index)),
+      cipher_(openssl, point.op, key_),
+      descriptor_(loopback.load_key(index, point.op, key_)),
+      flow_(flow),
+      flights_(producer_.ring.depth / gpucrypt_pages_for(point.bytes)),
+      expected_(point.bytes) {
+    tally_.latencies_ns.reserve(1 << 14);
+    for (Flight& flight : flights_) {
+        spare_flights_.push_back(&flight);
+    }
+}
+
+Tally LoadThread::run(Clock::time_point deadline) {
+    ::prctl(PR_SET_TIMERSLACK, GPUCRYPT_MIN_NAP_US * 1000 / 2);  // As the module's naps have.
+    for (bool open = true; open || in_flight_ != 0; open = open && Clock::now() < deadline) {
+        for (u32 i = 0; open && i < batch && has_room(); ++i) {
+            submit();
+        }
+        for (u32 sent = 1; unsent_ != 0 && sent != 0; unsent_ -= sent) {
+            sent = loopback_.send(index_, *this);
+        }
+        while (in_flight_ != 0 && !collect() && !(open && has_room())) {
+            wait();
+        }
+    }
+    slice_.position = position_;
+    return std::move(tally_);
+}
+
+bool LoadThread::has_room() const {
+    return in_flight_ < point_.depth && (point_.path != Path::in_arena || !spare_flights_.empty());
+}
+
+void LoadThread::submit() {
+    if (position_ + point_.bytes > slice_.input.size()) {
+        position_ = 0;
+    }
+    // dm-crypt and eCryptfs decrypt in place, and encrypt into other pages.
+    u8* input = &slice_.input[position_];
+    u8* output = decrypts(point_.op) ? input : slice_.output + position_;
+    position_ += point_.bytes;
+    const u64 number = submitted_++;
+    const u64 sent_ns = number % time_every == 0 ? now_ns() : 0;
+
+    const bool automatic = point_.path == Path::automatic;
+    const bool wanted = automatic ? gpucrypt_flow_decide(&flow_, point_.bytes) == GPUCRYPT_OFFLOAD
+                                  : point_.path != Path::never;
+    if (wanted && !spare_flights_.empty()) {
+        Flight& flight = *spare_flights_.back();
+        spare_flights_.pop_back();
+        flight = {{nullptr, automatic ? &flow_ : nullptr, point_.bytes, 0},
+                  point_.path != Path::in_arena ? input : nullptr,
+                  output,
+                  number,
+                  sent_ns};
+        gpucrypt_transfers_add(&producer_.waiting, &flight);
+        ++in_flight_;
+        // Large requests make a batch by themselves.
+        if (++unsent_ * point_.bytes >= batch * GPUCRYPT_PAGE) {
+            unsent_ -= loopback_.send(index_, *this);
+        }
+        return;
+    }
+    if (wanted && automatic) {
+        gpucrypt_flow_spilled(&flow_, point_.bytes);
+    }
+    run_on_cpu(input, output, number, automatic && !wanted && gpucrypt_cost_due(&flow_.cipher));
+    if (sent_ns != 0) {
+        tally_.latencies_ns.push_back(now_ns() - sent_ns);
+    }
+}
+
+void LoadThread::run_on_cpu(const u8* input, u8* output, u64 number, bool timed) {
+    const u64 start = timed ? now_ns() : 0;
+    cipher_.crypt(iv_of(number), {input, point_.bytes}, output);
+    if (timed) {
+        gpucrypt_flow_timed_cipher(&flow_, point_.bytes, now_ns() - start);
+    }
+    ++tally_.on_cpu;
+}
+
+void LoadThread::describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) const {
+    descriptor = descriptor_;
+    std::ranges::copy(iv_of(static_cast<Flight&>(transfer).number), descriptor.iv);
+}
+
+void LoadThread::fetch_ahead(gpucrypt_transfer& transfer) {
+    if (const u8* input = static_cast<Flight&>(transfer).input) {
+        gpucrypt_prefetch(input, transfer.length);
+    }
+}
+
+void LoadThread::copy_in(gpucrypt_transfer& transfer, u8* data) {
+    const auto& flight = static_cast<Flight&>(transfer);
+    if (flight.input != nullptr) {
+        std::memcpy(data, flight.input, point_.bytes);
+    }
+    if (until_check_ != 0) {
+        --until_check_;
+    } else if (checked_ == nullptr) {
+        cipher_.crypt(iv_of(flight.number), {data, point_.bytes}, expected_.data());
+        checked_ = &flight;
+        until_check_ = check_every - 1;
+    }
+}
+
+void LoadThread::copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* upcoming) {
+    auto& flight = static_cast<Flight&>(transfer);
+    if (flight.input != nullptr) {
+        gpucrypt_prefetch(upcoming, point_.bytes);
+        bench::copy_out(flight.output, {result, point_.bytes}, decrypts(point_.op));
+    }
+    if (flight.sent_ns != 0) {
+        tally_.latencies_ns.push_back(now_ns() - flight.sent_ns);
+    }
+    if (&flight == checked_) {
+        if (std::memcmp(result, expected_.data(), point_.bytes) != 0) {
+            throw Distrusted("a result differs from OpenSSL's: do not use this engine");
+        }
+        checked_ = nullptr;
+        ++tally_.checked;
+    }
+    spare_flights_.push_back(&flight);
+}
+
+bool LoadThread::collect() {
+    const u32 count = loopback_.collect(index_, *this);
+    if (count == 0) {
+        return false;
+    }
+    finish_copies();
+    in_flight_ -= count;
+    tally_.offloaded += count;
+    nap_state_ = 0;
+    return true;
+}
+
+void LoadThread::wait() {
+    if (nap_state_ == 0) {
+        waiting_since_ = Clock::now();
+    }
+    if (const u32 nap_us = gpucrypt_next_nap_us(&producer_.ring, &nap_state_); nap_us != 0) {
+        std::this_thread::sleep_for(std::chrono::microseconds(nap_us));
+        loopback_.check_progress(waiting_since_);
+        return;
+    }
+    const auto deadline = waiting_since_ + Duration(GPUCRYPT_SPIN_NS);
+    while (!gpucrypt_ring_ready(&producer_.ring) && Clock::now() < deadline) {
+    }
+}
+
+}  // namespace gpucrypt::bench

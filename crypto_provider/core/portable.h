@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What the headers that also compile in user space need. */
+#ifndef GPUCRYPT_PORTABLE_H
+#define GPUCRYPT_PORTABLE_H
+
+#ifdef __KERNEL__
+
+#include <asm/barrier.h>
+#include <linux/bitops.h>
+#include <linux/math64.h>
+#include <linux/string.h>
+#include <linux/types.h>
+
+/* The other side may be a GPU or the host, so a uniprocessor needs these as well. */
+#define gpucrypt_load_acquire(p)	virt_load_acquire(p)
+#define gpucrypt_store_release(p, v)	virt_store_release(p, v)	/* paired at each use */
+#define gpucrypt_full_fence()		virt_mb()			/* paired at each use */
+#define gpucrypt_load(p)		READ_ONCE(*(p))
+#define gpucrypt_store(p, v)		WRITE_ONCE(*(p), v)
+#define gpucrypt_lowest_bit(word)	__ffs64(word)
+#define gpucrypt_bit_width(word)	fls(word)
+#define gpucrypt_divide(wide, narrow)	div_u64(wide, narrow)
+
+#else
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <string.h>
+
+#define gpucrypt_load_acquire(p)	__atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define gpucrypt_store_release(p, v)	__atomic_store_n(p, v, __ATOMIC_RELEASE)
+#define gpucrypt_full_fence()		__atomic_thread_fence(__ATOMIC_SEQ_CST)
+#define gpucrypt_load(p)		__atomic_load_n(p, __ATOMIC_RELAXED)
+#define gpucrypt_store(p, v)		__atomic_store_n(p, v, __ATOMIC_RELAXED)
+#define gpucrypt_lowest_bit(word)	__builtin_ctzll(word)
+#define gpucrypt_bit_width(word)	(32 - __builtin_clz(word))
+#define gpucrypt_divide(wide, narrow)	((wide) / (narrow))
+
+#endif
+
+#define GPUCRYPT_SECTOR	512U
+
+static inline __u32 gpucrypt_min(__u32 a, __u32 b)
+{
+	return a < b ? a : b;
+}
+
+/* Into the second-level cache. The CPU's own prefetcher starts afresh on each page. */
+static inline void gpucrypt_prefetch(const __u8 *data, __u32 length)
+{
+	const __u32 line = 64, page = 4096;
+	__u32 at;
+
+	for (at = 0; at < gpucrypt_min(length, page); at += line)
+		__builtin_prefetch(data + at, 0, 2);
+}
+
+#endif /* GPUCRYPT_PORTABLE_H */

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* /sys/class/misc/gpucrypt/stats/ */
+#include <linux/device.h>
+
+#include "stats.h"
+
+DEFINE_PER_CPU(struct gpucrypt_stats, gpucrypt_stats);
+
+static const char *const names[GPUCRYPT_STAT_COUNT] = {
+	[GPUCRYPT_STAT_OFFLOADED] = "offloaded",
+	[GPUCRYPT_STAT_CPU] = "cpu",
+	[GPUCRYPT_STAT_REPLAYED] = "replayed",
+	[GPUCRYPT_CPU_DISABLED] = "cpu_disabled",
+	[GPUCRYPT_CPU_NO_WORKER] = "cpu_no_worker",
+	[GPUCRYPT_CPU_ORDERED] = "cpu_ordered",
+	[GPUCRYPT_CPU_UNMEASURED] = "cpu_unmeasured",
+	[GPUCRYPT_CPU_CHEAPER] = "cpu_cheaper",
+	[GPUCRYPT_CPU_SOONER] = "cpu_sooner",
+	[GPUCRYPT_CPU_RING_FULL] = "cpu_ring_full",
+	[GPUCRYPT_CPU_NO_KEY_SLOT] = "cpu_no_key_slot",
+	[GPUCRYPT_CPU_NO_CHECK_BUFFER] = "cpu_no_check_buffer",
+	[GPUCRYPT_CPU_NO_THREAD] = "cpu_no_thread",
+	[GPUCRYPT_CPU_UNKNOWN_IV] = "cpu_unknown_iv",
+	[GPUCRYPT_CPU_TOO_LONG] = "cpu_too_long",
+	[GPUCRYPT_CPU_IRQS_OFF] = "cpu_irqs_off",
+	[GPUCRYPT_CPU_NO_WORK] = "cpu_no_work",
+	[GPUCRYPT_STAT_OFFLOADED_BYTES] = "bytes_offloaded",
+	[GPUCRYPT_STAT_CPU_BYTES] = "bytes_cpu",
+	[GPUCRYPT_STAT_FROM_SOFTIRQ] = "from_softirq",
+	[GPUCRYPT_STAT_VERIFIED] = "verified",
+	[GPUCRYPT_STAT_MISMATCHES] = "mismatches",
+	[GPUCRYPT_STAT_KEY_LOADS] = "key_loads",
+	[GPUCRYPT_STAT_WAKEUPS] = "wakeups",
+	[GPUCRYPT_STAT_CALLBACK_BATCHES] = "callback_batches",
+	[GPUCRYPT_STAT_ATTACHMENTS] = "attachments",
+	[GPUCRYPT_STAT_TIMEOUTS] = "timeouts",
+};
+
+static struct device_attribute files[GPUCRYPT_STAT_COUNT];
+static struct attribute *attributes[GPUCRYPT_STAT_COUNT + 1];
+static const struct attribute_group group = { .name = "stats", .attrs = attributes };
+
+u64 gpucrypt_stat_total(enum gpucrypt_stat stat)
+{
+	int first = stat == GPUCRYPT_STAT_CPU ? GPUCRYPT_CPU_DISABLED : stat;
+	int last = stat == GPUCRYPT_STAT_CPU ? GPUCRYPT_CPU_NO_WORK : stat;
+	u64 sum = 0;
+	int cpu, part;
+
+	for (part = first; part <= last; part++)
+		for_each_possible_cpu(cpu)
+			sum += READ_ONCE(per_cpu_ptr(&gpucrypt_stats, cpu)->values[part]);
+	return sum;
+}
+
+static ssize_t stat_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%llu\n", gpucrypt_stat_total(file - files));
+}
+
+const struct attribute_group *gpucrypt_stats_group(void)
+{
+	int i;
+
+	for (i = 0; i < GPUCRYPT_STAT_COUNT; i++) {
+		sysfs_attr_init(&files[i].attr);
+		files[i].attr.name = names[i];
+		files[i].attr.mode = 0444;
+		files[i].show = stat_show;
+		attributes[i] = &files[i].attr;
+	}
+	return &group;
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * How offload=auto judges heavy traffic, as functions of their arguments alone.
+ *
+ * A ring's account (policy.h) cannot see what happens around a request. dm-crypt,
+ * for one, sends every asynchronous write through a single thread. So where one
+ * kind of request takes 4% of a CPU or more, all of them take the same path, the
+ * favourite, and their throughput is measured in windows of a few milliseconds.
+ * Now and then the other path gets a trial, and the faster becomes the favourite.
+ * A trial is cut short once it is behind, and the next waits for many times its loss.
+ */
+#ifndef GPUCRYPT_TRIALS_H
+#define GPUCRYPT_TRIALS_H
+
+#include "portable.h"
+
+#define GPUCRYPT_WINDOW_NS		4000000U
+/* Slow traffic gets longer windows, up to a limit, so that each has enough reports. */
+#define GPUCRYPT_WINDOW_REPORTS		16U
+#define GPUCRYPT_LONGEST_WINDOW_NS	(16 * GPUCRYPT_WINDOW_NS)
+#define GPUCRYPT_LEAST_REPORT_BYTES	16384U
+/* The favourite is measured for so many windows before a trial, and a trial for as many. */
+#define GPUCRYPT_TRIAL_WINDOWS		3U
+/* Time between trials over the last one's loss: usually, and when the verdict is in doubt. */
+#define GPUCRYPT_REST_PER_LOSS		512U
+#define GPUCRYPT_DOUBT_REST_PER_LOSS	32U
+#define GPUCRYPT_USUAL_LONGEST_REST_NS	4000000000ULL
+
+enum gpucrypt_path {
+	GPUCRYPT_PATH_BY_ACCOUNT,
+	GPUCRYPT_PATH_CPU,
+	GPUCRYPT_PATH_WORKER,
+};
+
+/* CPU time for 64 KiB; zero if it is not known. */
+struct gpucrypt_cpu_costs {
+	__u32 cipher_ns;
+	__u32 copies_ns;
+};
+
+/* All zeros is the start. A rate is bytes in 2^20 ns. */
+struct gpucrypt_trials {
+	enum gpucrypt_path path;	/* what requests do now */
+	enum gpucrypt_path favourite;
+	bool trying;
+	bool confirmed;			/* the favourite won the last trial as the favourite */
+	struct gpucrypt_cpu_costs costs;
+
+	/* The present window or trial. */
+	__u64 start_ns;
+	__u64 reported_ns;
+	__u64 bytes;
+	__u32 reports;
+	/* A trial's first window does not count, since queues fill or drain in it. */
+	__u64 settling_ns;
+	__u64 settling_bytes;
+
+	__u32 windows;			/* of heavy traffic in a row, since the last trial */
+	__u32 window_ns;		/* the length of the last */
+	__u32 rate;			/* the favourite's */
+	__u32 judged_rate;		/* the same, at the last verdict */
+	__u64 rested_ns;
+	__u64 loss_ns;
+};
+
+static inline __u32 gpucrypt_rate(__u64 bytes, __u64 ns)
+{
+	return (__u32)gpucrypt_divide(bytes << 10, (__u32)(ns >> 10) + 1) + 1;
+}
+
+/* How many bytes a CPU should gather for a report. Together they then send one in 32 us. */
+static inline __u32 gpucrypt_trials_report_bytes(const struct gpucrypt_trials *t)
+{
+	return t->rate / 32 + GPUCRYPT_LEAST_REPORT_BYTES;
+}
+
+/* Whether requests are offloaded because that proved faster twice. */
+static inline bool gpucrypt_trials_gain(const struct gpucrypt_trials *t)
+{
+	return t->path == GPUCRYPT_PATH_WORKER && !t->trying && t->confirmed;
+}
+
+static inline void gpucrypt_trials_begin(struct gpucrypt_trials *t, enum gpucrypt_path path)
+{
+	t->path = path;
+	t->start_ns = t->reported_ns;
+	t->bytes = 0;
+	t->reports = 0;
+	t->settling_ns = 0;
+	t->settling_bytes = 0;
+}
+
+/* How far behind a trial may fall. */
+static inline __u32 gpucrypt_trials_allowance_ns(const struct gpucrypt_trials *t)
+{
+	return t->window_ns / 8 * 3;
+}
+
+/* The time that the favourite would have saved on so many bytes. */
+static inline __s64 gpucrypt_trials_lag_ns(const struct gpucrypt_trials *t, __u64 bytes, __u64 ns)
+{
+	return (__s64)ns - (__s64)(gpucrypt_divide(bytes << 10, t->rate) << 10);
+}
+
+static inline void gpucrypt_trials_end(struct gpucrypt_trials *t, __s64 loss_ns)
+{
+	const __s64 least = gpucrypt_trials_allowance_ns(t);
+
+	t->trying = false;
+	t->loss_ns = loss_ns > least ? loss_ns : least;
+	t->rested_ns = 0;
+	t->judged_rate = t->rate;
+	t->windows = 1;
+}
+
+static inline bool gpucrypt_trials_frees_cpu(const struct gpucrypt_trials *t)
+{
+	return t->costs.copies_ns && t->costs.cipher_ns / 3 > t->costs.copies_ns;
+}
+
+/*
+ * The traffic has paused or grown light. So does traffic that waits for a contended GPU, and
+ * so a worker that has only just been given it loses it again.
+ */
+static inline void gpucrypt_trials_stand_down(struct gpucrypt_trials *t)
+{
+	if (t->path == GPUCRYPT_PATH_WORKER && (t->trying ? t->favourite != GPUCRYPT_PATH_CPU :
+							    t->windows < GPUCRYPT_TRIAL_WINDOWS)) {
+		t->favourite = gpucrypt_trials_frees_cpu(t) ? GPUCRYPT_PATH_BY_ACCOUNT :
+							      GPUCRYPT_PATH_CPU;
+		t->confirmed = false;
+	}
+	if (t->trying)
+		gpucrypt_trials_end(t, 2 * (__s64)gpucrypt_trials_allowance_ns(t));
+	t->windows = 0;
+	gpucrypt_trials_begin(t, GPUCRYPT_PATH_BY_ACCOUNT);
+}
+
+static inline bool gpucrypt_trials_due(const struct gpucrypt_trials *t)
+{
+	const bool settled = t->confirmed && t->rate > t->judged_rate - t->judged_rate / 4 &&
+			     t->rate < t->judged_rate + t->judged_rate / 3;
+
+	return t->windows > GPUCRYPT_TRIAL_WINDOWS &&
+	       t->rested_ns >= t->loss_ns * GPUCRYPT_DOUBT_REST_PER_LOSS &&
+	       (!settled || t->rested_ns >= t->loss_ns * GPUCRYPT_REST_PER_LOSS ||
+		t->rested_ns >= GPUCRYPT_USUAL_LONGEST_REST_NS);
+}
+
+static inline void gpucrypt_trials_close_window(struct gpucrypt_trials *t, __u64 elapsed_ns)
+{
+	const __u32 rate = gpucrypt_rate(t->bytes, elapsed_ns);
+	const __u32 weight = gpucrypt_min(t->windows, 4);
+
+	t->window_ns = gpucrypt_min((__u32)elapsed_ns, GPUCRYPT_LONGEST_WINDOW_NS);
+	/* The first window follows a change of path, and stands only until the second. */
+	t->rate = weight > 1 ? t->rate - t->rate / weight + rate / weight : rate;
+	if ((t->bytes >> 6) * t->costs.cipher_ns >> 10 < elapsed_ns / 25) {
+		gpucrypt_trials_stand_down(t);
+		return;
+	}
+	t->windows++;
+	t->rested_ns += elapsed_ns;
+	t->trying = gpucrypt_trials_due(t);
+	if (!t->trying)
+		gpucrypt_trials_begin(t, t->favourite);
+	else if (t->favourite == GPUCRYPT_PATH_WORKER)
+		gpucrypt_trials_begin(t, GPUCRYPT_PATH_CPU);
+	else
+		gpucrypt_trials_begin(t, GPUCRYPT_PATH_WORKER);
+}
+
+/* Real traffic is noisy. So the worker must win clearly, unless it also frees the CPU. */
+static inline bool gpucrypt_trials_beat_favourite(const struct gpucrypt_trials *t, __u32 rate)
+{
+	const bool offloading = t->path == GPUCRYPT_PATH_WORKER;
+
+	if (gpucrypt_trials_frees_cpu(t))
+		return rate > (offloading ? t->rate - t->rate / 100 : t->rate + t->rate / 25);
+	return rate > (offloading ? t->rate + t->rate / 12 : t->rate - t->rate / 20);
+}
+
+static inline void gpucrypt_trials_judge(struct gpucrypt_trials *t, __u64 elapsed_ns)
+{
+	const bool offloading = t->path == GPUCRYPT_PATH_WORKER;
+	const __s64 loss_ns = gpucrypt_trials_lag_ns(t, t->bytes, elapsed_ns);
+	const __u64 bytes = t->bytes - t->settling_bytes, ns = elapsed_ns - t->settling_ns;
+	const __s64 allowance = gpucrypt_trials_allowance_ns(t);
+	bool behind, won;
+
+	/* A queue that fills flatters the worker, so a lag counts at once. One that drains does not. */
+	behind = offloading && loss_ns > allowance;
+	if (!t->settling_ns && !behind) {
+		if (elapsed_ns >= t->window_ns) {
+			t->settling_ns = elapsed_ns;
+			t->settling_bytes = t->bytes;
+		}
+		return;
+	}
+	behind = behind || gpucrypt_trials_lag_ns(t, bytes, ns) > allowance;
+	if (!behind && ns < (__u64)GPUCRYPT_TRIAL_WINDOWS * t->window_ns)
+		return;
+
+	won = !behind && gpucrypt_trials_beat_favourite(t, gpucrypt_rate(bytes, ns));
+	t->confirmed = !won && t->favourite != GPUCRYPT_PATH_BY_ACCOUNT;
+	t->favourite = won == offloading ? GPUCRYPT_PATH_WORKER : GPUCRYPT_PATH_CPU;
+	if (won)
+		t->rate = gpucrypt_rate(bytes, ns);
+	gpucrypt_trials_end(t, loss_ns);
+	gpucrypt_trials_begin(t, t->favourite);
+}
+
+/* Counts more bytes of requests. @stalled says that the worker has just been very late. */
+static inline void gpucrypt_trials_report(struct gpucrypt_trials *t, __u32 bytes, __u64 now_ns,
+					  bool stalled)
+{
+	const __u64 elapsed_ns = now_ns - t->start_ns, silence_ns = now_ns - t->reported_ns;
+
+	t->reported_ns = now_ns;
+	/* Time spent waiting for the worker is no pause, and counts against it. */
+	if (silence_ns > (__u64)GPUCRYPT_WINDOW_NS + t->window_ns &&
+	    !(stalled && t->path == GPUCRYPT_PATH_WORKER)) {
+		gpucrypt_trials_stand_down(t);
+		return;
+	}
+	t->bytes += bytes;
+	t->reports++;
+	if (t->trying)
+		gpucrypt_trials_judge(t, elapsed_ns);
+	else if (elapsed_ns >= (t->reports >= GPUCRYPT_WINDOW_REPORTS ? GPUCRYPT_WINDOW_NS :
+									GPUCRYPT_LONGEST_WINDOW_NS))
+		gpucrypt_trials_close_window(t, elapsed_ns);
+}
+
+#endif /* GPUCRYPT_TRIALS_H */

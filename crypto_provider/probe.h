@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-#ifndef GPUCRYPT_PROBE_H
-#define GPUCRYPT_PROBE_H
-
-#include "attachment.h"
-
-int gpucrypt_probe(struct gpucrypt_attachment *attachment);
-
-#endif /* GPUCRYPT_PROBE_H */

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What the skcipher service keeps for an algorithm, a transform and a request. */
+#ifndef GPUCRYPT_REQUEST_H
+#define GPUCRYPT_REQUEST_H
+
+#include <crypto/internal/skcipher.h>
+
+#include "../core/job.h"
+
+#define GPUCRYPT_BLOCK 16U
+
+struct crypto_cipher;
+
+enum gpucrypt_mode {
+	GPUCRYPT_XTS,
+	GPUCRYPT_CBC,
+	GPUCRYPT_CTR,
+	GPUCRYPT_ECB,
+};
+
+struct gpucrypt_alg {
+	const char *cipher;
+	enum gpucrypt_mode mode;
+	enum gpucrypt_op ops[2];	/* encryption, then decryption */
+	unsigned int priority;
+	struct skcipher_alg skcipher;
+};
+
+/* What the CPU's driver leaves in the IV of an XTS request. */
+enum gpucrypt_xts_iv {
+	GPUCRYPT_XTS_IV_UNCHANGED,
+	GPUCRYPT_XTS_IV_NEXT_TWEAK,
+	GPUCRYPT_XTS_IV_UNKNOWN,
+};
+
+struct gpucrypt_tfm {
+	struct crypto_skcipher *fallback;
+	bool fallback_is_async;
+	u8 ops[2];
+	u8 mode;
+	enum gpucrypt_xts_iv xts_iv;
+	struct crypto_cipher *tweak;	/* with the second half of the key, if XTS changes the IV */
+	struct gpucrypt_client client;
+};
+
+/* The caller's IV is read once, into the job, since it may be shared with other requests. */
+struct gpucrypt_request {
+	struct skcipher_request *outer;
+	u8 last_ciphertext[GPUCRYPT_BLOCK];	/* the output IV of a CBC decryption */
+	struct gpucrypt_job job;
+
+	/* For the fallback. */
+	gpucrypt_step_t after_fallback;
+	u8 iv[GPUCRYPT_IV_BYTES] __aligned(16);
+	struct skcipher_request inner;	/* last: the fallback's context follows */
+};
+
+/*
+ * The crypto API may align a context less strictly than we do. We add whole cache
+ * lines, so that what a caller keeps after the context lies as it would without us.
+ */
+static inline unsigned int gpucrypt_request_size(struct crypto_skcipher *fallback)
+{
+	return L1_CACHE_ALIGN(__alignof__(struct gpucrypt_request) +
+			      sizeof(struct gpucrypt_request)) +
+	       crypto_skcipher_reqsize(fallback);
+}
+
+static inline struct gpucrypt_request *gpucrypt_request_in(struct skcipher_request *outer)
+{
+	return PTR_ALIGN(skcipher_request_ctx(outer), __alignof__(struct gpucrypt_request));
+}
+
+static inline struct gpucrypt_request *gpucrypt_request_of(struct gpucrypt_job *job)
+{
+	return container_of(job, struct gpucrypt_request, job);
+}
+
+static inline struct gpucrypt_tfm *gpucrypt_tfm_of(const struct gpucrypt_job *job)
+{
+	return container_of(job->client, struct gpucrypt_tfm, client);
+}
+
+static inline struct gpucrypt_job *gpucrypt_request_make_job(struct skcipher_request *outer,
+							     bool decrypt)
+{
+	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(crypto_skcipher_reqtfm(outer));
+	struct gpucrypt_request *r = gpucrypt_request_in(outer);
+	struct gpucrypt_job *job = &r->job;
+
+	r->outer = outer;
+	gpucrypt_job_init(job, &tfm->client, tfm->ops[decrypt], outer->cryptlen);
+	job->src = outer->src;
+	job->dst = outer->dst;
+	job->writes = !decrypt;
+	if (tfm->mode == GPUCRYPT_ECB)
+		memset(job->parameters, 0, sizeof(job->parameters));
+	else
+		memcpy(job->parameters, outer->iv, sizeof(job->parameters));
+	return job;
+}
+
+#endif /* GPUCRYPT_REQUEST_H */

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// AES's round tables, laid out so that a lane reads only shared-memory banks of its own.
+// No lookup can then conflict with another, and its time says nothing about its index.
+#pragma once
+
+#include "ctr_xts_kernels/team.h"
+
+namespace gpucrypt::aes {
+
+/// Multiplies each of four bytes by x in AES's field.
+GPUCRYPT_INLINE constexpr u32 times_x(u32 bytes) {
+    return (bytes & 0x7f7f7f7f) << 1 ^ (bytes >> 7 & 0x01010101) * 0x1b;
+}
+
+GPUCRYPT_INLINE constexpr u32 mix_column(u32 column) {
+    const u32 pairs = column ^ rotate_left<24>(column);
+    return times_x(pairs) ^ rotate_left<24>(column) ^ rotate_left<16>(pairs);
+}
+
+GPUCRYPT_INLINE constexpr u32 unmix_column(u32 column) {
+    return mix_column(column ^ times_x(times_x(column ^ rotate_left<16>(column))));
+}
+
+/// Substitution and column mixing for a byte in row 0. Other rows are rotations of it.
+struct TableSource {
+    u32 forward[256];
+    u32 inverse[256];
+};
+
+constexpr TableSource make_table_source() {
+    // x + 1 generates the field's units, so a power's inverse is the opposite power.
+    u32 powers[255] = {1};
+    for (u32 i = 1; i < 255; ++i) {
+        powers[i] = powers[i - 1] ^ times_x(powers[i - 1]);
+    }
+    TableSource source{};
+    for (u32 i = 0; i <= 255; ++i) {
+        const u32 byte = i < 255 ? powers[i] : 0;
+        const u32 inverse = i < 255 ? powers[(255 - i) % 255] : 0;
+        const u32 spread = inverse ^ inverse << 1 ^ inverse << 2 ^ inverse << 3 ^ inverse << 4;
+        const u32 substituted = (spread ^ spread >> 8 ^ 0x63) & 0xff;
+        source.forward[byte] = mix_column(substituted);
+        source.inverse[substituted] = unmix_column(byte);
+    }
+    return source;
+}
+
+#ifdef __CUDACC__
+__device__ const TableSource table_source = make_table_source();
+#else
+inline constexpr TableSource table_source = make_table_source();
+#endif
+
+/// `substitute` puts byte 0 of `a`, 1 of `b`, 2 of `c` and 3 of `d` through the S-box. `round` also
+/// mixes that column, and adds a key that is rotated by 16 bits. `true` is for decryption.
+/// `fill` is shared among `threads` callers.
+///
+/// Every lookup is of 32 bits. The hardware merges wider loads when lanes agree on an address.
+template <class Tables>
+concept TableLayout = requires(Tables& empty, const Tables& tables, u32 lane, u32 word, u32 key) {
+    empty.fill(lane, 1U);
+    { tables.template substitute<true>(lane, word, word, word, word) } -> std::same_as<u32>;
+    { tables.template round<true>(lane, word, word, word, word, key) } -> std::same_as<u32>;
+};
+
+/// 128 KiB. Entries lie 256 bytes apart, so that one byte permutation makes an address.
+struct WideTables {
+    u32 words[2][256][2][32];
+
+    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
+        for (u32 i = thread; i < 2 * 256 * 2 * 8; i += threads) {
+            const u32 index = i / 16 % 256;
+            const bool inverse = i >= 256 * 16;
+            const u32 entry = inverse ? table_source.inverse[index] : table_source.forward[index];
+            const u32 word = i / 8 % 2 != 0 ? rotate_left<8>(entry) : entry;
+            reinterpret_cast<Block*>(words)[i] = {{word, word, word, word}};
+        }
+    }
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 round(u32 lane, u32 a, u32 b, u32 c, u32 d, u32 key) const {
+        return lookup<Inverse, 0, 0>(a, lane) ^ lookup<Inverse, 1, 1>(b, lane) ^
+               rotate_left<16>(lookup<Inverse, 2, 0>(c, lane) ^ lookup<Inverse, 3, 1>(d, lane) ^
+                               key);
+    }
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 substitute(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
+        a = lookup<Inverse, 0, 0>(a, lane);
+        b = lookup<Inverse, 1, 0>(b, lane);
+        c = lookup<Inverse, 2, 0>(c, lane);
+        d = lookup<Inverse, 3, 0>(d, lane);
+        if constexpr (Inverse) {
+            // The factors 14, 9, 13 and 11 add up to 1, so an entry's bytes add up to the S-box's.
+            const u32 low = permute<0x5140>(a, b) ^ permute<0x7362>(a, b);
+            const u32 high = permute<0x5140>(c, d) ^ permute<0x7362>(c, d);
+            return permute<0x5410>(low, high) ^ permute<0x7632>(low, high);
+        } else {
+            // Byte 1 of an entry has the factor 1.
+            return permute<0x5410>(permute<0x0051>(a, b), permute<0x0051>(c, d));
+        }
+    }
+
+    /// The entry for byte `Byte` of `word`, rotated for row 0 or 1.
+    template <bool Inverse, u32 Byte, u32 Row>
+    [[nodiscard]] GPUCRYPT_TEAM u32 lookup(u32 word, u32 lane) const {
+        const u32 offset = permute<0x5504 | Byte << 4>(word, lane * 4);
+        const u8* table = reinterpret_cast<const u8*>(words) + Inverse * 65536 + Row * 128;
+        return *reinterpret_cast<const u32*>(table + offset);
+    }
+};
+
+/// 32 KiB, and slower. A forward entry has the S-box's value twice, so byte 2 holds the
+/// inverse S-box's instead, and decryption unmixes its columns by arithmetic.
+struct CompactTables {
+    u32 words[256][32];
+
+    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
+        for (u32 i = thread; i < 256 * 32; i += threads) {
+            const u32 halves = table_source.inverse[i / 32] ^ table_source.inverse[i / 32] >> 16;
+            words[i / 32][i % 32] =
+                permute<0x3410>(table_source.forward[i / 32], halves ^ halves >> 8);
+        }
+    }
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 round(u32 lane, u32 a, u32 b, u32 c, u32 d, u32 key) const {
+        if constexpr (Inverse) {
+            return unmix_column(substitute<true>(lane, a, b, c, d)) ^ rotate_left<16>(key);
+        } else {
+            const auto entry = [&](u32 byte) { return permute<0x3110>(words[byte][lane], 0); };
+            return entry(a & 0xff) ^ rotate_left<8>(entry(b >> 8 & 0xff)) ^
+                   rotate_left<16>(entry(c >> 16 & 0xff) ^ rotate_left<8>(entry(d >> 24)) ^ key);
+        }
+    }
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM u32 substitute(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
+        constexpr u32 pair = Inverse ? 0x0062 : 0x0051;
+        return permute<0x5410>(permute<pair>(words[a & 0xff][lane], words[b >> 8 & 0xff][lane]),
+                               permute<pair>(words[c >> 16 & 0xff][lane], words[d >> 24][lane]));
+    }
+};
+
+}  // namespace gpucrypt::aes
