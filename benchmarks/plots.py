@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Plot the output of `gpucrypt bench --json`."""
+"""Plot the output of `gpucrypt bench --json` or `benchmarks/native --json`."""
 
 import argparse
 import json
@@ -69,13 +69,37 @@ def plot_bench(report: dict[str, Any], target: Path) -> None:
     figure.savefig(target, metadata={"Date": None})
 
 
+def plot_native(report: dict[str, Any], target: Path) -> None:
+    hardware, points = report["hardware"], report["points"]
+    title = f"{hardware['kernel']}; {hardware['engine']} engine on {hardware['device']}"
+    figure, (axes,) = _figure(title, 1)
+    figure.set_size_inches(11, 1.5 + 0.2 * len(points))
+    rows = range(len(points))
+    for path, marker in (("auto", "o"), ("always", "s"), ("null", "|")):
+        drawn = [row for row in rows if path in points[row]["paths"]]
+        speeds = [points[row]["paths"] for row in drawn]
+        ratios = [speed[path]["gbps"] / speed["stock"]["gbps"] for speed in speeds]
+        axes.scatter(ratios, drawn, marker=marker, label=path, zorder=2)
+    labels = [f"{point['name']}  ({point['paths']['stock']['gbps']:.1f})" for point in points]
+    axes.set_yticks(rows, labels, fontsize=8)
+    axes.set_ylim(len(points), -1)
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set_xlabel("speed over the stock driver's, whose GB/s are in brackets")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.grid(axis="y", linewidth=0.3)
+    axes.legend(loc="upper left")
+    figure.savefig(target, metadata={"Date": None})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", type=argparse.FileType())
     parser.add_argument("plot", type=Path)
     options = parser.parse_args()
     try:
-        plot_bench(json.load(options.report), options.plot)
+        report = json.load(options.report)
+        (plot_native if "kernel" in report["hardware"] else plot_bench)(report, options.plot)
     except (ValueError, KeyError, TypeError, StopIteration):
         parser.error(f"{options.report.name} is no report with the 'policy' section")
 

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The benchmark's module: load from kernel threads, since system calls are slow here. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <linux/completion.h>
+#include <linux/llist.h>
+#include <linux/sizes.h>
+
+/* So that a job's data comes from memory, and not from a cache. */
+#define JOB_PAGES	(SZ_128M / PAGE_SIZE)
+#define MOST_BYTES	SZ_256K
+
+struct load {
+	bool writes;
+	unsigned int bytes;	/* of a request */
+	unsigned int depth;
+	/* If not zero, each job makes this many requests, with known data, and digests it. */
+	unsigned int checked_requests;
+	unsigned int seed;
+	bool stopping;
+};
+
+struct job {
+	const struct load *load;
+	unsigned int number;
+	struct file *file;
+	struct page **pages;
+	u64 next_page;
+	u64 finished_bytes;
+	u64 digest;
+	int err;
+	struct task_struct *task;
+	struct completion ended;
+	struct llist_head returned ____cacheline_aligned;
+} ____cacheline_aligned;
+
+void block_load_run(struct job *job);
+void file_load_run(struct job *job);
+
+/* A page of data that depends on @place and @seed, and a digest that depends on the place too. */
+void fill_page(void *page, u64 place, unsigned int seed);
+u64 digest_page(const void *page, u64 place);
+
+int sink_init(void);
+/* With a seed, reads get known data and writes are digested. Returns the digest so far. */
+u64 sink_set_seed(unsigned int seed);
+
+int null_cipher_init(void);
+
+#endif

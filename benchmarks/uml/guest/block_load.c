@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A job that keeps bios in flight on a volume, going round its pages and its part of the disk. */
+#include <linux/blkdev.h>
+#include <linux/slab.h>
+
+#include "bench.h"
+
+struct io {
+	struct llist_node node;
+	u64 first_page;
+	struct bio bio;
+	struct bio_vec vectors[MOST_BYTES / PAGE_SIZE];
+};
+
+static u64 place_of(const struct job *job, u64 page)
+{
+	return job->number * JOB_PAGES + page % JOB_PAGES;
+}
+
+static void end_io(struct bio *bio)
+{
+	struct job *job = bio->bi_private;
+
+	if (llist_add(&container_of(bio, struct io, bio)->node, &job->returned))
+		wake_up_process(job->task);
+}
+
+static void send(struct job *job, struct io *io)
+{
+	const struct load *load = job->load;
+	unsigned int count = load->bytes / PAGE_SIZE;
+
+	bio_init(&io->bio, I_BDEV(job->file->f_mapping->host), io->vectors, ARRAY_SIZE(io->vectors),
+		 load->writes ? REQ_OP_WRITE | REQ_SYNC : REQ_OP_READ);
+	io->first_page = job->next_page;
+	io->bio.bi_iter.bi_sector = place_of(job, job->next_page) * PAGE_SECTORS;
+	io->bio.bi_end_io = end_io;
+	io->bio.bi_private = job;
+	for (; count--; job->next_page++) {
+		struct page *page = job->pages[job->next_page % JOB_PAGES];
+
+		if (load->checked_requests && load->writes)
+			fill_page(page_address(page), place_of(job, job->next_page), load->seed);
+		__bio_add_page(&io->bio, page, PAGE_SIZE, 0);
+	}
+	submit_bio(&io->bio);
+}
+
+static void finish(struct job *job, struct io *io)
+{
+	const struct load *load = job->load;
+	u64 page = io->first_page, end = page + load->bytes / PAGE_SIZE;
+
+	if (io->bio.bi_status)
+		job->err = blk_status_to_errno(io->bio.bi_status);
+	for (; load->checked_requests && !load->writes && page < end; page++)
+		job->digest += digest_page(page_address(job->pages[page % JOB_PAGES]),
+					   place_of(job, page));
+	WRITE_ONCE(job->finished_bytes, job->finished_bytes + load->bytes);
+	bio_uninit(&io->bio);
+}
+
+void block_load_run(struct job *job)
+{
+	const struct load *load = job->load;
+	struct io *ios = kvcalloc(load->depth, sizeof(*ios), GFP_KERNEL), *io, *next;
+	u64 left = load->checked_requests ?: U64_MAX;
+	unsigned int in_flight = 0;
+
+	job->err = ios ? 0 : -ENOMEM;
+	if (load->checked_requests)
+		job->next_page = 0;
+	for (; ios && in_flight < load->depth && left; left--)
+		send(job, &ios[in_flight++]);
+	while (in_flight) {
+		set_current_state(TASK_IDLE);
+		if (llist_empty(&job->returned))
+			schedule();
+		__set_current_state(TASK_RUNNING);
+		llist_for_each_entry_safe(io, next, llist_del_all(&job->returned), node) {
+			finish(job, io);
+			if (left && !READ_ONCE(load->stopping)) {
+				left--;
+				send(job, io);
+			} else {
+				in_flight--;
+			}
+		}
+		cond_resched();
+	}
+	kvfree(ios);
+}

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The volumes and files that the loads run on."""
+
+import secrets
+
+from .guest import Guest
+from .points import CBC, ECRYPTFS, XTS, Point
+
+STOCK, OURS, NULL = "stock", "ours", "null"
+# dm-crypt's name for the cipher, and the bytes of its key.
+CIPHERS = {XTS: ("aes-xts-plain64", 64), CBC: ("aes-cbc-essiv:sha256", 32)}
+SECTORS_PER_JOB = 128 * 2048
+KEY = secrets.token_hex(64)
+
+
+def prefix(point: Point, driver: str) -> str:
+    """The path of the point's volumes or files, less their number."""
+    if point.stack == ECRYPTFS:
+        return f"/tmp/{driver}/file"
+    return f"/dev/mapper/{driver}-{point.stack}-{point.sector}-{int(point.workqueues)}-"
+
+
+def _volume_commands(point: Point, driver: str, jobs: int) -> list[str]:
+    cipher, key_bytes = CIPHERS[point.stack]
+    cipher = "capi:nothing-plain64" if driver == NULL else cipher
+    options = [f"sector_size:{point.sector}"]
+    options += [] if point.workqueues else ["no_read_workqueue", "no_write_workqueue"]
+    table = f"0 {jobs * SECTORS_PER_JOB} crypt {cipher} {KEY[:2 * key_bytes]} 0 /dev/sink 0"
+    name = prefix(point, driver).removeprefix("/dev/mapper/")
+    return [
+        f"dmsetup create {name}{number} --table '{table} {len(options)} {' '.join(options)}'"
+        for number in range(point.volumes)
+    ]
+
+
+def _ecryptfs_commands(driver: str, files: int) -> list[str]:
+    """Both mounts show the same files. One that is held open keeps the driver that it got."""
+    options = "ecryptfs_sig=${signature:0:16},ecryptfs_cipher=aes,ecryptfs_key_bytes=32"
+    fill = "truncate -s 8M $file; " if driver == STOCK else ""
+    return [
+        f"signature=$(echo {KEY[:32]} | ecryptfs-add-passphrase - | cut -sd[ -f2)",
+        f"mkdir -p /tmp/lower /tmp/{driver}",
+        f"mount -i -t ecryptfs -o {options} /tmp/lower /tmp/{driver}",
+        f"for file in /tmp/{driver}/file{{0..{files - 1}}}; do {fill}exec {{held}}<$file; done",
+    ]
+
+
+def open_all(guest: Guest, points: list[Point], driver: str, jobs: int) -> None:
+    """Each gets its cipher's driver by priority, so the stock ones come before the module."""
+    volumes = [point for point in points if point.stack != ECRYPTFS]
+    commands = [line for point in volumes for line in _volume_commands(point, driver, jobs)]
+    if driver != NULL and len(volumes) < len(points):
+        commands += _ecryptfs_commands(driver, jobs)
+    for command in dict.fromkeys(commands):
+        guest.run(command)
