@@ -8,6 +8,10 @@
  * favourite, and their throughput is measured in windows of a few milliseconds.
  * Now and then the other path gets a trial, and the faster becomes the favourite.
  * A trial is cut short once it is behind, and the next waits for many times its loss.
+ *
+ * The CPU's throughput can halve for tens of milliseconds, with the scheduler's
+ * choices. So the worker must beat its usual rate as well as its present one,
+ * and the waits grow only as one verdict is repeated.
  */
 #ifndef GPUCRYPT_TRIALS_H
 #define GPUCRYPT_TRIALS_H
@@ -21,9 +25,11 @@
 #define GPUCRYPT_LEAST_REPORT_BYTES	16384U
 /* The favourite is measured for so many windows before a trial, and a trial for as many. */
 #define GPUCRYPT_TRIAL_WINDOWS		3U
-/* Time between trials over the last one's loss: usually, and when the verdict is in doubt. */
-#define GPUCRYPT_REST_PER_LOSS		512U
-#define GPUCRYPT_DOUBT_REST_PER_LOSS	32U
+/* Time between trials over the last one's loss. It doubles with each level of confidence. */
+#define GPUCRYPT_REST_PER_LOSS		32U
+#define GPUCRYPT_MOST_CONFIDENCE	4U
+/* The CPU's usual rate is a moving average over so many windows. */
+#define GPUCRYPT_CPU_WINDOWS		64U
 #define GPUCRYPT_USUAL_LONGEST_REST_NS	4000000000ULL
 
 enum gpucrypt_path {
@@ -43,7 +49,7 @@ struct gpucrypt_trials {
 	enum gpucrypt_path path;	/* what requests do now */
 	enum gpucrypt_path favourite;
 	bool trying;
-	bool confirmed;			/* the favourite won the last trial as the favourite */
+	__u32 confidence;		/* grows with each trial that leaves the favourite in place */
 	struct gpucrypt_cpu_costs costs;
 
 	/* The present window or trial. */
@@ -58,7 +64,9 @@ struct gpucrypt_trials {
 	__u32 windows;			/* of heavy traffic in a row, since the last trial */
 	__u32 window_ns;		/* the length of the last */
 	__u32 rate;			/* the favourite's */
-	__u32 judged_rate;		/* the same, at the last verdict */
+	__u32 cpu_rate;			/* the CPU's usual one, from its times as the favourite */
+	__u32 cpu_windows;
+	__u32 judged_rate;		/* gpucrypt_trials_watched_rate() at the last verdict */
 	__u64 rested_ns;
 	__u64 loss_ns;
 };
@@ -77,7 +85,7 @@ static inline __u32 gpucrypt_trials_report_bytes(const struct gpucrypt_trials *t
 /* Whether requests are offloaded because that proved faster twice. */
 static inline bool gpucrypt_trials_gain(const struct gpucrypt_trials *t)
 {
-	return t->path == GPUCRYPT_PATH_WORKER && !t->trying && t->confirmed;
+	return t->path == GPUCRYPT_PATH_WORKER && !t->trying && t->confidence;
 }
 
 static inline void gpucrypt_trials_begin(struct gpucrypt_trials *t, enum gpucrypt_path path)
@@ -102,6 +110,12 @@ static inline __s64 gpucrypt_trials_lag_ns(const struct gpucrypt_trials *t, __u6
 	return (__s64)ns - (__s64)(gpucrypt_divide(bytes << 10, t->rate) << 10);
 }
 
+/* A change in this brings the next trial forward. A slow worker is left at once. */
+static inline __u32 gpucrypt_trials_watched_rate(const struct gpucrypt_trials *t)
+{
+	return t->favourite == GPUCRYPT_PATH_CPU && t->cpu_windows ? t->cpu_rate : t->rate;
+}
+
 static inline void gpucrypt_trials_end(struct gpucrypt_trials *t, __s64 loss_ns)
 {
 	const __s64 least = gpucrypt_trials_allowance_ns(t);
@@ -109,7 +123,7 @@ static inline void gpucrypt_trials_end(struct gpucrypt_trials *t, __s64 loss_ns)
 	t->trying = false;
 	t->loss_ns = loss_ns > least ? loss_ns : least;
 	t->rested_ns = 0;
-	t->judged_rate = t->rate;
+	t->judged_rate = gpucrypt_trials_watched_rate(t);
 	t->windows = 1;
 }
 
@@ -128,7 +142,7 @@ static inline void gpucrypt_trials_stand_down(struct gpucrypt_trials *t)
 							    t->windows < GPUCRYPT_TRIAL_WINDOWS)) {
 		t->favourite = gpucrypt_trials_frees_cpu(t) ? GPUCRYPT_PATH_BY_ACCOUNT :
 							      GPUCRYPT_PATH_CPU;
-		t->confirmed = false;
+		t->confidence = 0;
 	}
 	if (t->trying)
 		gpucrypt_trials_end(t, 2 * (__s64)gpucrypt_trials_allowance_ns(t));
@@ -138,12 +152,12 @@ static inline void gpucrypt_trials_stand_down(struct gpucrypt_trials *t)
 
 static inline bool gpucrypt_trials_due(const struct gpucrypt_trials *t)
 {
-	const bool settled = t->confirmed && t->rate > t->judged_rate - t->judged_rate / 4 &&
-			     t->rate < t->judged_rate + t->judged_rate / 3;
+	const __u32 rate = gpucrypt_trials_watched_rate(t), judged = t->judged_rate;
+	const bool changed = rate < judged - judged / 4 || rate > judged + judged / 3;
+	const __u64 rest_ns = t->loss_ns * GPUCRYPT_REST_PER_LOSS;
 
-	return t->windows > GPUCRYPT_TRIAL_WINDOWS &&
-	       t->rested_ns >= t->loss_ns * GPUCRYPT_DOUBT_REST_PER_LOSS &&
-	       (!settled || t->rested_ns >= t->loss_ns * GPUCRYPT_REST_PER_LOSS ||
+	return t->windows > GPUCRYPT_TRIAL_WINDOWS && t->rested_ns >= rest_ns &&
+	       (changed || t->rested_ns >= rest_ns << t->confidence ||
 		t->rested_ns >= GPUCRYPT_USUAL_LONGEST_REST_NS);
 }
 
@@ -158,6 +172,10 @@ static inline void gpucrypt_trials_close_window(struct gpucrypt_trials *t, __u64
 	if ((t->bytes >> 6) * t->costs.cipher_ns >> 10 < elapsed_ns / 25) {
 		gpucrypt_trials_stand_down(t);
 		return;
+	}
+	if (t->path == GPUCRYPT_PATH_CPU) {
+		t->cpu_windows = gpucrypt_min(t->cpu_windows + 1, GPUCRYPT_CPU_WINDOWS);
+		t->cpu_rate += rate / t->cpu_windows - t->cpu_rate / t->cpu_windows;
 	}
 	t->windows++;
 	t->rested_ns += elapsed_ns;
@@ -174,10 +192,11 @@ static inline void gpucrypt_trials_close_window(struct gpucrypt_trials *t, __u64
 static inline bool gpucrypt_trials_beat_favourite(const struct gpucrypt_trials *t, __u32 rate)
 {
 	const bool offloading = t->path == GPUCRYPT_PATH_WORKER;
+	const __u32 bar = offloading && t->cpu_rate > t->rate ? t->cpu_rate : t->rate;
 
 	if (gpucrypt_trials_frees_cpu(t))
-		return rate > (offloading ? t->rate - t->rate / 100 : t->rate + t->rate / 25);
-	return rate > (offloading ? t->rate + t->rate / 12 : t->rate - t->rate / 20);
+		return rate > (offloading ? bar - bar / 100 : bar + bar / 25);
+	return rate > (offloading ? bar + bar / 12 : bar - bar / 20);
 }
 
 static inline void gpucrypt_trials_judge(struct gpucrypt_trials *t, __u64 elapsed_ns)
@@ -202,7 +221,12 @@ static inline void gpucrypt_trials_judge(struct gpucrypt_trials *t, __u64 elapse
 		return;
 
 	won = !behind && gpucrypt_trials_beat_favourite(t, gpucrypt_rate(bytes, ns));
-	t->confirmed = !won && t->favourite != GPUCRYPT_PATH_BY_ACCOUNT;
+	/* One stall ends a trial of the worker, so its defeat proves less than the CPU's. */
+	if (won || t->favourite == GPUCRYPT_PATH_BY_ACCOUNT)
+		t->confidence = 0;
+	else
+		t->confidence = gpucrypt_min(t->confidence + (offloading ? 1 : 2),
+					     GPUCRYPT_MOST_CONFIDENCE);
 	t->favourite = won == offloading ? GPUCRYPT_PATH_WORKER : GPUCRYPT_PATH_CPU;
 	if (won)
 		t->rate = gpucrypt_rate(bytes, ns);

@@ -68,6 +68,21 @@ TEST_F(Trials, CostUnderOnePercentOfTheBetterPath) {
 
 TEST_F(Trials, StayOnTheCpuThroughNoise) { EXPECT_GT(run({10, 8.5, 0.2}, 60000) / 10, 0.985); }
 
+TEST_F(Trials, StayOnACpuThatHasSlowSpells) {
+    std::exponential_distribution spell;
+    double offloaded_ms = 0;
+    double total_ms = 0;
+    for (int i = 0; i < 200; ++i) {
+        for (const auto& [on_cpu, usual_ms] : {std::pair{13.0, 60.0}, {4.5, 30.0}}) {
+            const double ms = 1 + usual_ms * spell(random);
+            run({on_cpu, 6.4, 0.1}, ms);
+            offloaded_ms += ms * offloaded_share;
+            total_ms += ms;
+        }
+    }
+    EXPECT_LT(offloaded_ms / total_ms, 0.04);
+}
+
 TEST_F(Trials, FollowAChangeOfLoad) {
     run({12, 22}, 1000);
     EXPECT_TRUE(gpucrypt_trials_gain(&trials) || trials.trying);
