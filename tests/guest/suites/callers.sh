@@ -104,6 +104,21 @@ test_callbacks_share_their_work_items() {
 	finish_load --sector-size 512
 }
 
+# It polls for its results, and so never leaves its CPU to a work item.
+test_a_real_time_submitter_that_spins_is_served() {
+	local limit=/proc/sys/kernel/sched_rt_runtime_us usual status=0
+	start
+	taskset -ap 1 "$WORKER" >/dev/null
+	open_volume --perf-no_write_workqueue
+	usual=$(<$limit)
+	echo -1 >$limit
+	taskset 1 timeout -s KILL "$PATIENCE" chrt -f 1 taskset 2 fio "${LOAD[@]}" --filename="$VOLUME" \
+		--rw=randwrite --iodepth_batch_complete_min=0 >/dev/null || status=$?
+	echo "$usual" >$limit
+	expect_equal $status 0
+	expect_served 1024
+}
+
 test_status_and_doctor_answer_while_io_is_stuck() {
 	start
 	open_volume

@@ -27,7 +27,7 @@ PROGRAMS = {
     "kmod": ["kmod"],
     "lvm2": ["lvm"],
     "mount": ["mount", "umount", "losetup"],
-    "util-linux": ["blkid", "setpriv"],
+    "util-linux": ["blkid", "chrt", "setpriv"],
     "xfsprogs": ["mkfs.xfs"],
 }
 # Loaded with dlopen, so no program's header names them.
