@@ -21,7 +21,7 @@ void gpucrypt_redo_defer(struct gpucrypt_job *job, gpucrypt_step_t next)
 {
 	job->next = next;
 	INIT_WORK(&job->work, run_next);
-	queue_work(gpucrypt_request_wq, &job->work);
+	queue_work(gpucrypt_cpu_is_shared() ? gpucrypt_request_wq : gpucrypt_reap_wq, &job->work);
 }
 
 static void run(struct gpucrypt_job *job)

@@ -4,7 +4,7 @@
 
 #include <linux/workqueue.h>
 
-/* Polling, time-outs and teardown. Nothing on it waits for I/O. */
+/* On any CPU: polling, time-outs, teardown, and a real-time task's redos. None waits for I/O. */
 extern struct workqueue_struct *gpucrypt_reap_wq;
 /* Redos, checks, brief polling, and callbacks that do not sleep. None of them waits for I/O. */
 extern struct workqueue_struct *gpucrypt_request_wq;

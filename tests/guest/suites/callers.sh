@@ -104,19 +104,40 @@ test_callbacks_share_their_work_items() {
 	finish_load --sector-size 512
 }
 
-# It polls for its results, and so never leaves its CPU to a work item.
-test_a_real_time_submitter_that_spins_is_served() {
+# spin [FIO_OPTION...]: a real-time writer polls for results, and never leaves its CPU to a work item.
+spin() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us usual status=0
-	start
 	taskset -ap 1 "$WORKER" >/dev/null
 	open_volume --perf-no_write_workqueue
 	usual=$(<$limit)
 	echo -1 >$limit
 	taskset 1 timeout -s KILL "$PATIENCE" chrt -f 1 taskset 2 fio "${LOAD[@]}" --filename="$VOLUME" \
-		--rw=randwrite --iodepth_batch_complete_min=0 >/dev/null || status=$?
+		--rw=randwrite --iodepth_batch_complete_min=0 "$@" >/dev/null || status=$?
 	echo "$usual" >$limit
 	expect_equal $status 0
+}
+
+test_a_real_time_submitter_that_spins_is_served() {
+	start
+	spin
 	expect_served 1024
+}
+
+resume_when_checks_run_out() {
+	taskset -p 1 $BASHPID >/dev/null
+	eventually is cpu_no_check_buffer -gt 128
+	kill -CONT "$WORKER"
+}
+
+test_so_are_its_requests_that_the_ring_hands_back() {
+	load_module verify_every=1 timeout_ms=60000
+	start_worker
+	kill -STOP "$WORKER"
+	resume_when_checks_run_out &
+	spin --size=4m --bs=4m --iodepth=1
+	expect timeouts -eq 0
+	expect cpu_no_check_buffer -gt 128
+	expect_served 256
 }
 
 test_status_and_doctor_answer_while_io_is_stuck() {
