@@ -8,12 +8,12 @@ PATH=$PATH:/tmp/tests
 # shellcheck source=tests/guest/lib.sh
 source lib.sh
 EFFORT=$2
-# shellcheck source=/dev/null
-source "suites/$1.sh"
 
 # Seconds for a step of a test; the whole test gets several times that.
 PATIENCE=$(by_effort 25 120)
 ! is_debug_kernel || PATIENCE=150
+# shellcheck source=/dev/null
+source "suites/$1.sh"
 
 describe_state() {
 	gpucrypt status

@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # A guest with little memory.
 
+# Swapping through an emulated engine takes up to two minutes, even in the short form.
+PATIENCE=$((2 * PATIENCE))
+
 memory_kib() { awk -v name="$1:" '$1 == name { print $2 }' /proc/meminfo; }
 
 # A ring of this depth takes a little over 16 MiB.
