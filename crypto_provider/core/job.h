@@ -97,7 +97,7 @@ struct gpucrypt_job {
 	struct work_struct work;
 };
 
-/* A real-time task may never leave its CPU to a work item, so none that it needs goes there. */
+/* A real-time task can keep work items off its CPU, so those that it needs run elsewhere. */
 static inline bool gpucrypt_cpu_is_shared(void)
 {
 	return current->prio >= MAX_RT_PRIO;
