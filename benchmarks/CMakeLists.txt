@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-add_library(reference STATIC openssl.cpp)
+find_library(GCRYPT gcrypt REQUIRED)
+add_library(reference STATIC gcrypt.cpp openssl.cpp)
 target_include_directories(reference SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIR})
-target_link_libraries(reference PUBLIC cuda_engine ${CMAKE_DL_LIBS})
+target_link_libraries(reference PUBLIC cuda_engine ${GCRYPT} ${CMAKE_DL_LIBS})
 
 add_library(bench STATIC
   bench.cpp load.cpp neighbour.cpp load_thread.cpp report.cpp sharing.cpp sweep.cpp)

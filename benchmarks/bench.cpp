@@ -46,7 +46,8 @@ Report describe_setting(const EngineInfo& info, const OpenSsl& openssl, const Op
     report.hardware = {{"engine", info.name},
                        {"device", info.device},
                        {"cpu", fmt::format("{}, {} usable", cpu_name(), cpu_count())},
-                       {"peer", openssl.version()}};
+                       {"peer", openssl.version()},
+                       {"other_peer", GcryptXts::version()}};
     report.settings = {{"seconds", options.seconds},
                        {"repeats", options.repeats},
                        {"threads", options.threads},
@@ -65,9 +66,14 @@ Report describe_setting(const EngineInfo& info, const OpenSsl& openssl, const Op
 }
 
 void measure_cipher(const OpenSsl& openssl, Report& report) {
-    log("measuring the cipher in device memory");
+    log("measuring the ciphers in device memory");
     report.ratios["resident_xts_gbps"] = measure_resident_gbps(Op::xts_encrypt, 64, openssl);
     report.ratios["resident_ctr128_gbps"] = measure_resident_gbps(Op::ctr, 16, openssl);
+    for (const CipherId cipher : other_ciphers) {
+        const Operation operation{Op::xts_encrypt, cipher};
+        report.ratios[fmt::format("resident_{}_gbps", name_of(cipher))] =
+            measure_resident_gbps(operation, longest_key(operation), openssl);
+    }
 }
 
 }  // namespace

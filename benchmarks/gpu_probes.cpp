@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "benchmarks/cpu_peer.h"
 #include "benchmarks/noise.h"
-#include "benchmarks/openssl.h"
 #include "benchmarks/probe_kernels.h"
 #include "ctr_xts_kernels/batch.h"
 
@@ -79,8 +79,9 @@ double measure_floor_us() {
     return seconds * 1e6;
 }
 
-double measure_resident_gbps(Op op, u32 key_bytes, const OpenSsl& openssl) {
-    constexpr std::size_t bytes = 1 << 30;
+double measure_resident_gbps(Operation operation, u32 key_bytes, const OpenSsl& openssl) {
+    // The CPU checks it all, and is ten times slower at the other ciphers.
+    const std::size_t bytes = operation.cipher == CipherId::aes ? 1 << 30 : 1 << 28;
     constexpr u32 length = 4096;
     constexpr u32 launches = 8;
     Bytes data(bytes);
@@ -97,8 +98,9 @@ double measure_resident_gbps(Op op, u32 key_bytes, const OpenSsl& openssl) {
                         {{at, 0, 0, 0}},
                         device_key.get(),
                         length,
-                        op,
-                        static_cast<u8>(key_bytes)});
+                        operation.op,
+                        static_cast<u8>(key_bytes),
+                        operation.cipher});
     }
     const Batch batch(jobs);
     const double seconds = median_seconds(11, [&] {
@@ -111,14 +113,14 @@ double measure_resident_gbps(Op op, u32 key_bytes, const OpenSsl& openssl) {
     Bytes results(bytes);
     cuda::check(cudaMemcpy(results.data(), output.get(), bytes, cudaMemcpyDeviceToHost),
                 "copy from the device");
-    const Cipher cipher(openssl, op, key);
+    const CpuPeer cipher(openssl, operation, key);
     for (u32 at = 0; at < bytes; at += length) {
         cipher.crypt(std::bit_cast<Iv>(jobs[at / length].iv), {&data[at], length}, &data[at]);
     }
     if (results != data) {
-        throw Distrusted("the batch kernel's results differ from OpenSSL's: do not use this GPU");
+        throw Distrusted("the batch kernel's results differ from the CPU's: do not use this GPU");
     }
-    return launches * bytes / 1e9 / seconds;
+    return static_cast<double>(launches * bytes) / 1e9 / seconds;
 }
 
 double compute_for(int gpu, double seconds) {

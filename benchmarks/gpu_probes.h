@@ -2,7 +2,7 @@
 // Measurements of the GPU and its link with no ring involved. They use the current device.
 #pragma once
 
-#include "ctr_xts_kernels/job.h"
+#include "gpu_worker/operation.h"
 
 namespace gpucrypt::bench {
 
@@ -15,7 +15,7 @@ double measure_link_gbps();
 double measure_floor_us();
 
 /// GB/s of the batch kernel on 4 KiB requests in device memory. Results are checked.
-double measure_resident_gbps(Op op, u32 key_bytes, const OpenSsl& openssl);
+double measure_resident_gbps(Operation operation, u32 key_bytes, const OpenSsl& openssl);
 
 /// Keeps a GPU busy with arithmetic, and returns how many launches it finished each second.
 double compute_for(int gpu, double seconds);

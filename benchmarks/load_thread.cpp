@@ -25,8 +25,8 @@ Iv iv_of(u64 number) {
     return iv;
 }
 
-Bytes key_for(Op op, u64 seed) {
-    Bytes key(op == Op::copy ? 0 : is_xts(op) ? 64 : 32);
+Bytes key_for(Operation operation, u64 seed) {
+    Bytes key(longest_key(operation));
     fill_with_noise(key, seed);
     return key;
 }
@@ -41,9 +41,9 @@ LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const 
       point_(point),
       slice_(slice),
       position_(slice.position),
-      key_(key_for(point.op, index)),
-      cipher_(openssl, point.op, key_),
-      descriptor_(loopback.load_key(index, point.op, key_)),
+      key_(key_for(point.operation, index)),
+      cipher_(openssl, point.operation, key_),
+      descriptor_(loopback.load_key(index, point.operation, key_)),
       flow_(flow),
       flights_(producer_.ring.depth / gpucrypt_pages_for(point.bytes)),
       expected_(point.bytes) {
@@ -80,7 +80,7 @@ void LoadThread::submit() {
     }
     // dm-crypt and eCryptfs decrypt in place, and encrypt into other pages.
     u8* input = &slice_.input[position_];
-    u8* output = decrypts(point_.op) ? input : slice_.output + position_;
+    u8* output = decrypts(point_.operation.op) ? input : slice_.output + position_;
     position_ += point_.bytes;
     const u64 number = submitted_++;
     const u64 sent_ns = number % time_every == 0 ? now_ns() : 0;
@@ -151,14 +151,14 @@ void LoadThread::copy_out(gpucrypt_transfer& transfer, const u8* result, const u
     auto& flight = static_cast<Flight&>(transfer);
     if (flight.input != nullptr) {
         gpucrypt_prefetch(upcoming, point_.bytes);
-        bench::copy_out(flight.output, {result, point_.bytes}, decrypts(point_.op));
+        bench::copy_out(flight.output, {result, point_.bytes}, decrypts(point_.operation.op));
     }
     if (flight.sent_ns != 0) {
         tally_.latencies_ns.push_back(now_ns() - flight.sent_ns);
     }
     if (&flight == checked_) {
         if (std::memcmp(result, expected_.data(), point_.bytes) != 0) {
-            throw Distrusted("a result differs from OpenSSL's: do not use this engine");
+            throw Distrusted("a result differs from the CPU's: do not use this engine");
         }
         checked_ = nullptr;
         ++tally_.checked;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // One thread of the load generator. It does what the module does for a request, with the
-// module's own producer, naps and ring accounts, and with OpenSSL in the place of the fallback.
+// module's own producer, naps and ring accounts, and with a CpuPeer in the place of the fallback.
 #pragma once
 
-#include "benchmarks/openssl.h"
+#include "benchmarks/cpu_peer.h"
 
 namespace gpucrypt::bench {
 
@@ -15,7 +15,7 @@ enum class Path {
 };
 
 struct Point {
-    Op op = Op::xts_encrypt;
+    Operation operation = Op::xts_encrypt;
     u32 bytes = 4096;
     u32 depth = 1024;  ///< Requests that each thread keeps in flight.
     u32 threads = 1;
@@ -82,7 +82,7 @@ private:
     Slice slice_;
     std::size_t position_;
     Bytes key_;
-    Cipher cipher_;
+    CpuPeer cipher_;
     gpucrypt_descriptor descriptor_;
     gpucrypt_flow& flow_;
     std::vector<Flight> flights_;  ///< As many as the ring holds.
@@ -95,7 +95,7 @@ private:
     Clock::time_point waiting_since_;
     Tally tally_;
 
-    // One request at a time is checked against OpenSSL.
+    // One request at a time is checked against the peer.
     u32 until_check_ = 0;
     const Flight* checked_ = nullptr;
     Bytes expected_;

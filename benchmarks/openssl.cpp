@@ -41,13 +41,17 @@ OpenSsl::OpenSsl(const std::string& path) {
     update_ = GPUCRYPT_SYMBOL(EVP_CipherUpdate);
 }
 
-Cipher::Cipher(const OpenSsl& library, Op op, std::span<const u8> key)
+Cipher::Cipher(const OpenSsl& library, Operation operation, std::span<const u8> key)
     : library_(library), context_(nullptr, library.destroy_) {
+    const Op op = operation.op;
     if (op == Op::copy) {
         return;
     }
-    const std::string_view mode(gpucrypt_op_name(static_cast<u32>(op)), 3);
-    const std::string name = fmt::format("aes-{}-{}", key.size() * (is_xts(op) ? 4 : 8), mode);
+    const std::string_view mode(Operation(op).name(), 3);
+    const std::string bits = operation.cipher == CipherId::sm4
+                                 ? ""
+                                 : fmt::format("-{}", 8 * cipher_key_bytes(op, key.size()));
+    const std::string name = fmt::format("{}{}-{}", name_of(operation.cipher), bits, mode);
     const EVP_CIPHER* cipher = library.find_(name.c_str());
     context_.reset(library.create_());
     require(cipher != nullptr && context_ != nullptr &&
@@ -73,17 +77,17 @@ void Cipher::crypt(const Iv& iv, std::span<const u8> input, u8* output) const {
 
 namespace {
 
-/// OpenSSL has no XTS-AES-192, so this is IEEE 1619 over its ECB.
+/// OpenSSL has XTS only for AES-128 and AES-256, so this is IEEE 1619 over its ECB.
 Bytes xts_from_ecb(const OpenSsl& library, const Message& message) {
     const bool decrypt = decrypts(message.op);
     const std::span<const u8> key = message.key;
-    const Cipher data_cipher(library, decrypt ? Op::ecb_decrypt : Op::ecb_encrypt,
+    const Cipher data_cipher(library, {decrypt ? Op::ecb_decrypt : Op::ecb_encrypt, message.cipher},
                              key.first(key.size() / 2));
     const std::size_t blocks = message.data.size() / 16;
     const std::size_t ragged = message.data.size() % 16;
 
     std::vector<unsigned __int128> tweaks(blocks + 1);
-    Cipher(library, Op::ecb_encrypt, key.last(key.size() / 2))
+    Cipher(library, {Op::ecb_encrypt, message.cipher}, key.last(key.size() / 2))
         .crypt({}, message.iv, reinterpret_cast<u8*>(tweaks.data()));
     for (std::size_t i = 0; i < blocks; ++i) {
         tweaks[i + 1] = tweaks[i] << 1 ^ (tweaks[i] >> 127) * 0x87;
@@ -113,7 +117,7 @@ Bytes xts_from_ecb(const OpenSsl& library, const Message& message) {
 }  // namespace
 
 Bytes OpenSsl::result_of(const Message& message) const {
-    if (is_xts(message.op) && message.key.size() == 48) {
+    if (is_xts(message.op) && (message.key.size() == 48 || message.cipher != CipherId::aes)) {
         return xts_from_ecb(*this, message);
     }
     Bytes result(message.data.size());

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// OpenSSL as the independent reference and the CPU peer. It is loaded by path, because the
+// OpenSSL as an independent reference, and the CPU peer for AES. It is loaded by path, because the
 // system's may be too old to use the processor's best instructions.
 #pragma once
 
@@ -22,7 +22,7 @@ public:
     /// Older ones lack XTS with VAES.
     [[nodiscard]] bool is_fair_peer() const { return number_ >= 0x30500000; }
 
-    /// What the message's data should become.
+    /// What the message's data should become. OpenSSL has AES, Camellia and SM4.
     [[nodiscard]] Bytes result_of(const Message& message) const;
 
 private:
@@ -41,7 +41,7 @@ private:
 /// One operation with one key, for one thread.
 class Cipher {
 public:
-    Cipher(const OpenSsl& library, Op op, std::span<const u8> key);
+    Cipher(const OpenSsl& library, Operation operation, std::span<const u8> key);
 
     void crypt(const Iv& iv, std::span<const u8> input, u8* output) const;
 

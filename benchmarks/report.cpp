@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "benchmarks/report.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace gpucrypt::bench {
 namespace {
 
 struct Target {
-    const char* key;
+    std::string_view key;
     double value;
     bool at_most = false;
 };
@@ -17,7 +18,8 @@ constexpr Target targets[] = {
     {"ring_over_link", 0.70},          {"ring512_over_link", 0.50},   {"copied_over_link", 0.60},
     {"latency_over_floor", 1.6, true}, {"cbc_cpu_saving", 4},         {"xts_cpu_saving", 0.45},
     {"resident_xts_gbps", 480},        {"resident_ctr128_gbps", 680}, {"auto_over_cpu", 0.95},
-    {"auto_over_best", 0.90},
+    {"auto_over_best", 0.90},          {"serpent_over_link", 0.70},   {"twofish_over_link", 0.70},
+    {"camellia_over_link", 0.70},      {"sm4_over_link", 0.70},
 };
 
 constexpr const char* scope =
@@ -28,20 +30,18 @@ const char* name_of(Path path) {
     return names[static_cast<std::size_t>(path)];
 }
 
-const char* name_of(Op op) { return gpucrypt_op_name(static_cast<u32>(op)); }
-
 constexpr const char* heading =
-    "op            bytes depth threads path        GB/s   p50 us   p99 us CPU s/GB offloaded";
+    "op                bytes depth threads path        GB/s   p50 us   p99 us CPU s/GB offloaded";
 
 std::string row(const Measurement& m) {
-    return fmt::format("{:<12}{:>7}{:>6}{:>8} {:<9}{:>7.2f}{:>9.1f}{:>9.1f}{:>9.3f}{:>9.0f}%",
-                       name_of(m.point.op), m.point.bytes, m.point.depth, m.point.threads,
+    return fmt::format("{:<16}{:>7}{:>6}{:>8} {:<9}{:>7.2f}{:>9.1f}{:>9.1f}{:>9.3f}{:>9.0f}%",
+                       m.point.operation.name(), m.point.bytes, m.point.depth, m.point.threads,
                        name_of(m.point.path), m.gbps, m.p50_us, m.p99_us, m.cpu_seconds_per_gb,
                        100 * m.offloaded_share);
 }
 
 nlohmann::json as_json(const Measurement& m) {
-    return {{"op", name_of(m.point.op)},
+    return {{"op", m.point.operation.name()},
             {"bytes", m.point.bytes},
             {"depth", m.point.depth},
             {"threads", m.point.threads},
@@ -58,14 +58,15 @@ nlohmann::json as_json(const Measurement& m) {
 
 std::string describe_ratios(const std::map<std::string, double>& ratios) {
     std::string text;
-    for (const Target& target : targets) {
-        if (const auto found = ratios.find(target.key); found != ratios.end()) {
-            const double value = found->second;
-            const bool met = target.at_most ? value <= target.value : value >= target.value;
-            text += fmt::format("{:<22}{:>8.2f}  {} the target for an H100, {} or {}\n", target.key,
-                                value, met ? "meets" : "MISSES", target.value,
-                                target.at_most ? "less" : "more");
+    for (const auto& [key, value] : ratios) {
+        text += fmt::format("{:<24}{:>8.2f}", key, value);
+        if (const auto* target = std::ranges::find(targets, key, &Target::key);
+            target != std::end(targets)) {
+            const bool met = target->at_most ? value <= target->value : value >= target->value;
+            text += fmt::format("  {} the target for an H100, {} or {}", met ? "meets" : "MISSES",
+                                target->value, target->at_most ? "less" : "more");
         }
+        text += "\n";
     }
     return text;
 }
@@ -75,7 +76,7 @@ std::string describe_ratios(const std::map<std::string, double>& ratios) {
 std::string report_as_text(const Report& report) {
     std::string text = fmt::format("This measures {}.\n\n", scope);
     for (const auto& [name, value] : report.hardware) {
-        text += fmt::format("{:<8}{}\n", name, value);
+        text += fmt::format("{:<12}{}\n", name, value);
     }
     text += report.points.empty() ? "" : fmt::format("\n{}\n", heading);
     for (const Measurement& measurement : report.points) {
@@ -92,7 +93,7 @@ std::string report_as_text(const Report& report) {
     text += "\n";
     for (const auto* figures : {&report.ceilings, &report.idle}) {
         for (const auto& [name, value] : *figures) {
-            text += fmt::format("{:<22}{:>8.3f}\n", name, value);
+            text += fmt::format("{:<24}{:>8.3f}\n", name, value);
         }
     }
     text += describe_ratios(report.ratios);

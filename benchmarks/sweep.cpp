@@ -26,8 +26,8 @@ std::set<Point> grid(std::initializer_list<Op> main_ops, const std::set<u32>& th
         }
     }
     for (u32 op = GPUCRYPT_OP_XTS_ENCRYPT; op < GPUCRYPT_OP_COUNT; ++op) {
-        points.insert({static_cast<Op>(op), 4096, 1, 1});
-        points.insert({static_cast<Op>(op), 4096, deepest, *thread_counts.rbegin()});
+        points.insert({Operation::of(op), 4096, 1, 1});
+        points.insert({Operation::of(op), 4096, deepest, *thread_counts.rbegin()});
     }
     return points;
 }
@@ -82,14 +82,14 @@ std::map<Point, Measurement> measure_all(const char* section, const std::set<Poi
 double best_gbps(const std::map<Point, Measurement>& measured, u32 bytes, Path path) {
     double best = 0;
     for (const auto& [point, measurement] : measured) {
-        if (point.op == Op::xts_encrypt && point.bytes == bytes && point.path == path) {
+        if (point.operation == Op::xts_encrypt && point.bytes == bytes && point.path == path) {
             best = std::max(best, measurement.gbps * measurement.offloaded_share);
         }
     }
     return best;
 }
 
-void add_ratio(Report& report, const char* key, double value, const char* ceiling) {
+void add_ratio(Report& report, const std::string& key, double value, const char* ceiling) {
     if (const auto found = report.ceilings.find(ceiling); found != report.ceilings.end()) {
         report.ratios[key] = value / found->second;
     }
@@ -105,6 +105,13 @@ void sweep_ring(LoadGenerator& generator, const Options& options, Report& report
     add_ratio(report, "ring512_over_link", best_gbps(measured, 512, Path::in_arena), "link_gbps");
     add_ratio(report, "latency_over_floor", measured.at({Op::xts_encrypt, 4096, 1, 1}).p50_us,
               "floor_us");
+    for (const CipherId cipher : other_ciphers) {
+        const auto gbps = [&](Op op) {
+            return measured.at({{op, cipher}, 4096, deepest, options.threads}).gbps;
+        };
+        add_ratio(report, fmt::format("{}_over_link", name_of(cipher)),
+                  std::min(gbps(Op::xts_encrypt), gbps(Op::xts_decrypt)), "link_gbps");
+    }
 }
 
 void sweep_policy(LoadGenerator& generator, const Options& options, Report& report) {

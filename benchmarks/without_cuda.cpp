@@ -9,7 +9,8 @@ double measure_link_gbps() { throw std::runtime_error(cuda_obstacle(0)); }
 
 double measure_floor_us() { throw std::runtime_error(cuda_obstacle(0)); }
 
-double measure_resident_gbps(Op /*op*/, u32 /*key_bytes*/, const OpenSsl& /*openssl*/) {
+double measure_resident_gbps(Operation /*operation*/, u32 /*key_bytes*/,
+                             const OpenSsl& /*openssl*/) {
     throw std::runtime_error(cuda_obstacle(0));
 }
 

@@ -68,6 +68,6 @@ static void __exit gpucrypt_exit(void)
 module_init(gpucrypt_init);
 module_exit(gpucrypt_exit);
 
-MODULE_DESCRIPTION("AES in XTS, CBC, CTR and ECB modes, served by a GPU");
+MODULE_DESCRIPTION("AES, Serpent, Twofish, Camellia and SM4, served by a GPU");
 MODULE_LICENSE("Dual MIT/GPL");
 MODULE_VERSION("0.2.0");

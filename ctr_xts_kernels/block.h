@@ -63,7 +63,23 @@ GPUCRYPT_INLINE constexpr u32 rotate_left(u32 word) {
     return word << Bits | word >> (32 - Bits);
 }
 
+template <u32 Bits>
+GPUCRYPT_INLINE constexpr u32 rotate_right(u32 word) {
+    return rotate_left<32 - Bits>(word);
+}
+
 GPUCRYPT_INLINE u32 swap_bytes(u32 word) { return permute<0x0123>(word, 0); }
+
+/// In each word.
+GPUCRYPT_INLINE Block swap_bytes(const Block& block) {
+    return {{swap_bytes(block.w[0]), swap_bytes(block.w[1]), swap_bytes(block.w[2]),
+             swap_bytes(block.w[3])}};
+}
+
+/// Converts between a big-endian block and a number whose lowest word comes first.
+GPUCRYPT_INLINE Block reverse_bytes(const Block& block) {
+    return swap_bytes(Block{{block.w[3], block.w[2], block.w[1], block.w[0]}});
+}
 
 // The loads go past the GPU's caches, since the host rewrites buffers while a kernel runs.
 

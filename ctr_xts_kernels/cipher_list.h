@@ -6,29 +6,34 @@
 
 namespace gpucrypt {
 
-template <class... Ciphers>
-struct CipherList {
+/// The ciphers from the CipherId `Place` on.
+template <u32 Place, class... Ciphers>
+struct CiphersFrom {
     union Schedule {};
+
+    static GPUCRYPT_INLINE constexpr bool takes_key(CipherId /*cipher*/, Op /*op*/, u32 /*bytes*/) {
+        return false;
+    }
 };
 
-template <class First, class... Others>
-struct CipherList<First, Others...> {
-    using Rest = CipherList<Others...>;
-    /// Only the first cipher of a list encrypts CBC.
+template <u32 Place, class First, class... Others>
+struct CiphersFrom<Place, First, Others...> {
+    using Rest = CiphersFrom<Place + 1, Others...>;
+    /// The cipher that encrypts CBC.
     using Chained = First;
+    /// The others have only XTS, since each mode costs code and compile time.
+    static constexpr bool has_every_mode = Place == 0;
 
     union Schedule {
         typename First::Schedule first;
         typename Rest::Schedule rest;
     };
 
-    static GPUCRYPT_INLINE constexpr bool takes_key(u32 cipher, Op op, u32 key_bytes) {
-        if constexpr (sizeof...(Others) != 0) {
-            if (cipher != 0) {
-                return op != Op::cbc_encrypt && Rest::takes_key(cipher - 1, op, key_bytes);
-            }
+    static GPUCRYPT_INLINE constexpr bool takes_key(CipherId cipher, Op op, u32 key_bytes) {
+        if (cipher != CipherId{Place}) {
+            return Rest::takes_key(cipher, op, key_bytes);
         }
-        return cipher == 0 &&
+        return (has_every_mode || is_xts(op)) &&
                (op == Op::copy
                     ? key_bytes == 0
                     : key_bytes % 2 == 0 && First::takes_key(cipher_key_bytes(op, key_bytes)));
@@ -41,31 +46,35 @@ struct CipherList<First, Others...> {
         }
     }
 
-    /// `skipped` is how many ciphers come before this list.
     template <class Team>
-    GPUCRYPT_TEAM void expand(Schedule& schedule, const Job& job,
-                              [[maybe_unused]] u32 skipped = 0) const {
+    GPUCRYPT_TEAM void expand(Schedule& schedule, const Job& job) const {
         if constexpr (sizeof...(Others) != 0) {
-            if (job.cipher != skipped) {
-                return rest.template expand<Team>(schedule.rest, job, skipped + 1);
+            if (job.cipher != CipherId{Place}) {
+                return rest.template expand<Team>(schedule.rest, job);
             }
         }
         first.template expand<Team>(schedule.first, job);
     }
 
     template <class Team>
-    GPUCRYPT_TEAM void crypt(const Schedule& schedule, const Job* jobs, const Tile& tile,
-                             [[maybe_unused]] u32 skipped = 0) const {
+    GPUCRYPT_TEAM void crypt(const Schedule& schedule, const Job* jobs, const Tile& tile) const {
         if constexpr (sizeof...(Others) != 0) {
-            if (jobs->cipher != skipped) {
-                return rest.template crypt<Team>(schedule.rest, jobs, tile, skipped + 1);
+            if (jobs->cipher != CipherId{Place}) {
+                return rest.template crypt<Team>(schedule.rest, jobs, tile);
             }
         }
-        crypt_tile<Team>(first, schedule.first, jobs, tile);
+        if constexpr (has_every_mode) {
+            crypt_tile<Team>(first, schedule.first, jobs, tile);
+        } else {
+            crypt_xts_tile<Team>(first, schedule.first, jobs, tile);
+        }
     }
 
     alignas(Block) First first;
     Rest rest;
 };
+
+template <class... Ciphers>
+using CipherList = CiphersFrom<0, Ciphers...>;
 
 }  // namespace gpucrypt

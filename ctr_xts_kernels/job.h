@@ -6,7 +6,12 @@
 
 namespace gpucrypt {
 
-/// A mode and a direction. Any cipher has the same eight.
+/// In the order of the lists in policies.h.
+enum class CipherId : u8 { aes, serpent, twofish, camellia, sm4 };
+
+inline constexpr u32 cipher_count = 5;
+
+/// A mode and a direction. AES has them all, and the other ciphers have XTS.
 enum class Op : u8 {
     copy,
     xts_encrypt,
@@ -50,7 +55,7 @@ struct Job {
     u32 length;
     Op op;
     u8 key_bytes;
-    u8 cipher = 0;  ///< Its place in the list of policies.h.
+    CipherId cipher = CipherId::aes;
 };
 
 /// Of one key. XTS has two.

@@ -49,9 +49,21 @@ struct WarpTeam {
 
 /// Code that a team runs. One translation unit compiles it for the GPU or the host, not both.
 #define GPUCRYPT_TEAM __device__ __forceinline__
+/// A constant that such code reads.
+#define GPUCRYPT_TABLE __device__ const
 #else
 #define GPUCRYPT_TEAM inline
+#define GPUCRYPT_TABLE inline constexpr
 #endif
+
+/// Replaces each of a lane's blocks by `change` of it.
+template <u32 Count, class Change>
+GPUCRYPT_TEAM void each(Block (&blocks)[Count], const Change& change) {
+    GPUCRYPT_UNROLL
+    for (u32 i = 0; i < Count; ++i) {
+        blocks[i] = change(blocks[i]);
+    }
+}
 
 template <class Team>
 GPUCRYPT_TEAM Block shuffle_block(const Block& block, u32 from) {

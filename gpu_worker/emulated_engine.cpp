@@ -4,7 +4,7 @@
 namespace gpucrypt {
 
 std::unique_ptr<Engine> make_emulated_engine() {
-    return std::make_unique<HostEngine<SoloTeam, WidePolicy::Ciphers>>();
+    return std::make_unique<HostEngine<SoloTeam, WidePolicy>>();
 }
 
 }  // namespace gpucrypt

@@ -7,7 +7,7 @@
 
 namespace gpucrypt {
 
-template <class Team, class Ciphers>
+template <class Team, class Policy>
 class HostBinding : public Binding {
 public:
     explicit HostBinding(const Arena& arena)
@@ -32,18 +32,18 @@ private:
     u8* arena_;
     std::vector<resident::Progress> progress_;
     std::vector<resident::Request> backlogs_;
-    std::vector<resident::HostBlock<Team, Ciphers>> blocks_;
+    std::vector<resident::HostBlock<Team, Policy>> blocks_;
     resident::GridState grid_{};
-    Ciphers ciphers_{};
+    typename Policy::Ciphers ciphers_{};
 };
 
-template <class Team, class Ciphers>
+template <class Team, class Policy>
 class HostEngine : public Engine {
 public:
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
     std::unique_ptr<Binding> bind(const Arena& arena) override {
-        return std::make_unique<HostBinding<Team, Ciphers>>(arena);
+        return std::make_unique<HostBinding<Team, Policy>>(arena);
     }
 
 private:

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "gpu_worker/loopback.h"
-
 namespace gpucrypt {
 namespace {
 
@@ -70,25 +68,102 @@ constexpr KnownAnswer answers[] = {
      "1ec0e6b8"},
 };
 
+struct KnownBlocks {
+    CipherId cipher;
+    BlockVector data;
+    BlockVector tweak;
+};
+
+/// From the ciphers' authors and the NESSIE project, and for SM4 from draft-ribose-cfrg-sm4.
+std::vector<KnownBlocks> known_blocks() {
+    return {
+        {CipherId::serpent,
+         {"ffeeddccbbaa99887766554433221100", "1032547698badcfeefcdab8967452301",
+          "d5baa00a4bb9d8a7c981c8dc90d89d92"},
+         {"80000000000000000000000000000000", "00000000000000000000000000000000",
+          "264e5481eff42a4606abda06c0bfda3d"}},
+        {CipherId::serpent,
+         {"00112233445566778899aabbccddeeffffeeddccbbaa99887766554433221100",
+          "1032547698badcfeefcdab8967452301", "93df9a3cafe387bd999eebe393a17fca"},
+         {"000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f",
+          "3da46ffa6f4d6f30cd258333e5a61369", "00112233445566778899aabbccddeeff"}},
+        {CipherId::twofish,
+         {"9f589f5cf6122c32b6bfec2f2ae8c35a", "d491db16e7b1c39e86cb086b789f5419",
+          "019f9809de1711858faac3a3ba20fbc3"},
+         {"d491db16e7b1c39e86cb086b789f5419", "019f9809de1711858faac3a3ba20fbc3",
+          "6363977de839486297e661c6c9d668eb"}},
+        {CipherId::twofish,
+         {"d43bb7556ea32e46f2a282b7d45b4e0d57ff739d4dc92c1bd7fc01700cc8216f",
+          "90afe91bb288544f2c32dc239b2635e6", "6cb4561c40bf0a9705931cb6d408e7fa"},
+         {"0000000000000000000000000000000000000000000000000000000000000000",
+          "00000000000000000000000000000000", "57ff739d4dc92c1bd7fc01700cc8216f"}},
+        {CipherId::camellia,
+         {"0123456789abcdeffedcba9876543210", "0123456789abcdeffedcba9876543210",
+          "67673138549669730857065648eabe43"},
+         {"01010101010101010101010101010101", "01010101010101010101010101010101",
+          "637084cb1120d6f25db618893040aa27"}},
+        {CipherId::camellia,
+         {"0123456789abcdeffedcba987654321000112233445566778899aabbccddeeff",
+          "0123456789abcdeffedcba9876543210", "9acc237dff16d76c20ef7c919e3a7509"},
+         {"0101010101010101010101010101010101010101010101010101010101010101",
+          "01010101010101010101010101010101", "438d0c2e7e86869b56eba23b66086a01"}},
+        {CipherId::sm4,
+         {"0123456789abcdeffedcba9876543210", "0123456789abcdeffedcba9876543210",
+          "681edf34d206965e86b3e94f536e4246"},
+         {"fedcba98765432100123456789abcdef", "000102030405060708090a0b0c0d0e0f",
+          "f766678f13f01adeac1b3ea955adb594"}},
+    };
+}
+
+Iv iv_from(const std::string& hex) {
+    Iv iv{};
+    std::ranges::copy(from_hex(hex), iv.begin());
+    return iv;
+}
+
+std::array<Vector, 2> both_ways(const Message& encryption, Op decrypt, const Bytes& ciphertext) {
+    return {{{encryption, ciphertext},
+             {{decrypt, encryption.key, encryption.iv, ciphertext, encryption.cipher},
+              encryption.data}}};
+}
+
 }  // namespace
+
+std::array<Vector, 2> xts_vectors_from(CipherId cipher, const BlockVector& data,
+                                       const BlockVector& tweak) {
+    const auto masked = [mask = from_hex(tweak.ciphertext)](const std::string& hex) {
+        Bytes block = from_hex(hex);
+        std::ranges::transform(block, mask, block.begin(), std::bit_xor());
+        return block;
+    };
+    return both_ways({Op::xts_encrypt, from_hex(data.key + tweak.key), iv_from(tweak.plaintext),
+                      masked(data.plaintext), cipher},
+                     Op::xts_decrypt, masked(data.ciphertext));
+}
 
 std::size_t check_known_answers(Engine& engine) {
     std::vector<Message> messages;
     std::vector<Bytes> expected;
+    const auto add = [&](const std::array<Vector, 2>& vectors) {
+        for (const Vector& vector : vectors) {
+            messages.push_back(vector.message);
+            expected.push_back(vector.expected);
+        }
+    };
     for (const KnownAnswer& answer : answers) {
-        Iv iv{};
-        std::ranges::copy(from_hex(answer.iv), iv.begin());
-        messages.push_back({answer.encrypt, from_hex(answer.key), iv, from_hex(answer.plaintext)});
-        messages.push_back({answer.decrypt, from_hex(answer.key), iv, from_hex(answer.ciphertext)});
-        expected.push_back(from_hex(answer.ciphertext));
-        expected.push_back(from_hex(answer.plaintext));
+        add(both_ways(
+            {answer.encrypt, from_hex(answer.key), iv_from(answer.iv), from_hex(answer.plaintext)},
+            answer.decrypt, from_hex(answer.ciphertext)));
+    }
+    for (const KnownBlocks& blocks : known_blocks()) {
+        add(xts_vectors_from(blocks.cipher, blocks.data, blocks.tweak));
     }
     Loopback(engine, {1, 32, 16, 0}).crypt(messages);
     for (std::size_t i = 0; i < messages.size(); ++i) {
         if (messages[i].data != expected[i]) {
             throw Distrusted(fmt::format(
                 "the {} engine on {} gave a wrong {} result: do not use it", engine.info().name,
-                engine.info().device, gpucrypt_op_name(static_cast<u32>(messages[i].op))));
+                engine.info().device, messages[i].operation().name()));
         }
     }
     return messages.size();

@@ -19,7 +19,7 @@ struct Courier {
 
     static void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) {
         descriptor = parcel(transfer).keyed;
-        descriptor.op = static_cast<u8>(parcel(transfer).message->op);
+        descriptor.op = parcel(transfer).message->operation().number();
         std::ranges::copy(parcel(transfer).message->iv, descriptor.iv);
     }
     static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
@@ -95,12 +95,12 @@ gpucrypt_key_slot& Loopback::key_slot(u32 slot) const {
     return reinterpret_cast<gpucrypt_key_slot*>(table)[slot];
 }
 
-gpucrypt_descriptor Loopback::load_key(u32 slot, Op op, std::span<const u8> key) {
+gpucrypt_descriptor Loopback::load_key(u32 slot, Operation operation, std::span<const u8> key) {
     if (slot >= arena_.geometry().key_slots || key.size() > GPUCRYPT_MAX_KEY) {
         fail("a key of {} bytes does not fit in slot {}", key.size(), slot);
     }
     gpucrypt_descriptor descriptor{};
-    descriptor.op = static_cast<u8>(op);
+    descriptor.op = operation.number();
     descriptor.key_bytes = key.size();
     descriptor.key_slot = slot;
     descriptor.key_generation = ++generations_;
@@ -156,7 +156,7 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
                 await_results();
             }
             key = &message.key;
-            keyed = load_key(courier.first_slot + slot, message.op, *key);
+            keyed = load_key(courier.first_slot + slot, message.operation(), *key);
         }
         parcels.push_back(
             {{nullptr, nullptr, static_cast<u32>(message.data.size()), 0}, &message, keyed});

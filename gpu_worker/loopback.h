@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "crypto_provider/core/producer.h"
+#include "gpu_worker/operation.h"
 #include "gpu_worker/server.h"
 #include "gpu_worker/support/text.h"
 
@@ -21,6 +22,9 @@ struct Message {
     Bytes key;
     Iv iv{};
     Bytes data;
+    CipherId cipher = CipherId::aes;
+
+    [[nodiscard]] Operation operation() const { return {op, cipher}; }
 };
 
 class Loopback {
@@ -38,7 +42,7 @@ public:
     gpucrypt_producer& producer(u32 index) { return rings_[index].producer; }
 
     /// Puts a key in a slot that no request in flight names. Returns a descriptor that uses it.
-    gpucrypt_descriptor load_key(u32 slot, Op op, std::span<const u8> key);
+    gpucrypt_descriptor load_key(u32 slot, Operation operation, std::span<const u8> key);
 
     /// Clears a slot, and waits until the engine has let go of its key.
     void erase_key(u32 slot);

@@ -3,12 +3,14 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC
-  support/lockstep_engine.cpp support/random_messages.cpp support/vectors.cpp)
-target_link_libraries(test_support PUBLIC reference)
+  support/lockstep_engine.cpp support/random_messages.cpp support/references.cpp
+  support/vectors.cpp)
+find_library(NETTLE nettle REQUIRED)
+target_link_libraries(test_support PUBLIC reference ${NETTLE})
 
 add_executable(engine-tests
-  unit/cipher_test.cpp unit/engine_test.cpp unit/lone_request_test.cpp unit/producer_test.cpp
-  unit/ring_test.cpp)
+  unit/cipher_test.cpp unit/engine_test.cpp unit/producer_test.cpp unit/ring_test.cpp
+  unit/roles_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp
@@ -40,7 +42,7 @@ elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
     guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp
-    guest/helper/paired_reads.cpp)
+    guest/helper/paired_reads.cpp guest/helper/truecrypt.cpp)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
   target_link_libraries(guest-helper PRIVATE test_support ${KCAPI})

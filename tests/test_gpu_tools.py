@@ -47,7 +47,7 @@ def test_bank_conflicts_depend_on_neither_key_nor_data(run, tool):
     for row in csv.DictReader(line for line in lines if line.startswith('"')):
         _, tables, op, _, _ = launches[int(row["ID"])]
         counts[tables, op, row["Metric Name"]].append(row["Metric Value"].split()[0])
-    assert len(counts) == 2 * 7 * 2, result.stdout[-2000:]
+    assert len(counts) == 2 * 15 * 2, result.stdout[-2000:]
     for case, values in counts.items():
         print(*case, *values)
         assert len(values) == 3 and len(set(values)) == 1 and values[0] not in ("0", "n/a"), case

@@ -22,6 +22,7 @@ FULL_KERNELS = ["6.1", "6.12", DEBUG, "7"]
 PLAN = [
     ("drivers", None, ["6.1", "6.12"]),
     ("volumes", None, ["6.1", "6.12"]),
+    ("ciphers", None, ["6.12"]),
     ("callers", None, ["6.1.0-50"]),
     ("faults", None, ["6.12"]),
     ("secrets", None, ["6.12"]),
@@ -38,6 +39,7 @@ PLAN = [
     ("no_aes", "emulated", ["6.12"]),
     ("drivers", "cuda", ["6.1", "6.12"]),
     ("volumes", "cuda", ["6.1", "6.12"]),
+    ("ciphers", "cuda", ["6.12", DEBUG]),
     ("host_device", "cuda", ["6.12"]),
     ("host_faults", "cuda", ["6.12"]),
     ("no_aes", "cuda", ["6.12"]),
@@ -70,8 +72,9 @@ def cases():
 def fill_share(share, suite, kernel):
     shutil.copytree(GUEST, share, ignore=shutil.ignore_patterns("helper"))
     shutil.copy(BIN / "guest-helper", share)
-    vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors"])
-    (share / "vectors.txt").write_bytes(vectors)
+    for cipher in ("aes", "serpent", "twofish", "camellia", "sm4"):
+        vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors", cipher])
+        (share / f"{cipher}-vectors.txt").write_bytes(vectors)
     if suite == "release":
         environment = {**os.environ, "PYTHONPATH": str(REPO / "tools/vm")}
         command = ["/usr/bin/python3", "-m", "vmkit.release", kernel, share / "release"]

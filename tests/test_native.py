@@ -21,7 +21,7 @@ def test_points_are_picked_by_pattern_or_by_ratio(run):
 
 @pytest.mark.parametrize(
     "words, message",
-    [(["serpent*"], "no point matches"), (["--cpus=17"], "1 to 16"), (["--rounds=0"], "1 to 1000")],
+    [(["des*"], "no point matches"), (["--cpus=17"], "1 to 16"), (["--rounds=0"], "1 to 1000")],
 )
 def test_bad_options_are_refused_before_any_build(run, words, message):
     result = run(NATIVE, *words, timeout=20)
@@ -37,14 +37,16 @@ def test_a_packed_kit_measures_every_stack(run, tmp_path):
         archive.extractall(tmp_path / "a folder")
     options = ["--engine=emulated", "--cpus=2", "--rounds=1", "--json", "--profile=stock"]
     points = ["xts_read", "xts_read_512", "cbc_write_volumes", "ecryptfs-*-one"]
+    points += ["sm4_read", "cascade_read"]
     result = run(tmp_path / "a folder/gpucrypt-native/run", *options, *points, timeout=600)
     assert result.returncode == 0, result.stderr
 
     report = json.loads(result.stdout)
     assert "User-Mode Linux" in report["hardware"]["kernel"]
-    assert "aesni" in report["hardware"]["peers"]
-    assert {"xts_read", "cbc_cpu_saving", "auto_over_stock"} <= set(report["ratios"])
-    assert len(report["points"]) == 5
+    assert all(name in report["hardware"]["peers"] for name in ("aes-aesni", "serpent-avx"))
+    ratios = {"xts_read", "cbc_cpu_saving", "auto_over_stock", "sm4_cpu_saving", "cascade_read"}
+    assert ratios <= set(report["ratios"])
+    assert len(report["points"]) == 7
     for point in report["points"]:
         assert point["paths"]["stock"]["offloaded_share"] == 0
         assert point["paths"]["always"]["offloaded_share"] > 0

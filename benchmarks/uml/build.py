@@ -31,7 +31,7 @@ def _build_kernel(folder: Path) -> None:
 def _build_modules(tree: Path) -> list[Path]:
     folder = CACHE / "modules"
     files = {Path(file.name): file for file in (HERE / "guest").iterdir()}
-    files |= {Path("x86", file.name): file for file in (tree / "arch/x86/crypto").glob("aes*")}
+    files |= {Path("x86", f.name): f for f in (tree / source.X86_DRIVERS).glob("*.[chS]")}
     files |= module.sources(REPO, ["crypto_provider"])
     files[Path("crypto_provider/core/no_ivshmem.c")] = HERE / "guest/host_memory.c"
     module.update_copies(files, folder)

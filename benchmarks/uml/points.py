@@ -4,7 +4,9 @@
 import itertools
 from dataclasses import dataclass, replace
 
-XTS, CBC, ECRYPTFS = "xts", "cbc", "ecryptfs"
+# XTS and CBC use AES. The cascade is three volumes, one on top of another.
+XTS, CBC, ECRYPTFS, CASCADE = "xts", "cbc", "ecryptfs", "cascade"
+OTHER_CIPHERS = ("serpent", "twofish", "camellia", "sm4")
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,12 @@ class Point:
 
 @dataclass(frozen=True)
 class Ratio:
-    """`always` over stock at one point: in speed, or for a CPU saving in bytes a CPU-second."""
+    """A path over stock at one point: in speed, or for a CPU saving in bytes a CPU-second."""
 
     point: Point
     target: float
     cpu_saving: bool = False
+    path: str = "always"
 
 
 CBC_VOLUMES = Point(CBC, writes=True, volumes=7)
@@ -49,6 +52,20 @@ RATIOS = {
     "cbc_write_volumes": Ratio(CBC_VOLUMES, 1.8),
     "cbc_cpu_saving": Ratio(CBC_VOLUMES, 2.0, cpu_saving=True),
 }
+# The targets are in the order of OTHER_CIPHERS.
+CIPHER_RATIOS = {
+    "read": (Point(), (3.5, 4.5, 2.7, 5)),
+    "write_volumes": (Point(writes=True, volumes=7), (2.7, 3.5, 2, 4)),
+    "read_512": (Point(sector=512, depth=4), (2, 2.5, 1.6, 2.7)),
+    "read_one_job": (Point(many=False), (7, 10, 6, 10)),
+    "cpu_saving": (Point(), (3.5, 5, 2.7, 5)),
+}
+RATIOS |= {
+    f"{cipher}_{key}": Ratio(replace(point, stack=cipher), targets[i], key == "cpu_saving", "auto")
+    for i, cipher in enumerate(OTHER_CIPHERS)
+    for key, (point, targets) in CIPHER_RATIOS.items()
+}
+RATIOS["cascade_read"] = Ratio(Point(CASCADE, sector=512, depth=4), 2.2, path="auto")
 AUTO_TARGETS = {"auto_over_stock": 0.96, "auto_over_stock_median": 0.99, "auto_over_best": 0.90}
 
 
@@ -70,4 +87,8 @@ def sweep() -> list[Point]:
     cbc = Point(CBC, writes=True)
     points += [replace(cbc, workqueues=True), replace(cbc, sector=512, depth=4)]
     points += [replace(cbc, kib=4, depth=1, many=False)]
+    for cipher in OTHER_CIPHERS:
+        points += [Point(cipher, writes=writes, workqueues=True) for writes in both]
+        points += [Point(cipher, kib=4, depth=1, many=False)]
+    points += [Point(CASCADE, sector=512, depth=4, workqueues=True)]
     return list(dict.fromkeys(points))

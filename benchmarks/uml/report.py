@@ -11,8 +11,8 @@ from .points import AUTO_TARGETS, RATIOS, Point
 Json = dict[str, Any]
 
 HEADING = (
-    f"{'':55}{'GB/s':^28}{'over stock':^14}{'offloaded':^12}{'CPU s/GB':^14}{'trip, us':^14}\n"
-    f"{'point':55}  stock   auto always   null   auto always  auto alwys  stock always"
+    f"{'':59}{'GB/s':^28}{'over stock':^14}{'offloaded':^12}{'CPU s/GB':^14}{'trip, us':^14}\n"
+    f"{'point':59}  stock   auto always   null   auto always  auto alwys  stock always"
     "  stock always"
 )
 
@@ -40,7 +40,7 @@ def _over(row: Json, path: str, *others: str) -> float:
 
 def as_line(row: Json) -> str:
     paths = row["paths"]
-    text = f"{row['name']:55}"
+    text = f"{row['name']:59}"
     for path in (STOCK, AUTO, ALWAYS, NULL):
         text += f"{paths[path]['gbps']:7.2f}" if path in paths else f"{'':7}"
     text += "".join(f"{_over(row, path, STOCK):7.2f}" for path in (AUTO, ALWAYS))
@@ -63,8 +63,8 @@ def ratios(rows: list[Json]) -> dict[str, float]:
     found = {}
     for key, ratio in RATIOS.items():
         if row := by_name.get(ratio.point.name):
-            stock, ours = (row["paths"][path]["cpu_seconds_per_gb"] for path in (STOCK, ALWAYS))
-            found[key] = stock / ours if ratio.cpu_saving else _over(row, ALWAYS, STOCK)
+            stock, ours = (row["paths"][p]["cpu_seconds_per_gb"] for p in (STOCK, ratio.path))
+            found[key] = stock / ours if ratio.cpu_saving else _over(row, ratio.path, STOCK)
     if rows:
         over_stock = [_over(row, AUTO, STOCK) for row in rows]
         found["auto_over_stock"] = min(over_stock)

@@ -8,7 +8,7 @@ from pathlib import Path
 from vmkit.common import VmError
 
 PARTS = Path(__file__).parent / "kernel"
-AES_DRIVER = "arch/x86/crypto/aesni-intel_glue.c"
+X86_DRIVERS = "arch/x86/crypto"
 SMP = "arch/um/os-Linux/smp.c"
 
 
@@ -16,7 +16,7 @@ def _part(name: str) -> str:
     return f'#include "native/{name}"\n'
 
 
-# A file, a pattern that must occur in it, and what replaces each match.
+# Files, a pattern that must occur in one of them, and what replaces each match.
 EDITS = [
     # Interrupts between CPUs, idling and profiling: see the files that these include.
     (SMP, r"static __thread int __curr_cpu;.*?\n}\n", _part("identity.c")),
@@ -55,14 +55,12 @@ EDITS = [
     ("lib/crypto/Makefile", r"(CFLAGS_aes.o \+= -I\$\(src\)/)\$\(SRCARCH\)", r"\1x86"),
     ("lib/crypto/Makefile", r"libaes-\$\(CONFIG_X86\)", "libaes-y"),
     ("lib/crypto/x86/aes.h", r"(?=#include <asm/fpu/api.h>)", "#include <asm/cpufeature.h>\n"),
-    # The x86 AES driver, which is built as a module of the benchmark's.
-    (AES_DRIVER, r"x86_match_cpu\(\w+\)", "boot_cpu_has(X86_FEATURE_AES)"),
-    (AES_DRIVER, r"cpu_has_xfeatures\(.*?NULL\)", "true"),
-    (
-        AES_DRIVER,
-        r"(?=#include <asm/simd.h>)",
-        "#include <asm/cpufeature.h>\n#include <asm/fpu/api.h>\n",
-    ),
+    # The x86 drivers, which are built as modules of the benchmark's.
+    (f"{X86_DRIVERS}/aesni-intel_glue.c", r"x86_match_cpu\(\w+\)", "boot_cpu_has(X86_FEATURE_AES)"),
+    (f"{X86_DRIVERS}/*glue*.c", r"cpu_has_xfeatures\(.*?(NULL|&feature_name)\)", "true"),
+    (f"{X86_DRIVERS}/*glue*.c", r"boot_cpu_has\(X86_FEATURE_OSXSAVE\)", "true"),
+    (f"{X86_DRIVERS}/*glue*.c", r"(bool is_blacklisted_cpu\(void\)\n).*?\n}", r"\1{ return 0; }"),
+    (f"{X86_DRIVERS}/*glue*.c", r"\A", "#include <asm/cpufeature.h>\n#include <asm/fpu/api.h>\n"),
 ]
 
 
@@ -70,7 +68,10 @@ def adapt(tree: Path) -> None:
     shutil.copytree(PARTS, tree / "arch/um/include/shared/native")
     shutil.copy(PARTS / "percpu.h", tree / "arch/um/include/asm")
     for name, pattern, replacement in EDITS:
-        text, matches = re.subn(pattern, replacement, (tree / name).read_text(), flags=re.S)
-        if not matches:
+        found = 0
+        for file in tree.glob(name):
+            text, matches = re.subn(pattern, replacement, file.read_text(), flags=re.S)
+            file.write_text(text)
+            found += matches
+        if not found:
             raise VmError(f"this kernel's {name} has no '{pattern}': update {__file__}")
-        (tree / name).write_text(text)

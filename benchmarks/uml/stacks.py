@@ -4,11 +4,14 @@
 import secrets
 
 from .guest import Guest
-from .points import CBC, ECRYPTFS, XTS, Point
+from .points import CASCADE, CBC, ECRYPTFS, OTHER_CIPHERS, XTS, Point
 
 STOCK, OURS, NULL = "stock", "ours", "null"
 # dm-crypt's name for the cipher, and the bytes of its key.
 CIPHERS = {XTS: ("aes-xts-plain64", 64), CBC: ("aes-cbc-essiv:sha256", 32)}
+CIPHERS |= {name: (f"{name}-xts-plain64", 32 if name == "sm4" else 64) for name in OTHER_CIPHERS}
+# VeraCrypt's AES-Twofish-Serpent, from the disk upwards.
+CASCADE_LAYERS = (XTS, "twofish", "serpent")
 SECTORS_PER_JOB = 128 * 2048
 KEY = secrets.token_hex(64)
 
@@ -21,16 +24,21 @@ def prefix(point: Point, driver: str) -> str:
 
 
 def _volume_commands(point: Point, driver: str, jobs: int) -> list[str]:
-    cipher, key_bytes = CIPHERS[point.stack]
-    cipher = "capi:nothing-plain64" if driver == NULL else cipher
     options = [f"sector_size:{point.sector}"]
     options += [] if point.workqueues else ["no_read_workqueue", "no_write_workqueue"]
-    table = f"0 {jobs * SECTORS_PER_JOB} crypt {cipher} {KEY[:2 * key_bytes]} 0 /dev/sink 0"
-    name = prefix(point, driver).removeprefix("/dev/mapper/")
-    return [
-        f"dmsetup create {name}{number} --table '{table} {len(options)} {' '.join(options)}'"
-        for number in range(point.volumes)
-    ]
+    layers = CASCADE_LAYERS if point.stack == CASCADE else (point.stack,)
+    commands = []
+    for number in range(point.volumes):
+        below = "/dev/sink"
+        for layer in layers:
+            cipher, key_bytes = CIPHERS[layer]
+            cipher = "capi:nothing-plain64" if driver == NULL else cipher
+            path = f"{prefix(point, driver)}{number}" + ("" if layer == layers[-1] else layer)
+            table = f"0 {jobs * SECTORS_PER_JOB} crypt {cipher} {KEY[:2 * key_bytes]} 0 {below} 0"
+            table += f" {len(options)} {' '.join(options)}"
+            commands.append(f"dmsetup create {path.removeprefix('/dev/mapper/')} --table '{table}'")
+            below = path
+    return commands
 
 
 def _ecryptfs_commands(driver: str, files: int) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from . import report, stacks
 from .guest import BenchError, Guest, Worker, has_huge_pages
 from .measure import Effort, Trial
-from .points import Point
+from .points import OTHER_CIPHERS, Point
 
 FAULT_COUNTERS = ("replayed", "timeouts", "mismatches")
 
@@ -22,10 +22,12 @@ def _best_driver(guest: Guest, name: str) -> str:
 
 def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) -> report.Json:
     """Returns a report that has no points yet."""
-    guest.run("insmod /aesni.ko && insmod /bench.ko")
+    for module in guest.run("echo /aesni.ko /x86_*.ko /bench.ko").split():
+        guest.run(f"insmod {module}")
     for driver in (stacks.STOCK, stacks.NULL):
         stacks.open_all(guest, points, driver, effort.jobs)
-    peers = ", ".join(_best_driver(guest, name) for name in ("xts(aes)", "cbc(aes)"))
+    names = ["xts(aes)", "cbc(aes)", *(f"ecb({cipher})" for cipher in OTHER_CIPHERS)]
+    peers = ", ".join(_best_driver(guest, name) for name in names)
     guest.run("insmod /gpucrypt.ko")
     stacks.open_all(guest, points, stacks.OURS, effort.jobs)
     worker.attach(guest)

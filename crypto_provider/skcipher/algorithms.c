@@ -49,6 +49,30 @@ struct gpucrypt_alg gpucrypt_algs[GPUCRYPT_ALGORITHM_COUNT] = {
 		.ops = { GPUCRYPT_OP_ECB_ENCRYPT, GPUCRYPT_OP_ECB_DECRYPT },
 		.priority = 50,
 	},
+	[GPUCRYPT_XTS_SERPENT] = {
+		ROW(GPUCRYPT_XTS, "xts", "serpent", 0, 64),
+		.ops = { GPUCRYPT_OP_SERPENT_ENCRYPT, GPUCRYPT_OP_SERPENT_DECRYPT },
+		.priority = 1000,
+		.optional = true,
+	},
+	[GPUCRYPT_XTS_TWOFISH] = {
+		ROW(GPUCRYPT_XTS, "xts", "twofish", 32, 64),
+		.ops = { GPUCRYPT_OP_TWOFISH_ENCRYPT, GPUCRYPT_OP_TWOFISH_DECRYPT },
+		.priority = 1000,
+		.optional = true,
+	},
+	[GPUCRYPT_XTS_CAMELLIA] = {
+		ROW(GPUCRYPT_XTS, "xts", "camellia", 32, 64),
+		.ops = { GPUCRYPT_OP_CAMELLIA_ENCRYPT, GPUCRYPT_OP_CAMELLIA_DECRYPT },
+		.priority = 1000,
+		.optional = true,
+	},
+	[GPUCRYPT_XTS_SM4] = {
+		ROW(GPUCRYPT_XTS, "xts", "sm4", 32, 32),
+		.ops = { GPUCRYPT_OP_SM4_ENCRYPT, GPUCRYPT_OP_SM4_DECRYPT },
+		.priority = 1000,
+		.optional = true,
+	},
 };
 
 static int priority_set(const char *text, const struct kernel_param *param)
@@ -58,11 +82,15 @@ static int priority_set(const char *text, const struct kernel_param *param)
 
 static const struct kernel_param_ops priority_ops = { .set = priority_set, .get = param_get_uint };
 
-module_param_cb(xts_priority, &priority_ops, &gpucrypt_algs[GPUCRYPT_XTS_AES].priority, 0444);
-MODULE_PARM_DESC(xts_priority, "Priority of gpu-xts-aes (default 1000)");
-module_param_cb(cbc_priority, &priority_ops, &gpucrypt_algs[GPUCRYPT_CBC_AES].priority, 0444);
-MODULE_PARM_DESC(cbc_priority, "Priority of gpu-cbc-aes (default 1000)");
-module_param_cb(ctr_priority, &priority_ops, &gpucrypt_algs[GPUCRYPT_CTR_AES].priority, 0444);
-MODULE_PARM_DESC(ctr_priority, "Priority of gpu-ctr-aes (default 50)");
-module_param_cb(ecb_priority, &priority_ops, &gpucrypt_algs[GPUCRYPT_ECB_AES].priority, 0444);
-MODULE_PARM_DESC(ecb_priority, "Priority of gpu-ecb-aes (default 50)");
+#define PRIORITY_PARAM(name, algorithm, text)						\
+	module_param_cb(name, &priority_ops, &gpucrypt_algs[algorithm].priority, 0444);	\
+	MODULE_PARM_DESC(name, "Priority of " text)
+
+PRIORITY_PARAM(xts_priority, GPUCRYPT_XTS_AES, "gpu-xts-aes (default 1000)");
+PRIORITY_PARAM(cbc_priority, GPUCRYPT_CBC_AES, "gpu-cbc-aes (default 1000)");
+PRIORITY_PARAM(ctr_priority, GPUCRYPT_CTR_AES, "gpu-ctr-aes (default 50)");
+PRIORITY_PARAM(ecb_priority, GPUCRYPT_ECB_AES, "gpu-ecb-aes (default 50)");
+PRIORITY_PARAM(serpent_priority, GPUCRYPT_XTS_SERPENT, "gpu-xts-serpent (default 1000)");
+PRIORITY_PARAM(twofish_priority, GPUCRYPT_XTS_TWOFISH, "gpu-xts-twofish (default 1000)");
+PRIORITY_PARAM(camellia_priority, GPUCRYPT_XTS_CAMELLIA, "gpu-xts-camellia (default 1000)");
+PRIORITY_PARAM(sm4_priority, GPUCRYPT_XTS_SM4, "gpu-xts-sm4 (default 1000)");

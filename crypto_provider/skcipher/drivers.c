@@ -155,55 +155,51 @@ static int decrypt(struct skcipher_request *req)
 	return crypt(req, true);
 }
 
-/*
- * A template is instantiated only while nothing has its name. Without AES-NI,
- * ours would otherwise be the only ctr(aes), and be chosen at any priority.
- */
-static int ensure_fallback(const char *name)
-{
-	struct crypto_skcipher *fallback = gpucrypt_fallback_alloc(name);
-
-	if (IS_ERR(fallback)) {
-		pr_err("the kernel has no CPU cipher for %s to fall back on\n", name);
-		return PTR_ERR(fallback);
-	}
-	crypto_free_skcipher(fallback);
-	return 0;
-}
-
-static void unregister_first(int count)
-{
-	while (count--)
-		crypto_unregister_skcipher(&gpucrypt_algs[count].skcipher);
-}
-
 static int register_one(struct gpucrypt_alg *alg)
 {
+	int err;
+
 	alg->skcipher.base.cra_priority = alg->priority;
 	alg->skcipher.init = init_tfm;
 	alg->skcipher.exit = exit_tfm;
 	alg->skcipher.setkey = setkey;
 	alg->skcipher.encrypt = encrypt;
 	alg->skcipher.decrypt = decrypt;
-	return crypto_register_skcipher(&alg->skcipher);
+	err = crypto_register_skcipher(&alg->skcipher);
+	alg->registered = !err;
+	return err;
 }
 
 int gpucrypt_drivers_register(void)
 {
+	unsigned long usable = 0;
 	int i, err = 0;
 
 	gpucrypt_probe_add_service(&gpucrypt_skcipher_service);
-	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !err; i++)
-		err = ensure_fallback(gpucrypt_algs[i].skcipher.base.cra_name);
-	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !err; i++) {
-		err = register_one(&gpucrypt_algs[i]);
-		if (err)
-			unregister_first(i);
+	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT; i++) {
+		const struct gpucrypt_alg *alg = &gpucrypt_algs[i];
+		int lack = gpucrypt_fallback_prepare(alg);
+
+		if (!lack)
+			__set_bit(i, &usable);
+		else if (!alg->optional || lack != -ENOENT)
+			pr_err("the kernel has no CPU cipher for %s to fall back on: error %d\n",
+			       alg->skcipher.base.cra_name, lack);
+		if (lack && !alg->optional)
+			return lack;
 	}
+	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !err; i++)
+		err = test_bit(i, &usable) ? register_one(&gpucrypt_algs[i]) : 0;
+	if (err)
+		gpucrypt_drivers_unregister();
 	return err;
 }
 
 void gpucrypt_drivers_unregister(void)
 {
-	unregister_first(GPUCRYPT_ALGORITHM_COUNT);
+	int i;
+
+	for (i = GPUCRYPT_ALGORITHM_COUNT - 1; i >= 0; i--)
+		if (gpucrypt_algs[i].registered)
+			crypto_unregister_skcipher(&gpucrypt_algs[i].skcipher);
 }

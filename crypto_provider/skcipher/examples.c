@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The probe's jobs: every key size and direction of each algorithm, with two lengths. */
+/* The probe's jobs: three key sizes and both directions of each algorithm, with two lengths. */
 #include <linux/random.h>
 #include <linux/slab.h>
 
@@ -68,9 +68,12 @@ struct gpucrypt_examples *gpucrypt_examples_make(u64 algorithms, unsigned int lo
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 	set->examples.jobs = set->jobs;
-	for (i = 0; i < MOST_KEYS && !err; i++)
-		if (algorithms & GPUCRYPT_FEATURE_OF(i / KEY_SIZES))
-			err = add_key(set, &gpucrypt_algs[i / KEY_SIZES], i % KEY_SIZES, longest);
+	for (i = 0; i < MOST_KEYS && !err; i++) {
+		const struct gpucrypt_alg *alg = &gpucrypt_algs[i / KEY_SIZES];
+
+		if (alg->registered && algorithms & GPUCRYPT_FEATURE_OF(i / KEY_SIZES))
+			err = add_key(set, alg, i % KEY_SIZES, longest);
+	}
 	if (!err)
 		return &set->examples;
 	gpucrypt_examples_free(&set->examples);

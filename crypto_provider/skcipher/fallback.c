@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Requests on the kernel's own fastest CPU cipher. */
+#include <linux/kmod.h>
+
 #include "../core/compat.h"
 #include "fallback.h"
 
@@ -11,6 +13,46 @@ struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name)
 {
 	return crypto_alloc_skcipher(name, 0, CRYPTO_ALG_NEED_FALLBACK |
 				     CRYPTO_ALG_ALLOCATES_MEMORY | CRYPTO_ALG_KERN_DRIVER_ONLY);
+}
+
+static int instantiate(const char *name)
+{
+	struct crypto_skcipher *tfm = gpucrypt_fallback_alloc(name);
+
+	if (IS_ERR(tfm))
+		return PTR_ERR(tfm);
+	crypto_free_skcipher(tfm);
+	return 0;
+}
+
+/*
+ * The vector drivers of these ciphers offer ECB, and the xts template builds on that.
+ * A look-up neither loads them nor builds on them if scalar code has the name already.
+ */
+static int instantiate_fastest_xts(const char *cipher)
+{
+	char name[CRYPTO_MAX_ALG_NAME + sizeof("xts()")];
+	struct crypto_skcipher *ecb;
+
+	request_module("crypto-%s", cipher);
+	snprintf(name, sizeof(name), "ecb(%s)", cipher);
+	ecb = gpucrypt_fallback_alloc(name);
+	if (IS_ERR(ecb))
+		return PTR_ERR(ecb);
+	snprintf(name, sizeof(name), "xts(%s)", crypto_skcipher_driver_name(ecb));
+	crypto_free_skcipher(ecb);
+	return instantiate(name);
+}
+
+/*
+ * A template is instantiated only while nothing has its name. Without AES-NI,
+ * ours would otherwise be the only ctr(aes), and be chosen at any priority.
+ */
+int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg)
+{
+	int err = alg->optional ? instantiate_fastest_xts(alg->cipher) : 0;
+
+	return err ?: instantiate(alg->skcipher.base.cra_name);
 }
 
 /* This also passes on the -EINPROGRESS that tells of leaving the backlog. */

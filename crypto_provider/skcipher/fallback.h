@@ -4,6 +4,7 @@
 
 #include "request.h"
 
+int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg);
 struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name);
 int gpucrypt_fallback_forward(struct skcipher_request *req, bool decrypt);
 void gpucrypt_fallback_run_job(struct gpucrypt_job *job, struct scatterlist *src,

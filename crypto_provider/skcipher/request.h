@@ -23,6 +23,8 @@ struct gpucrypt_alg {
 	enum gpucrypt_mode mode;
 	enum gpucrypt_op ops[2];	/* encryption, then decryption */
 	unsigned int priority;
+	bool optional;		/* it is left out if the kernel lacks the cipher */
+	bool registered;
 	struct skcipher_alg skcipher;
 };
 

@@ -79,6 +79,10 @@ enum gpucrypt_algorithm {
 	GPUCRYPT_CBC_AES,
 	GPUCRYPT_CTR_AES,
 	GPUCRYPT_ECB_AES,
+	GPUCRYPT_XTS_SERPENT,
+	GPUCRYPT_XTS_TWOFISH,
+	GPUCRYPT_XTS_CAMELLIA,
+	GPUCRYPT_XTS_SM4,
 	GPUCRYPT_ALGORITHM_COUNT
 };
 
@@ -86,6 +90,7 @@ static inline const char *gpucrypt_algorithm_name(__u32 algorithm)
 {
 	static const char *const names[GPUCRYPT_ALGORITHM_COUNT] = {
 		"xts-aes", "cbc-aes", "ctr-aes", "ecb-aes",
+		"xts-serpent", "xts-twofish", "xts-camellia", "xts-sm4",
 	};
 
 	return algorithm < GPUCRYPT_ALGORITHM_COUNT ? names[algorithm] : "unknown";
@@ -117,6 +122,15 @@ enum gpucrypt_op {
 	GPUCRYPT_OP_ECB_ENCRYPT,
 	GPUCRYPT_OP_ECB_DECRYPT,
 	GPUCRYPT_OP_CTR,
+	/* Those above use AES, and those below use XTS. */
+	GPUCRYPT_OP_SERPENT_ENCRYPT,
+	GPUCRYPT_OP_SERPENT_DECRYPT,
+	GPUCRYPT_OP_TWOFISH_ENCRYPT,
+	GPUCRYPT_OP_TWOFISH_DECRYPT,
+	GPUCRYPT_OP_CAMELLIA_ENCRYPT,
+	GPUCRYPT_OP_CAMELLIA_DECRYPT,
+	GPUCRYPT_OP_SM4_ENCRYPT,
+	GPUCRYPT_OP_SM4_DECRYPT,
 	GPUCRYPT_OP_COUNT
 };
 
@@ -136,6 +150,14 @@ static inline const struct gpucrypt_op_info *gpucrypt_op_row(__u32 op)
 		{ "ecb-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_ECB_AES) },
 		{ "ecb-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_ECB_AES) },
 		{ "ctr", GPUCRYPT_FEATURE_OF(GPUCRYPT_CTR_AES) },
+		{ "serpent-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SERPENT) },
+		{ "serpent-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SERPENT) },
+		{ "twofish-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_TWOFISH) },
+		{ "twofish-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_TWOFISH) },
+		{ "camellia-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_CAMELLIA) },
+		{ "camellia-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_CAMELLIA) },
+		{ "sm4-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SM4) },
+		{ "sm4-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SM4) },
 		{ "unknown", 0 },
 	};
 

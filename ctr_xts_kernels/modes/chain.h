@@ -40,23 +40,23 @@ public:
         }
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < burst; ++i) {
-            stage_[owner(i)][column(i)] = loaded[i];
+            staged(owner(i), column(i)) = loaded[i];
         }
         Team::sync();
 
         GPUCRYPT_NO_UNROLL
         for (u32 i = 0; i < blocks; ++i) {
-            Block& staged = stage_[Team::rank()][i];
+            Block& block = staged(Team::rank(), i);
             chain.last =
-                cipher.template encrypt_in_lane<Team>(keys_, chain.key_bytes, staged ^ chain.last);
-            staged = chain.last;
+                cipher.template encrypt_in_lane<Team>(keys_, chain.key_bytes, block ^ chain.last);
+            block = chain.last;
         }
         Team::sync();
 
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < burst; ++i) {
             if (u8* to = place(i, chain.dst, blocks)) {
-                store_block(to, stage_[owner(i)][column(i)]);
+                store_block(to, staged(owner(i), column(i)));
             }
         }
         Team::sync();
@@ -83,8 +83,11 @@ private:
         return live ? reinterpret_cast<Byte*>(high << 32 | low) + column(i) * block_bytes : nullptr;
     }
 
+    /// Each lane has its columns in another order, so that neighbours use different banks.
+    GPUCRYPT_TEAM Block& staged(u32 lane, u32 block) { return stage_[lane][block ^ lane % burst]; }
+
     typename Cipher::template LaneKeys<Team> keys_;
-    Block stage_[Team::size][burst + 1];  // The spare column staggers the lanes' banks.
+    Block stage_[Team::size][burst];
 };
 
 }  // namespace gpucrypt

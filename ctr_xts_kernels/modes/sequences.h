@@ -27,12 +27,6 @@ GPUCRYPT_INLINE Block jump_tweak(Block tweak, u32 steps) {
     return step_tweak(tweak, steps);
 }
 
-/// Converts between a big-endian block and a number whose lowest word comes first.
-GPUCRYPT_INLINE Block reverse_bytes(const Block& block) {
-    return {{swap_bytes(block.w[3]), swap_bytes(block.w[2]), swap_bytes(block.w[1]),
-             swap_bytes(block.w[0])}};
-}
-
 GPUCRYPT_INLINE Block step_counter(const Block& number, u32 steps) {
     const u64 low = (u64{number.w[1]} << 32 | number.w[0]) + steps;
     const u64 high = (u64{number.w[3]} << 32 | number.w[2]) + static_cast<u64>(low < steps);

@@ -195,15 +195,25 @@ private:
 
 /// `schedule` holds the jobs' key, and there are at most Team::size of them.
 template <class Team, BlockCipher<Team> Cipher>
+GPUCRYPT_TEAM void crypt_xts_tile(const Cipher& cipher, const typename Cipher::Schedule& schedule,
+                                  const Job* jobs, const Tile& tile) {
+    if (jobs->op == Op::xts_encrypt) {
+        TileWalk<Op::xts_encrypt, Team, Cipher>(cipher, schedule, jobs, tile).run();
+    } else {
+        TileWalk<Op::xts_decrypt, Team, Cipher>(cipher, schedule, jobs, tile).run();
+    }
+}
+
+/// The same, for any mode.
+template <class Team, BlockCipher<Team> Cipher>
 GPUCRYPT_TEAM void crypt_tile(const Cipher& cipher, const typename Cipher::Schedule& schedule,
                               const Job* jobs, const Tile& tile) {
     switch (jobs->op) {
         case Op::copy:
             return TileWalk<Op::copy, Team, Cipher>(cipher, schedule, jobs, tile).run();
         case Op::xts_encrypt:
-            return TileWalk<Op::xts_encrypt, Team, Cipher>(cipher, schedule, jobs, tile).run();
         case Op::xts_decrypt:
-            return TileWalk<Op::xts_decrypt, Team, Cipher>(cipher, schedule, jobs, tile).run();
+            return crypt_xts_tile<Team>(cipher, schedule, jobs, tile);
         case Op::cbc_decrypt:
             return TileWalk<Op::cbc_decrypt, Team, Cipher>(cipher, schedule, jobs, tile).run();
         case Op::ecb_encrypt:

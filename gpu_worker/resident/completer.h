@@ -26,10 +26,10 @@ GPUCRYPT_TEAM void post(RingView ring, Counters& counters, const Receipt& receip
     }
 }
 
-template <LaneTeam Team>
+template <LaneTeam Team, class Policy>
 class Completer {
 public:
-    GPUCRYPT_TEAM Completer(RingView ring, Queues& queues) : ring_(ring), queues_(queues) {}
+    GPUCRYPT_TEAM Completer(RingView ring, Queues<Policy>& queues) : ring_(ring), queues_(queues) {}
 
     GPUCRYPT_TEAM Step step() {
         Counters& counters = queues_.counters;
@@ -39,27 +39,43 @@ public:
             announce<Team>(counters.drained, 1);
             return Step::finished;
         }
-        const u32 place = (retired_ + Team::rank()) % window_size;
-        const u32 parts_left =
-            Team::rank() < waiting ? BlockWord(queues_.parts_left[place]).acquire() : 1;
-        const u32 count = leading_lanes(Team::ballot((parts_left & ~stale_key_flag) == 0));
-        if (count == 0) {
-            return Step::idle;
+        for (u32 first = 0; first < waiting; first += Team::size) {
+            if (report(first, waiting)) {
+                return Step::worked;
+            }
         }
-        const bool done = Team::rank() < count;
-        Receipt receipt = done ? queues_.receipts[place] : Receipt{};
-        if (parts_left == stale_key_flag) {
-            receipt.status = GPUCRYPT_STATUS_STALE_KEY;
-        }
-        retired_ += count;
-        announce<Team>(counters.retired, retired_);
-        post<Team>(ring_, counters, receipt, done);
-        return Step::worked;
+        return Step::idle;
     }
 
 private:
+    /// Lane N looks at request `first` + N of the window. Those that have finished are reported
+    /// at once, so a slow cipher delays no other. Returns whether anything changed.
+    GPUCRYPT_TEAM bool report(u32 first, u32 waiting) {
+        const u32 own = first + Team::rank();
+        const u32 place = (retired_ + own) % Policy::window;
+        const u32 parts_left = own < waiting ? BlockWord(queues_.parts_left[place]).acquire() : 1;
+        const bool done = (parts_left & ~stale_key_flag) == 0;
+        const u32 leaving =
+            leading_lanes(Team::ballot(first == 0 && (done || parts_left == reported)));
+        if (leaving == 0 && Team::ballot(done) == 0) {
+            return false;
+        }
+        Receipt receipt{};
+        if (done) {
+            receipt = queues_.receipts[place];
+            queues_.parts_left[place] = reported;
+        }
+        if (parts_left == stale_key_flag) {
+            receipt.status = GPUCRYPT_STATUS_STALE_KEY;
+        }
+        retired_ += leaving;
+        announce<Team>(queues_.counters.retired, retired_);
+        post<Team>(ring_, queues_.counters, receipt, done);
+        return true;
+    }
+
     RingView ring_;
-    Queues& queues_;
+    Queues<Policy>& queues_;
     u32 retired_ = 0;
 };
 

@@ -15,10 +15,13 @@ struct HeldKey {
     KeyIdentity identity;
 };
 
-template <LaneTeam Team, class Ciphers>
+template <LaneTeam Team, class Policy>
 class Crypter {
 public:
-    GPUCRYPT_TEAM Crypter(Queues& queues, const Ciphers& ciphers, HeldKey<Ciphers>& key, u32 number)
+    using Ciphers = typename Policy::Ciphers;
+
+    GPUCRYPT_TEAM Crypter(Queues<Policy>& queues, const Ciphers& ciphers, HeldKey<Ciphers>& key,
+                          u32 number)
         : queues_(queues),
           ciphers_(ciphers),
           key_(key),
@@ -30,7 +33,7 @@ public:
     GPUCRYPT_TEAM Step step() {
         Counters& counters = queues_.counters;
         const u32 lone = observe<Team>(lone_tile_);
-        QueuedTile tile = QueuedTile::unpack(lone);
+        QueuedTile tile{static_cast<u16>(lone)};
         const bool queued = lone == 0;
         if (queued) {
             if (static_cast<int>(observe<Team>(counters.tiles_queued) - ticket_) <= 0) {
@@ -40,14 +43,15 @@ public:
         } else if (Team::rank() == 0) {
             lone_tile_ = 0;  // The next comes only after this one is counted.
         }
-        const Job* jobs = &queues_.jobs[tile.first_job];
-        const bool keyed = jobs->op == Op::copy || use_key(*jobs, queues_.receipts[tile.first_job]);
+        const Job* jobs = &queues_.jobs[tile.first_job()];
+        const bool keyed =
+            jobs->op == Op::copy || use_key(*jobs, queues_.receipts[tile.first_job()]);
         if (keyed) {
-            ciphers_.template crypt<Team>(key_.schedule, jobs, {tile.jobs, tile.part, tile.parts});
+            ciphers_.template crypt<Team>(key_.schedule, jobs, tile.shape());
         }
         Team::sync();
-        if (Team::rank() < tile.jobs) {
-            BlockWord parts_left(queues_.parts_left[tile.first_job + Team::rank()]);
+        if (Team::rank() < tile.shape().jobs) {
+            BlockWord parts_left(queues_.parts_left[tile.first_job() + Team::rank()]);
             if (!keyed) {
                 parts_left.mark_and_acquire(stale_key_flag);
             }
@@ -81,7 +85,7 @@ private:
         Team::sync();
     }
 
-    Queues& queues_;
+    Queues<Policy>& queues_;
     const Ciphers& ciphers_;
     HeldKey<Ciphers>& key_;
     u32& lone_tile_;

@@ -3,18 +3,12 @@
 #pragma once
 
 #include "ctr_xts_kernels/policies.h"
+#include "gpu_worker/operation.h"
 #include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
 
-// A descriptor's operation is the cipher's place in the list times op_count, plus the Op.
 static_assert(max_length == GPUCRYPT_MAX_REQUEST);
-static_assert(Op{GPUCRYPT_OP_COPY} == Op::copy && Op{GPUCRYPT_OP_XTS_ENCRYPT} == Op::xts_encrypt &&
-              Op{GPUCRYPT_OP_XTS_DECRYPT} == Op::xts_decrypt &&
-              Op{GPUCRYPT_OP_CBC_ENCRYPT} == Op::cbc_encrypt &&
-              Op{GPUCRYPT_OP_CBC_DECRYPT} == Op::cbc_decrypt &&
-              Op{GPUCRYPT_OP_ECB_ENCRYPT} == Op::ecb_encrypt &&
-              Op{GPUCRYPT_OP_ECB_DECRYPT} == Op::ecb_decrypt && Op{GPUCRYPT_OP_CTR} == Op::ctr);
 
 GPUCRYPT_INLINE bool within_data(const gpucrypt_layout& layout, u64 offset, u32 length) {
     return offset >= layout.data && offset <= layout.size && length <= layout.size - offset;
@@ -22,8 +16,7 @@ GPUCRYPT_INLINE bool within_data(const gpucrypt_layout& layout, u64 offset, u32 
 
 /// `descriptor` is a private copy. A refused request has an empty job.
 GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& descriptor) {
-    const auto op = static_cast<Op>(descriptor.op % op_count);
-    const u8 cipher = descriptor.op / op_count;
+    const auto [op, cipher] = Operation::of(descriptor.op);
     const u32 length = descriptor.length;
     const u32 reserved = descriptor.regions | descriptor.reserved[0] | descriptor.reserved[1] |
                          descriptor.reserved[2];
@@ -61,7 +54,7 @@ struct KeyIdentity {
 
     static GPUCRYPT_INLINE KeyIdentity of(const Job& job, const Receipt& receipt) {
         return {job.key, receipt.key_generation,
-                512U * job.cipher + 2U * job.key_bytes + (is_xts(job.op) ? 1 : 0)};
+                512U * static_cast<u8>(job.cipher) + 2U * job.key_bytes + (is_xts(job.op) ? 1 : 0)};
     }
 
     GPUCRYPT_INLINE bool operator==(const KeyIdentity& other) const {

@@ -7,14 +7,14 @@
 
 namespace gpucrypt::resident {
 
-template <LaneTeam Team>
+template <LaneTeam Team, class Policy>
 class Dispatcher {
 public:
     struct alignas(Block) Stage {
         gpucrypt_descriptor descriptors[Team::size];
     };
 
-    GPUCRYPT_TEAM Dispatcher(RingView ring, Queues& queues, Stage& stage, u32 crypters)
+    GPUCRYPT_TEAM Dispatcher(RingView ring, Queues<Policy>& queues, Stage& stage, u32 crypters)
         : ring_(ring),
           queues_(queues),
           stage_(stage),
@@ -52,10 +52,21 @@ public:
     }
 
 private:
+    static constexpr u32 window_size = Policy::window;
     static constexpr u32 row_bytes = 512;
     static constexpr u32 tile_bytes = 4096;
     /// With no more requests than this in sight, latency counts for more than throughput.
     static constexpr u32 quiet_requests = 2;
+
+    /// A tile's tweaks cost a row of the cipher. AES waits for the bus anyway, but the others
+    /// are bound by arithmetic, and get larger tiles while there are enough for every crypter.
+    static GPUCRYPT_TEAM u32 target_bytes_of(const Job& job, u32 in_sight) {
+        if (in_sight <= quiet_requests) {
+            return row_bytes;
+        }
+        return job.cipher != CipherId::aes && in_sight >= window_size / 2 ? 4 * tile_bytes
+                                                                          : tile_bytes;
+    }
 
     static GPUCRYPT_TEAM u32 parts_of(const Job& job, u32 target_bytes) {
         return min(divide_up(job.length, target_bytes), job.op == Op::cbc_decrypt ? 1 : max_parts);
@@ -102,7 +113,7 @@ private:
         if (const u32 part = Team::rank(); part < parts) {
             // The job before its tiles. Pairs with the crypters' observe.
             BlockWord(queues_.counters.lone_tiles[part])
-                .release(QueuedTile::of(place, 1, part, parts).packed());
+                .release(QueuedTile::of(place, 1, part, parts).as_word());
         }
         announce<Team>(queues_.counters.admitted, ++admitted_);
     }
@@ -146,14 +157,14 @@ private:
             queues_.receipts[place] = request.receipt;
         }
         Team::sync();
-        queue_tiles(count, in_sight <= quiet_requests ? row_bytes : tile_bytes);
+        queue_tiles(count, in_sight);
         admitted_ += count;
         announce<Team>(queues_.counters.tiles_queued, tiles_queued_);
         announce<Team>(queues_.counters.admitted, admitted_);
     }
 
     /// Lane N plans the Nth new request: it joins the tile before it, or starts tiles.
-    GPUCRYPT_TEAM void queue_tiles(u32 count, u32 target_bytes) {
+    GPUCRYPT_TEAM void queue_tiles(u32 count, u32 in_sight) {
         const u32 rank = Team::rank();
         const u32 place = (admitted_ + rank) % window_size;
         const Job& job = queues_.jobs[place];
@@ -161,6 +172,7 @@ private:
         u32 parts = 0;
         bool joins = false;
         if (valid) {
+            const u32 target_bytes = target_bytes_of(job, in_sight);
             parts = parts_of(job, target_bytes);
             const u32 most = min(target_bytes / job.length, max_parts);
             joins = most > 1 && rank % most != 0 && place != 0 &&
@@ -188,7 +200,7 @@ private:
     }
 
     RingView ring_;
-    Queues& queues_;
+    Queues<Policy>& queues_;
     Stage& stage_;
     u32 crypters_;
     u32 fetched_;

@@ -22,8 +22,8 @@ struct BlockMemory {
     using Ciphers = typename Policy::Ciphers;
 
     Ciphers ciphers;
-    Queues queues;
-    Dispatcher<WarpTeam>::Stage stage;
+    Queues<Policy> queues;
+    typename Dispatcher<WarpTeam, Policy>::Stage stage;
     struct {
         HeldKey<Ciphers> keys[crypters<Policy>];
         ChainSpace<WarpTeam, typename Ciphers::Chained> chains[Policy::chain_warps];
@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(threads_per_block<Policy>, 1)
     extern __shared__ Block shared[];
     auto& memory = *reinterpret_cast<BlockMemory<Policy>*>(shared);
     const RingView ring{launch, blockIdx.x};
-    Queues& queues = memory.queues;
+    Queues<Policy>& queues = memory.queues;
     if (threadIdx.x == 0) {
         queues.counters = {launch.progress[ring.index]};
     }
@@ -56,9 +56,9 @@ __global__ void __launch_bounds__(threads_per_block<Policy>, 1)
 
     const u32 warp = WarpTeam::shuffle(threadIdx.x / WarpTeam::size, 0);
     if (warp == dispatcher_warp) {
-        play(Dispatcher<WarpTeam>(ring, queues, memory.stage, crypters<Policy>), 0);
+        play(Dispatcher<WarpTeam, Policy>(ring, queues, memory.stage, crypters<Policy>), 0);
     } else if (warp == completer_warp) {
-        play(Completer<WarpTeam>(ring, queues), 0);
+        play(Completer<WarpTeam, Policy>(ring, queues), 0);
     } else if (warp == supervisor_warp) {
         play(Supervisor<WarpTeam>(ring, queues.counters), 8000);
     } else if (warp < first_crypter<Policy>) {
@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(threads_per_block<Policy>, 1)
     } else {
         const u32 number = warp - first_crypter<Policy>;
         auto& key = memory.secrets.keys[number];
-        play(Crypter<WarpTeam, Ciphers>(queues, memory.ciphers, key, number), 20);
+        play(Crypter<WarpTeam, Policy>(queues, memory.ciphers, key, number), 20);
     }
 
     erase<Policy>(memory.secrets);

@@ -16,18 +16,22 @@
 namespace gpucrypt::resident {
 
 /// Stands in for a block's shared memory.
-template <class Team, class Ciphers>
+template <class Team, class Policy>
 struct HostBlock {
-    Queues queues;
-    typename Dispatcher<Team>::Stage stage;
+    using Ciphers = typename Policy::Ciphers;
+
+    Queues<Policy> queues;
+    typename Dispatcher<Team, Policy>::Stage stage;
     HeldKey<Ciphers> key;
     ChainSpace<Team, typename Ciphers::Chained> chains;
 };
 
-template <class Team, class Ciphers>
+template <class Team, class Policy>
 class HostRoles {
 public:
-    HostRoles(RingView ring, const Ciphers& ciphers, HostBlock<Team, Ciphers>& block)
+    using Ciphers = typename Policy::Ciphers;
+
+    HostRoles(RingView ring, const Ciphers& ciphers, HostBlock<Team, Policy>& block)
         : supervisor_{{ring, block.queues.counters}},
           dispatcher_{{ring, block.queues, block.stage, 1}},
           crypter_{{block.queues, ciphers, block.key, 0}},
@@ -63,23 +67,23 @@ private:
     };
 
     Player<Supervisor<Team>> supervisor_;
-    Player<Dispatcher<Team>> dispatcher_;
-    Player<Crypter<Team, Ciphers>> crypter_;
-    Player<Completer<Team>> completer_;
+    Player<Dispatcher<Team, Policy>> dispatcher_;
+    Player<Crypter<Team, Policy>> crypter_;
+    Player<Completer<Team, Policy>> completer_;
     Player<Chainer<Team, typename Ciphers::Chained>> chainer_;
 };
 
 /// Every lane of the team calls this. There is a block for each ring.
-template <class Team, class Ciphers>
-void run_on_host(const Launch& launch, const Ciphers& ciphers,
-                 std::span<HostBlock<Team, Ciphers>> blocks) {
+template <class Team, class Policy>
+void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
+                 std::span<HostBlock<Team, Policy>> blocks) {
     const u32 rings = launch.geometry.ring_count;
     for (u32 i = Team::rank(); i < rings; i += Team::size) {
         blocks[i].queues.counters = {};
         blocks[i].queues.counters.progress = launch.progress[i];
     }
     Team::sync();
-    std::vector<HostRoles<Team, Ciphers>> roles;
+    std::vector<HostRoles<Team, Policy>> roles;
     roles.reserve(rings);
     for (u32 i = 0; i < rings; ++i) {
         roles.emplace_back(RingView{launch, i}, ciphers, blocks[i]);

@@ -5,7 +5,7 @@
 //               +-> backlog -> chainers ----------------+
 //   supervisor: decides, with those of the other blocks, when the launch ends
 //
-// A tile is about 4 KiB of work whose blocks are independent, and a crypter is a warp that does
+// A tile is a few KiB of work whose blocks are independent, and a crypter is a warp that does
 // one tile at a time. A chainer is a warp that does CBC encryptions, one in each lane.
 // A role is a class whose step() never waits, so the host can run the same code in one thread.
 #pragma once
@@ -86,36 +86,34 @@ struct RingView {
     }
 };
 
-inline constexpr u32 window_size = 128;
 inline constexpr u32 max_parts = 8;
 inline constexpr u32 max_crypters = 16;
 /// Set in a count of parts left when one of them found its key gone.
 inline constexpr u32 stale_key_flag = 1U << 31;
+/// Replaces that count once the request's completion has been posted.
+inline constexpr u32 reported = 1U << 30;
 
-struct alignas(u32) QueuedTile {
-    u8 first_job;
-    u8 jobs;
-    u8 part;
-    u8 parts;
+/// A Tile, and the place of its first job in the window. Shared memory is scarce.
+struct QueuedTile {
+    static constexpr u32 places = 128;
+    u16 bits;
 
     static GPUCRYPT_INLINE QueuedTile of(u32 first_job, u32 jobs, u32 part, u32 parts) {
-        return {static_cast<u8>(first_job), static_cast<u8>(jobs), static_cast<u8>(part),
-                static_cast<u8>(parts)};
+        return {static_cast<u16>(first_job | (jobs - 1) << 7 | part << 10 | (parts - 1) << 13)};
     }
-    /// Never zero, since a tile has a job.
-    [[nodiscard]] GPUCRYPT_INLINE u32 packed() const {
-        return first_job | jobs << 8 | part << 16 | parts << 24;
+    [[nodiscard]] GPUCRYPT_INLINE u32 first_job() const { return bits % places; }
+    [[nodiscard]] GPUCRYPT_INLINE Tile shape() const {
+        return {(bits >> 7 & 7U) + 1, bits >> 10 & 7U, (bits >> 13 & 7U) + 1};
     }
-    static GPUCRYPT_INLINE QueuedTile unpack(u32 word) {
-        return of(word, word >> 8, word >> 16, word >> 24);
-    }
+    /// Never zero.
+    [[nodiscard]] GPUCRYPT_INLINE u32 as_word() const { return bits | 1U << 16; }
 };
 
 /// Counters run freely, and index their arrays modulo the size.
 struct Counters {
     Progress progress;
     u32 admitted;  ///< Requests put in the window.
-    u32 retired;   ///< Requests that have left it, in the same order.
+    u32 retired;   ///< Requests that have left it, in the same order. Completions have any order.
     u32 tiles_queued;
     u32 tiles_claimed;
     /// A request that has the block to itself skips the queue: crypter N finds part N here.
@@ -128,7 +126,11 @@ struct Counters {
 };
 
 /// A block's queues, in shared memory.
+template <class Policy>
 struct Queues {
+    static constexpr u32 window_size = Policy::window;
+    static_assert(window_size <= QueuedTile::places);
+
     Counters counters;
 
     // The window: requests other than CBC encryptions, from admission to completion.

@@ -24,7 +24,8 @@ gpucrypt_descriptor next_descriptor(FuzzedDataProvider& input, const gpucrypt_la
         return 16 * input.ConsumeIntegralInRange(layout.data / 16 - 2, layout.size / 16 + 2);
     };
     descriptor.op = input.ConsumeIntegralInRange<u8>(0, GPUCRYPT_OP_COUNT);
-    descriptor.key_bytes = 8 * input.ConsumeIntegralInRange<u8>(0, 9);
+    descriptor.key_bytes = input.ConsumeBool() ? 8 * input.ConsumeIntegralInRange<u8>(0, 9)
+                                               : input.ConsumeIntegral<u8>();
     descriptor.key_slot = input.ConsumeIntegralInRange<u16>(0, geometry.key_slots);
     descriptor.key_generation = input.ConsumeIntegralInRange(0, 2);
     descriptor.length = input.ConsumeIntegralInRange<u32>(0, layout.size - layout.data + 32);
@@ -39,7 +40,7 @@ void fuzz(FuzzedDataProvider input) {
         filled.fill(0, 1);
         return filled;
     }();
-    static HostBlock<SoloTeam, CompactPolicy::Ciphers> block;
+    static HostBlock<SoloTeam, CompactPolicy> block;
     const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
     // On the heap, where AddressSanitizer guards both ends.
     std::vector<u8> arena(layout.size);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Launches the batch kernel for every mode and direction, on keys and data that would give a
-// plain lookup table very different bank conflicts. Prints a line for each launch, with its time.
+// Launches the batch kernel for every cipher, mode and direction, on keys and data that would give
+// a plain lookup table very different bank conflicts. Prints a line for each launch, with its time.
 // tests/test_gpu_tools.py runs this under Nsight Compute.
 #include <algorithm>
 
 #include "benchmarks/noise.h"
-#include "crypto_provider/uapi/gpucrypt.h"
 #include "ctr_xts_kernels/batch.h"
+#include "gpu_worker/operation.h"
 #include "gpu_worker/support/text.h"
 #include "gpu_worker/support/unique_fd.h"
 
@@ -17,7 +17,7 @@ constexpr u32 length = 4096;
 constexpr u32 count = 8192;
 
 /// With seed 0 everything is zero, so that in ECB and CBC every lane looks up the same entry.
-void launch(Op op, bool compact, u64 seed) {
+void launch(Operation operation, bool compact, u64 seed) {
     Bytes image(std::size_t{count} * (length + 64));
     if (seed != 0) {
         bench::fill_with_noise(image, seed);
@@ -27,15 +27,15 @@ void launch(Op op, bool compact, u64 seed) {
     for (std::size_t at = 0; at < image.size(); at += length + 64) {
         Block iv{};
         std::memcpy(&iv, &image[at], sizeof iv);
-        jobs.push_back({&memory[at + 64], &memory[at + 64], iv, &memory[at], length, op,
-                        static_cast<u8>(is_xts(op) ? 64 : 32)});
+        jobs.push_back({&memory[at + 64], &memory[at + 64], iv, &memory[at], length, operation.op,
+                        static_cast<u8>(longest_key(operation)), operation.cipher});
     }
     const Batch batch(jobs, compact);
     const auto start = Clock::now();
     batch.launch();
     cuda::check(cudaDeviceSynchronize(), "run a batch");
-    fmt::print("launch {} {} {} {}\n", compact ? "compact" : "wide",
-               gpucrypt_op_name(static_cast<u32>(op)), seed, (Clock::now() - start).count());
+    fmt::print("launch {} {} {} {}\n", compact ? "compact" : "wide", operation.name(), seed,
+               (Clock::now() - start).count());
 }
 
 }  // namespace
@@ -43,9 +43,9 @@ void launch(Op op, bool compact, u64 seed) {
 
 int main() try {
     for (const bool compact : {false, true}) {
-        for (unsigned op = 1; op < gpucrypt::op_count; ++op) {
+        for (unsigned op = 1; op < GPUCRYPT_OP_COUNT; ++op) {
             for (unsigned seed = 0; seed < 3; ++seed) {
-                gpucrypt::test::launch(static_cast<gpucrypt::Op>(op), compact, seed);
+                gpucrypt::test::launch(gpucrypt::Operation::of(op), compact, seed);
             }
         }
     }

@@ -74,7 +74,10 @@ load_module() {
 
 # While a test runs, a placeholder with the driver's name claims to have passed.
 self_tests_passed() {
-	(($(grep -A 3 '^module *: gpucrypt$' /proc/crypto | grep -c 'selftest *: passed') == 4))
+	local ours
+	ours=$(grep -A 3 '^module *: gpucrypt$' /proc/crypto | grep selftest)
+	[[ $ours ]] && ! grep -qv passed <<<"$ours" &&
+		(($(grep -c '^driver *: gpu-' /proc/crypto) == $(wc -l <<<"$ours")))
 }
 
 # Sets WORKER. A guest that the host serves has no say in the worker's options.
@@ -200,3 +203,5 @@ shut_down() {
 
 # shellcheck source=tests/guest/load.sh
 source load.sh
+# shellcheck source=tests/guest/ciphertext.sh
+source ciphertext.sh

@@ -332,7 +332,7 @@ static int open_keys(struct run *run, struct key_pair *pair)
 	pair->subject = crypto_alloc_skcipher(run->plan->driver, 0, 0);
 	pair->reference = crypto_alloc_skcipher(run->plan->reference, 0, CRYPTO_ALG_ASYNC);
 	if (run->plan->xts)
-		pair->displaced = crypto_alloc_skcipher("xts(aes)", 0, CRYPTO_ALG_NEED_FALLBACK);
+		pair->displaced = crypto_alloc_skcipher(run->plan->name, 0, CRYPTO_ALG_NEED_FALLBACK);
 	return PTR_ERR_OR_ZERO(pair->subject) ?: PTR_ERR_OR_ZERO(pair->reference) ?:
 	       PTR_ERR_OR_ZERO(pair->displaced) ?: set_keys(run, pair);
 }

@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 struct comparison {
+	const char *name;
 	const char *driver;
 	const char *reference;
 	bool xts;

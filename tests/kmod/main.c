@@ -19,6 +19,7 @@ static struct comparison plan = {
 };
 
 static bool testmgr;
+static char *cipher = "aes";
 static char *generic = "aes-generic";
 
 module_param_named(requests, plan.requests, uint, 0);
@@ -36,19 +37,22 @@ MODULE_PARM_DESC(seed, "For the random choices");
 module_param(testmgr, bool, 0);
 MODULE_PARM_DESC(testmgr, "Also run the kernel's own tests of each driver");
 module_param(generic, charp, 0);
-MODULE_PARM_DESC(generic, "The kernel's C implementation of AES: aes-generic or aes-lib");
+MODULE_PARM_DESC(generic, "The kernel's C implementation of the cipher, such as aes-lib");
+module_param(cipher, charp, 0);
+MODULE_PARM_DESC(cipher, "aes, in every mode, or another, in XTS");
 
 static int __init test_mode(const char *mode)
 {
-	char name[16], driver[16], reference[CRYPTO_MAX_ALG_NAME];
+	char name[32], driver[32], reference[CRYPTO_MAX_ALG_NAME];
 	struct comparison comparison = plan;
 	int err = 0;
 
 	comparison.xts = !strcmp(mode, "xts");
+	comparison.name = name;
 	comparison.driver = driver;
 	comparison.reference = reference;
-	snprintf(name, sizeof(name), "%s(aes)", mode);
-	snprintf(driver, sizeof(driver), "gpu-%s-aes", mode);
+	snprintf(name, sizeof(name), "%s(%s)", mode, cipher);
+	snprintf(driver, sizeof(driver), "gpu-%s-%s", mode, cipher);
 	snprintf(reference, sizeof(reference), comparison.xts ? "%s(ecb(%s))" : "%s(%s)", mode,
 		 generic);
 	if (testmgr)
@@ -64,6 +68,8 @@ static int __init gpucrypt_test_init(void)
 {
 	if (!plan.in_flight || !plan.keys)
 		return -EINVAL;
+	if (strcmp(cipher, "aes"))
+		return test_mode("xts");
 	return test_mode("xts") ?: test_mode("cbc") ?: test_mode("ctr") ?: test_mode("ecb");
 }
 

@@ -76,10 +76,21 @@ check_idle_worker_sleeps() {
 	[[ $(journalctl -b --unit 'gpucryptd*') != *'running without'* ]]
 }
 
+expect_ciphers_in_the_initramfs() {
+	local name contents
+	contents=$(lsinitramfs /initrd.img)
+	for name in serpent twofish camellia; do
+		[[ $contents == *"/${name}_generic.ko"* ]]
+		grep -q "/$name.*avx" <<<"$contents"
+		grep -q "^driver *: gpu-xts-$name" /proc/crypto
+	done
+}
+
 stage_operate() {
 	local fio old_worker
 	# The module loaded in the initramfs.
 	[[ $(dmesg | grep -m 1 -E 'gpucrypt|systemd\[1\]') == *gpucrypt* ]]
+	expect_ciphers_in_the_initramfs
 	check_host_worker
 	gpucrypt doctor
 	check_idle_worker_sleeps

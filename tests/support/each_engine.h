@@ -4,9 +4,9 @@
 
 #include <gtest/gtest.h>
 
-#include "benchmarks/openssl.h"
 #include "tests/support/lockstep_engine.h"
 #include "tests/support/random_messages.h"
+#include "tests/support/references.h"
 
 namespace gpucrypt::test {
 
@@ -27,17 +27,16 @@ protected:
     /// How many random requests this engine gets through in about a second.
     static std::size_t workload() { return GetParam() == "lockstep" ? 150 : 1500; }
 
-    void expect_openssls_results(Loopback& loopback, const std::vector<Message>& messages,
-                                 u32 ring = 0) const {
+    void expect_right_results(Loopback& loopback, const std::vector<Message>& messages,
+                              u32 ring = 0) const {
         std::vector<Message> results = messages;
         loopback.crypt(results, ring);
         for (std::size_t i = 0; i < messages.size(); ++i) {
-            ASSERT_TRUE(results[i].data == openssl.result_of(messages[i])) << describe(messages[i]);
+            ASSERT_TRUE(results[i].data == reference_result(messages[i])) << describe(messages[i]);
         }
     }
 
     std::unique_ptr<Engine> engine;
-    bench::OpenSsl openssl;
 };
 
 #define GPUCRYPT_ON_EACH_ENGINE(suite)                                                        \

@@ -19,6 +19,13 @@ u32 random_length(std::mt19937_64& random, Op op, u32 longest) {
     return valid_length(op, length) ? length : length / 16 * 16;
 }
 
+std::size_t random_key_bytes(std::mt19937_64& random, CipherId cipher) {
+    if (cipher == CipherId::serpent && random() % 2 == 0) {
+        return random() % 33;
+    }
+    return cipher == CipherId::sm4 ? 16 : 16 + 8 * (random() % 3);
+}
+
 }  // namespace
 
 std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest) {
@@ -26,13 +33,13 @@ std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest) {
     std::vector<Message> messages;
     messages.reserve(count);
     while (messages.size() < count) {
-        const auto op = static_cast<Op>(1 + random() % (op_count - 1));
-        Bytes key((16 + 8 * (random() % 3)) * (is_xts(op) ? 2 : 1));
+        const auto [op, cipher] = Operation::of(1 + random() % (GPUCRYPT_OP_COUNT - 1));
+        Bytes key(random_key_bytes(random, cipher) * (is_xts(op) ? 2 : 1));
         bench::fill_with_noise(key, random());
         const u32 length = random_length(random, op, longest);
         const u64 run = length <= 5000 && random() % 4 == 0 ? 1 + random() % 40 : 1;
         for (u64 i = 0; i < run && messages.size() < count; ++i) {
-            Message& message = messages.emplace_back(Message{op, key, {}, Bytes(length)});
+            Message& message = messages.emplace_back(Message{op, key, {}, Bytes(length), cipher});
             bench::fill_with_noise(message.data, random());
             // A counter that ends in ones carries, as far as they reach.
             message.iv.fill(0xff);
@@ -44,9 +51,8 @@ std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest) {
 }
 
 std::string describe(const Message& message) {
-    return fmt::format("{} of {} bytes, with a key of {} and IV {}",
-                       gpucrypt_op_name(static_cast<u32>(message.op)), message.data.size(),
-                       message.key.size(), to_hex(message.iv));
+    return fmt::format("{} of {} bytes, with a key of {} and IV {}", message.operation().name(),
+                       message.data.size(), message.key.size(), to_hex(message.iv));
 }
 
 }  // namespace gpucrypt::test

@@ -57,13 +57,57 @@ void read_file(const std::filesystem::path& path, const std::string& mode,
     }
 }
 
+std::filesystem::path folder(const char* variable, const char* usual) {
+    const char* chosen = ::secure_getenv(variable);
+    return chosen != nullptr ? chosen : usual;
+}
+
+std::filesystem::path cryptographys_folder() {
+    return folder("GPUCRYPT_VECTORS",
+                  "/usr/lib/python3/dist-packages/cryptography_vectors/ciphers");
+}
+
+std::vector<BlockVector> load_blocks(CipherId cipher) {
+    std::vector<BlockVector> blocks;
+    if (cipher == CipherId::sm4) {
+        std::vector<Vector> vectors;
+        read_file(cryptographys_folder() / "SM4/draft-ribose-cfrg-sm4-10-ecb.txt", "ECB", vectors);
+        for (const auto& [message, expected] : vectors) {
+            for (std::size_t at = 0; at < expected.size(); at += block_bytes) {
+                blocks.push_back({to_hex(message.key),
+                                  to_hex(std::span(message.data).subspan(at, block_bytes)),
+                                  to_hex(std::span(expected).subspan(at, block_bytes))});
+            }
+        }
+        return blocks;
+    }
+    std::ifstream file(
+        folder("GPUCRYPT_BLOCK_VECTORS", "/usr/share/crypto++/TestData") /
+        fmt::format("{}{}.dat", name_of(cipher), cipher == CipherId::camellia ? "" : "v"));
+    for (BlockVector block; file >> block.key >> block.plaintext >> block.ciphertext;) {
+        blocks.push_back(block);
+    }
+    return blocks;
+}
+
 }  // namespace
 
+std::vector<Vector> load_vectors(CipherId cipher) {
+    const auto blocks = load_blocks(cipher);
+    std::vector<Vector> vectors;
+    for (const BlockVector& data : blocks) {
+        for (const BlockVector& tweak : blocks) {
+            if (data.key.size() == tweak.key.size()) {
+                std::ranges::copy(xts_vectors_from(cipher, data, tweak),
+                                  std::back_inserter(vectors));
+            }
+        }
+    }
+    return vectors;
+}
+
 std::vector<Vector> load_vectors(const std::string& mode) {
-    const char* chosen = ::secure_getenv("GPUCRYPT_VECTORS");
-    const std::filesystem::path root =
-        chosen != nullptr ? chosen
-                          : "/usr/lib/python3/dist-packages/cryptography_vectors/ciphers/AES";
+    const std::filesystem::path root = cryptographys_folder() / "AES";
     std::vector<Vector> vectors;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / mode)) {
         if (entry.is_regular_file()) {

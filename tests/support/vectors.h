@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// NIST's and RFC 3686's vectors, from Debian's python3-cryptography-vectors.
+// Published vectors, from Debian's packages. GPUCRYPT_VECTORS may name a copy of
+// python3-cryptography-vectors' ciphers/, and GPUCRYPT_BLOCK_VECTORS one of Crypto++'s TestData/.
 #pragma once
 
-#include "gpu_worker/loopback.h"
+#include "gpu_worker/known_answers.h"
 
 namespace gpucrypt::test {
 
-struct Vector {
-    Message message;
-    Bytes expected;
-};
-
-/// Every whole-byte vector of XTS, CBC, ECB or CTR. GPUCRYPT_VECTORS may name their folder.
+/// NIST's and RFC 3686's for AES: every whole-byte vector of XTS, CBC, ECB or CTR.
 std::vector<Vector> load_vectors(const std::string& mode);
+
+/// For another cipher: XTS in both directions, with every block vector as data and as tweak.
+std::vector<Vector> load_vectors(CipherId cipher);
 
 }  // namespace gpucrypt::test

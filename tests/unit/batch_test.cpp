@@ -4,8 +4,8 @@
 
 #include <gtest/gtest.h>
 
-#include "benchmarks/openssl.h"
 #include "tests/support/random_messages.h"
+#include "tests/support/references.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -29,7 +29,7 @@ std::size_t append(Bytes& image, const Bytes& bytes) {
     return offset;
 }
 
-TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
+TEST_P(Batch, MatchesTheReferencesInPlaceAndOutOfIt) {
     struct Places {
         std::size_t key, src, dst;
     };
@@ -43,15 +43,14 @@ TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
         places.push_back({key, src, i % 2 == 0 ? src : append(image, messages[i].data)});
     }
     const auto device = cuda::upload<u8>(image);
-    const bench::OpenSsl openssl;
     std::vector<Job> jobs;
     for (std::size_t i = 0; i < messages.size(); ++i) {
         const Message& message = messages[i];
         jobs.push_back({&device[places[i].src], &device[places[i].dst],
                         std::bit_cast<Block>(message.iv), &device[places[i].key],
                         static_cast<u32>(message.data.size()), message.op,
-                        static_cast<u8>(message.key.size())});
-        std::ranges::copy(openssl.result_of(message), &image[places[i].dst]);
+                        static_cast<u8>(message.key.size()), message.cipher});
+        std::ranges::copy(reference_result(message), &image[places[i].dst]);
     }
 
     const gpucrypt::Batch batch(jobs, GetParam());
@@ -65,11 +64,12 @@ TEST_P(Batch, MatchesOpenSslInPlaceAndOutOfIt) {
 TEST_P(Batch, RefusesBadJobs) {
     const auto memory = cuda::device_array<u8>(4096);
     const Job good{memory.get(), &memory[1024], {}, &memory[2048], 512, Op::cbc_decrypt, 16};
-    std::array<Job, 4> bad{good, good, good, good};
+    std::array<Job, 5> bad{good, good, good, good, good};
     bad[0].length = 500;
     bad[1].key_bytes = 20;
     bad[2].dst = &memory[16];
     bad[3].src = &memory[1];
+    bad[4].cipher = CipherId::serpent;
     EXPECT_NO_THROW(gpucrypt::Batch({&good, 1}, GetParam()));
     for (const Job& job : bad) {
         EXPECT_THROW(gpucrypt::Batch({&job, 1}, GetParam()), std::invalid_argument);

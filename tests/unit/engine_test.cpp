@@ -65,14 +65,16 @@ GPUCRYPT_ON_EACH_ENGINE(Engines);
 
 TEST_P(Engines, WriteOnlyTheDestination) {
     for (u8 op = GPUCRYPT_OP_XTS_ENCRYPT; op < GPUCRYPT_OP_COUNT; ++op) {
+        const Operation operation = Operation::of(op);
         gpucrypt_descriptor descriptor = good(op);
-        descriptor.length = valid_length(Op{op}, 4091) ? 4091 : 4080;
+        descriptor.length = valid_length(operation.op, 4091) ? 4091 : 4080;
         descriptor.dst += 16;
         Bytes expected = data_at(layout.data, data().size());
-        std::ranges::copy(openssl.result_of({Op{op},
-                                             Bytes(slot().key, slot().key + 32),
-                                             {},
-                                             data_at(descriptor.src, descriptor.length)}),
+        std::ranges::copy(reference_result({operation.op,
+                                            Bytes(slot().key, slot().key + 32),
+                                            {},
+                                            data_at(descriptor.src, descriptor.length),
+                                            operation.cipher}),
                           &expected[descriptor.dst - layout.data]);
         EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_OK);
         EXPECT_TRUE(std::ranges::equal(data(), expected)) << gpucrypt_op_name(op);
@@ -83,6 +85,12 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
     using D = gpucrypt_descriptor;
     const std::function<void(D&)> faults[] = {
         [](D& d) { d.op = GPUCRYPT_OP_COUNT; },
+        [](D& d) { d.op = 255; },
+        [](D& d) { d.op = GPUCRYPT_OP_SERPENT_ENCRYPT, d.key_bytes = 33; },
+        [](D& d) { d.op = GPUCRYPT_OP_SERPENT_ENCRYPT, d.key_bytes = 66; },
+        [](D& d) { d.op = GPUCRYPT_OP_TWOFISH_DECRYPT, d.key_bytes = 40; },
+        [](D& d) { d.op = GPUCRYPT_OP_CAMELLIA_ENCRYPT, d.key_bytes = 0; },
+        [](D& d) { d.op = GPUCRYPT_OP_SM4_DECRYPT, d.key_bytes = 64; },
         [](D& d) { d.key_bytes = 16; },
         [](D& d) { d.key_bytes = 255; },
         [](D& d) { d.key_slot = geometry.key_slots; },
@@ -110,7 +118,8 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
 }
 
 TEST_P(Engines, RefuseAKeyThatHasBeenReplaced) {
-    for (const u8 op : {GPUCRYPT_OP_XTS_ENCRYPT, GPUCRYPT_OP_CBC_ENCRYPT}) {
+    for (const u8 op :
+         {GPUCRYPT_OP_XTS_ENCRYPT, GPUCRYPT_OP_CBC_ENCRYPT, GPUCRYPT_OP_TWOFISH_DECRYPT}) {
         slot().generation = 7;
         EXPECT_EQ(status_of(good(op)), GPUCRYPT_STATUS_OK);
         slot().generation = 8;
@@ -142,10 +151,10 @@ TEST_P(Engines, RefuseABadPreview) {
     EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_BAD_DESCRIPTOR);
 }
 
-TEST_P(Engines, GiveOpenSslsResultsToLoneRequests) {
+TEST_P(Engines, GiveRightResultsToLoneRequests) {
     Loopback loopback(*engine, geometry, {});
     for (const Message& message : random_messages(7, on_gpu() ? 5000 : 200, 20000)) {
-        expect_openssls_results(loopback, {message});
+        expect_right_results(loopback, {message});
     }
 }
 
@@ -180,14 +189,14 @@ TEST_P(Engines, LoseNoWakeUpAroundTheIdleTime) {
     for (Duration gap = 0us; gap < 500us; gap += on_gpu() ? 50ns : 1us) {
         for (const auto until = Clock::now() + gap; Clock::now() < until;) {
         }
-        expect_openssls_results(loopback, messages);
+        expect_right_results(loopback, messages);
     }
 }
 
 TEST_P(Engines, ConfirmAnErasureWithoutWaitingToGoIdle) {
     Loopback loopback(*engine, geometry, {1h});
     for (u64 seed = 0; seed < 20; ++seed) {
-        expect_openssls_results(loopback, random_messages(seed, 1, 512));
+        expect_right_results(loopback, random_messages(seed, 1, 512));
         loopback.erase_key(0);
         EXPECT_EQ(gpucrypt_load(&loopback.arena().control().erase_confirmed), seed + 1);
     }

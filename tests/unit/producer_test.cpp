@@ -88,7 +88,7 @@ TEST_P(Batches, LoseNothingWhenTwoThreadsPump) {
         }
         poller.join();
         for (std::size_t i = 0; i < sectors.size(); ++i) {
-            ASSERT_EQ(sectors[i].message.data, openssl.result_of(originals[i].message)) << i;
+            ASSERT_EQ(sectors[i].message.data, reference_result(originals[i].message)) << i;
         }
     }
 }

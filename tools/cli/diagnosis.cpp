@@ -49,10 +49,12 @@ void check_module(const Snapshot& module, Findings& found) {
             found.push_back({Finding::problem,
                              fmt::format("{} has not passed the kernel's self-test.", driver.name),
                              "The kernel will not use it. See 'dmesg', and report what it says."});
-        } else if (!driver.wins && driver.name == "gpu-xts-aes") {
-            found.push_back({Finding::note,
-                             fmt::format("{} outranks {}.", driver.best_other, driver.name),
-                             "Load the module with a higher xts_priority for volumes to use it."});
+        } else if (!driver.wins && driver.name.starts_with("gpu-xts-")) {
+            const std::string cipher = driver.name.substr(driver.name.rfind('-') + 1);
+            found.push_back(
+                {Finding::note, fmt::format("{} outranks {}.", driver.best_other, driver.name),
+                 fmt::format("Load the module with a higher {}_priority for volumes to use it.",
+                             cipher == "aes" ? "xts" : cipher)});
         }
     }
     if (module.offload == "never") {

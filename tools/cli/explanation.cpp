@@ -13,7 +13,7 @@ constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"no_worker", "no worker was serving"},
     {"ordered", "the caller cannot wait for a worker, or needs its results in order"},
     {"unmeasured", "the CPU's speed was still being measured"},
-    {"cheaper", "the CPU's AES costs less than copying the data to the GPU and back"},
+    {"cheaper", "the CPU's cipher costs less than copying the data to the GPU and back"},
     {"sooner", "the CPU finishes sooner: few requests are in flight, or the GPU is busy"},
     {"ring_full", "the worker's ring was full"},
     {"no_key_slot", "every key slot was in use"},

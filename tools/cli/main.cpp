@@ -100,6 +100,6 @@ Action declare(CLI::App& app, Options& options) {
 int main(int argc, char** argv) {
     gpucrypt::cli::Options options;
     return gpucrypt::run_program(
-        "gpucrypt", "Shows, tests and measures the kernel's AES on a GPU.", argc, argv,
+        "gpucrypt", "Shows, tests and measures the kernel's ciphers on a GPU.", argc, argv,
         [&](CLI::App& app) { return gpucrypt::cli::declare(app, options); });
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/snapshot.h"
 
+#include <algorithm>
 #include <sstream>
 
-#include "crypto_provider/uapi/gpucrypt.h"
+#include "gpu_worker/operation.h"
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
 
@@ -106,6 +107,20 @@ std::vector<std::string> algorithms_in(const std::string& offer) {
     return names;
 }
 
+/// Those that the module has a priority parameter for, and yet no driver.
+std::vector<std::string> algorithms_left_out(const std::vector<Driver>& drivers,
+                                             const std::filesystem::path& module) {
+    std::vector<std::string> names;
+    for (const CipherId cipher : other_ciphers) {
+        const std::string name = fmt::format("xts-{}", name_of(cipher));
+        if (read_text(module / fmt::format("parameters/{}_priority", name_of(cipher))) &&
+            std::ranges::count(drivers, "gpu-" + name, &Driver::name) == 0) {
+            names.push_back(name);
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
@@ -143,6 +158,7 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
         snapshot.counters[file.filename()] = to_number(text(file));
     }
     snapshot.drivers = read_drivers(root);
+    snapshot.left_out = algorithms_left_out(snapshot.drivers, module);
     return snapshot;
 }
 

@@ -58,6 +58,7 @@ struct Snapshot {
     bool quarantine = false;
     std::vector<Worker> workers;
     std::vector<Driver> drivers;
+    std::vector<std::string> left_out;  ///< Algorithms that have no driver.
     std::vector<Cost> costs;
     Counters counters;
 };

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, name, algorithm, priority, selftest, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, op, bytes, cipher_ns, copies_ns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, version, protocol, offload, timeout_ms, verify_every,
                                    serving, standby, last_end, erasure_unconfirmed, quarantine,
-                                   workers, drivers, costs, counters)
+                                   workers, drivers, left_out, costs, counters)
 
 namespace {
 

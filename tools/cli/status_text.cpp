@@ -28,7 +28,12 @@ std::string describe_workers(const Snapshot& snapshot, const Scale& scale) {
         text += fmt::format("  {}: {}, {} engine on {}, pid {}, {} rings, {:.0f} requests{}\n",
                             worker.id, worker.state, worker.engine, worker.device, worker.pid,
                             worker.rings, scale(worker.requests), scale.suffix);
-        if (!worker.algorithms.empty() && worker.algorithms.size() < snapshot.drivers.size()) {
+        const auto serves = [&](const Driver& driver) {
+            return std::ranges::any_of(worker.algorithms, [&](const std::string& algorithm) {
+                return driver.name == "gpu-" + algorithm;
+            });
+        };
+        if (!worker.algorithms.empty() && !std::ranges::all_of(snapshot.drivers, serves)) {
             text += fmt::format("     only for {}\n", fmt::join(worker.algorithms, ", "));
         }
     }
@@ -52,7 +57,10 @@ std::string describe_drivers(const Snapshot& snapshot) {
                                    : driver.wins
                                        ? fmt::format("wins {} by priority", driver.algorithm)
                                        : fmt::format("by name only; {} wins", driver.best_other);
-        text += fmt::format("  {}  priority {:<5} {}\n", driver.name, driver.priority, choice);
+        text += fmt::format("  {:<17} priority {:<5} {}\n", driver.name, driver.priority, choice);
+    }
+    for (const std::string& algorithm : snapshot.left_out) {
+        text += fmt::format("  gpu-{:<13} left out: the kernel lacks this cipher\n", algorithm);
     }
     return text;
 }

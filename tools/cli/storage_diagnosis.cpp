@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "gpu_worker/support/text.h"
 #include "tools/cli/diagnosis.h"
 
 namespace gpucrypt::cli {
@@ -34,9 +35,9 @@ std::string cryptsetup(const std::string& action, const std::string& subject) {
 }
 
 bool would_use(const Volume& volume, const Driver& driver) {
-    const std::string mode = driver.algorithm.substr(0, driver.algorithm.find('('));
+    const auto words = split(driver.name, '-');  // gpu, the mode and the cipher
     return volume.cipher.starts_with("capi:" + driver.name) ||
-           (driver.wins && (volume.cipher.starts_with("aes-" + mode + "-") ||
+           (driver.wins && (volume.cipher.starts_with(words.at(2) + "-" + words.at(1) + "-") ||
                             volume.cipher.starts_with("capi:" + driver.algorithm)));
 }
 

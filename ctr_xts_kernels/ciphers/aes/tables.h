@@ -45,11 +45,7 @@ constexpr TableSource make_table_source() {
     return source;
 }
 
-#ifdef __CUDACC__
-__device__ const TableSource table_source = make_table_source();
-#else
-inline constexpr TableSource table_source = make_table_source();
-#endif
+GPUCRYPT_TABLE TableSource table_source = make_table_source();
 
 /// `substitute` puts byte 0 of `a`, 1 of `b`, 2 of `c` and 3 of `d` through the S-box. `round` also
 /// mixes that column, and adds a key that is rotated by 16 bits. `true` is for decryption.

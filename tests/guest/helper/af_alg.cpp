@@ -13,9 +13,9 @@ namespace {
 
 class Socket {
 public:
-    Socket(Op op, const Bytes& key) : decrypts_(decrypts(op)) {
+    Socket(Operation operation, const Bytes& key) : decrypts_(decrypts(operation.op)) {
         const std::string driver =
-            fmt::format("gpu-{:.3}-aes", gpucrypt_op_name(static_cast<u32>(op)));
+            fmt::format("gpu-{:.3}-{}", Operation(operation.op).name(), name_of(operation.cipher));
         kcapi_handle* handle = nullptr;
         if (kcapi_cipher_init(&handle, driver.c_str(), 0) != 0) {
             fail("cannot open {}", driver);
@@ -42,14 +42,22 @@ private:
 
 }  // namespace
 
-void export_vectors(const Arguments& /*arguments*/) {
-    for (const char* mode : {"XTS", "CBC", "ECB", "CTR"}) {
-        const auto vectors = load_vectors(mode);
-        for (std::size_t i = 0; i < vectors.size(); i += vectors.size() / 50 + 1) {
+/// Prints about fifty vectors of each mode of AES, or of the cipher that is named.
+void export_vectors(const Arguments& arguments) {
+    const auto print = [](const std::vector<Vector>& vectors) {
+        for (std::size_t i = 0; i < vectors.size(); i += vectors.size() / 100 * 2 + 1) {
             const auto& [message, expected] = vectors[i];
-            fmt::print("{} {} {} {} {}\n", static_cast<u32>(message.op), to_hex(message.key),
+            fmt::print("{} {} {} {} {}\n", message.operation().number(), to_hex(message.key),
                        to_hex(message.iv), to_hex(message.data), to_hex(expected));
         }
+    };
+    for (const CipherId cipher : other_ciphers) {
+        if (std::ranges::count(arguments, name_of(cipher)) != 0) {
+            return print(load_vectors(cipher));
+        }
+    }
+    for (const char* mode : {"XTS", "CBC", "ECB", "CTR"}) {
+        print(load_vectors(mode));
     }
 }
 
@@ -58,7 +66,7 @@ void kcapi_vectors(const Arguments& arguments) {
     int count = 0;
     for (std::string line; std::getline(file, line); ++count) {
         const auto words = split(line, ' ');
-        const Socket socket(static_cast<Op>(std::stoi(words.at(0))), from_hex(words.at(1)));
+        const Socket socket(Operation::of(std::stoi(words.at(0))), from_hex(words.at(1)));
         const Bytes result = socket.crypt(from_hex(words.at(2)), from_hex(words.at(3)));
         if (result != from_hex(words.at(4))) {
             fail("got '{}' for {}", to_hex(result), line);

@@ -9,7 +9,7 @@ namespace gpucrypt::test {
 
 using Arguments = std::vector<std::string>;
 
-/// On the host: prints a sample of the published vectors.
+/// [CIPHER]: on the host, prints a sample of the published vectors.
 void export_vectors(const Arguments& arguments);
 /// FILE: sends those through libkcapi, and prints how many there were.
 void kcapi_vectors(const Arguments& arguments);
@@ -21,6 +21,9 @@ void paired_reads(const Arguments& arguments);
 
 /// PID KEY MARKER: prints what the worker's arena holds of an AES-256-XTS key and a text.
 void search_arena(const Arguments& arguments);
+
+/// PASSPHRASE HASH DATA CONTAINER: with AES-Twofish-Serpent, by the reference libraries.
+void make_truecrypt_container(const Arguments& arguments);
 
 /// Checks the error code of each bad attach.
 void bad_attach(const Arguments& arguments);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # shellcheck shell=bash
-# The four drivers, the device and the parameters.
+# AES's four drivers, the device and the parameters.
 
 # Without AES-NI the xts template is the CPU's driver, and XTS of any length is offloaded.
 start_on_generic_ciphers() {
@@ -73,7 +73,7 @@ test_published_vectors_pass_through_libkcapi() {
 	need_af_alg
 	start_on_generic_ciphers
 	local count
-	count=$(guest-helper kcapi-vectors vectors.txt)
+	count=$(guest-helper kcapi-vectors aes-vectors.txt)
 	((count > 150))
 	expect offloaded -eq "$count"
 	expect replayed -eq 0

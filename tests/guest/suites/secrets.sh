@@ -6,9 +6,11 @@ MARKER=a-line-of-plaintext-that-must-not-stay
 
 search() { guest-helper search-arena "$WORKER" "$(xxd -p -c 64 "$KEY")" "$MARKER"; }
 
+# expose_secrets [OPTION...]
+# shellcheck disable=SC2120
 expose_secrets() {
 	local i
-	format_luks luks2 --key-size 512 --sector-size 4096
+	format_luks luks2 --key-size 512 --sector-size 4096 "$@"
 	start
 	open_luks
 	expect_equal "$(search)" ''
@@ -36,6 +38,13 @@ test_closing_erases_key_and_plaintext() {
 	expect_equal "$(search)" ''
 	stop_worker
 	expect_equal "$(<"$MODULE/erasure_unconfirmed")" 0
+}
+
+test_closing_a_twofish_volume_erases_them_too() {
+	expose_secrets --cipher twofish-xts-plain64
+	cryptsetup close volume
+	expect_equal "$(search)" ''
+	expect_served 64
 }
 
 test_erasure_ends_when_the_worker_is_stuck_and_says_so() {

@@ -18,6 +18,10 @@ STOCK_MODULES = """
     aesni-intel aes_generic xts cbc ctr ecb essiv cts lrw cryptd authenc tcrypt
     algif_skcipher algif_hash crypto_user crc32c_generic sha256_generic sha512_generic md5
     crc32_generic crc32_cryptoapi hmac drbg ansi_cprng jitterentropy_rng
+    serpent_generic serpent-sse2-x86_64 serpent-avx-x86_64 serpent-avx2
+    twofish_generic twofish-x86_64 twofish-x86_64-3way twofish-avx-x86_64
+    camellia_generic camellia-x86_64 camellia-aesni-avx-x86_64 camellia-aesni-avx2
+    sm4_generic sm4-aesni-avx-x86_64 sm4-aesni-avx2-x86_64
 """.split()
 
 

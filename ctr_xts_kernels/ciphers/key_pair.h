@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The two keys of an XTS job, and a cipher that treats both alike.
+#pragma once
+
+#include "ctr_xts_kernels/job.h"
+#include "ctr_xts_kernels/team.h"
+
+namespace gpucrypt {
+
+/// A key in shared memory, as little-endian words, with zeros after its end.
+struct KeyWords {
+    Block low;
+    Block high;
+};
+
+enum KeyRole : u32 { data_key, tweak_key, key_roles };
+
+/// Copies the job's keys, which may have any length up to 32 bytes.
+template <class Team>
+GPUCRYPT_TEAM void stage_keys(KeyWords (&keys)[key_roles], const Job& job) {
+    const u32 length = job.key_bytes / key_roles;
+    Team::sync();
+    for (u32 i = Team::rank(); i < sizeof(KeyWords); i += Team::size) {
+        // Both loads start before either is used: each may cross the bus.
+        const u8 data = i < length ? load_word<u8>(job.key + i) : 0;
+        const u8 tweak = i < length ? load_word<u8>(job.key + length + i) : 0;
+        reinterpret_cast<u8*>(&keys[data_key])[i] = data;
+        reinterpret_cast<u8*>(&keys[tweak_key])[i] = tweak;
+    }
+    Team::sync();
+}
+
+/// Makes a BlockCipher, for XTS alone, of a `Core` that one lane can run by itself. The core has
+/// `RoundKeys` that serve both directions, `takes_key`, `fill`, `expand` and `crypt`.
+template <class Core>
+class XtsCipher {
+public:
+    struct Schedule {
+        typename Core::RoundKeys keys[key_roles];
+        KeyWords staged[key_roles];
+    };
+
+    static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) { return Core::takes_key(bytes); }
+
+    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) { core_.fill(thread, threads); }
+
+    template <class Team>
+    GPUCRYPT_TEAM void expand(Schedule& schedule, const Job& job) const {
+        stage_keys<Team>(schedule.staged, job);
+        for (u32 role = Team::rank(); role < key_roles; role += Team::size) {
+            core_.expand(schedule.keys[role], schedule.staged[role], job.key_bytes / key_roles);
+        }
+        Team::sync();
+    }
+
+    template <class Team, bool Inverse, u32 Count>
+    GPUCRYPT_TEAM void crypt(const Schedule& schedule, u32 key_bytes,
+                             Block (&blocks)[Count]) const {
+        core_.template crypt<Inverse>(schedule.keys[data_key], key_bytes, blocks);
+    }
+
+    template <class Team>
+    [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(const Schedule& schedule, u32 key_bytes,
+                                                    const Block& iv,
+                                                    bool /*same_in_every_lane*/) const {
+        Block blocks[1] = {iv};
+        core_.template crypt<false>(schedule.keys[tweak_key], key_bytes, blocks);
+        return blocks[0];
+    }
+
+private:
+    Core core_;
+};
+
+}  // namespace gpucrypt
