@@ -113,6 +113,11 @@ int run(const EngineOptions& engine_options, const Options& given) {
         if (wants("ring")) {
             sweep_ring(*make_generator({}), options, report);
         }
+        if (on_gpu && wants("ring")) {
+            const u32 most = std::min(most_useful_rings, engine->info().max_rings);
+            LoadGenerator generator(*engine, most, openssl, working_set, stop);
+            sweep_other_ciphers(generator, most, options, report);
+        }
         if (wants("policy")) {
             sweep_policy(*make_generator({}), options, report);
         }

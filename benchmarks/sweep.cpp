@@ -105,10 +105,22 @@ void sweep_ring(LoadGenerator& generator, const Options& options, Report& report
     add_ratio(report, "ring512_over_link", best_gbps(measured, 512, Path::in_arena), "link_gbps");
     add_ratio(report, "latency_over_floor", measured.at({Op::xts_encrypt, 4096, 1, 1}).p50_us,
               "floor_us");
+}
+
+void sweep_other_ciphers(LoadGenerator& generator, u32 rings, const Options& options,
+                         Report& report) {
+    const auto full = [](Operation operation, u32 threads) {
+        return Point{operation, 4096, deepest, threads};
+    };
+    std::set<Point> points;
     for (const CipherId cipher : other_ciphers) {
-        const auto gbps = [&](Op op) {
-            return measured.at({{op, cipher}, 4096, deepest, options.threads}).gbps;
-        };
+        points.insert({full({Op::xts_encrypt, cipher}, 1), full({Op::xts_encrypt, cipher}, rings),
+                       full({Op::xts_decrypt, cipher}, rings)});
+    }
+    const auto measured =
+        measure_all("other ciphers", points, {Path::in_arena}, generator, options, report);
+    for (const CipherId cipher : other_ciphers) {
+        const auto gbps = [&](Op op) { return measured.at(full({op, cipher}, rings)).gbps; };
         add_ratio(report, fmt::format("{}_over_link", name_of(cipher)),
                   std::min(gbps(Op::xts_encrypt), gbps(Op::xts_decrypt)), "link_gbps");
     }

@@ -10,6 +10,11 @@ namespace gpucrypt::bench {
 /// With the data in the arena already: the transport and the cipher.
 void sweep_ring(LoadGenerator& generator, const Options& options, Report& report);
 
+/// The same for the ciphers other than AES, which need more multiprocessors: a thread for each
+/// ring.
+void sweep_other_ciphers(LoadGenerator& generator, u32 rings, const Options& options,
+                         Report& report);
+
 /// With the module's copies, under each setting of `offload`.
 void sweep_policy(LoadGenerator& generator, const Options& options, Report& report);
 

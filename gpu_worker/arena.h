@@ -14,8 +14,8 @@ namespace gpucrypt {
 
 using ArenaId = std::array<u8, sizeof(gpucrypt_control::arena_id)>;
 
-/// Sixteen multiprocessors fill a PCIe 5 link, and each ring gets one.
-inline constexpr u32 most_useful_rings = 16;
+/// Each ring gets a multiprocessor, and so many fill a PCIe 5 link with the slowest cipher.
+inline constexpr u32 most_useful_rings = 32;
 inline constexpr u32 default_ring_depth = 1024;
 inline constexpr u32 default_key_slots = 256;
 

@@ -5,7 +5,8 @@ include(GoogleTest)
 add_library(test_support STATIC
   support/lockstep_engine.cpp support/random_messages.cpp support/references.cpp
   support/vectors.cpp)
-find_library(NETTLE nettle REQUIRED)
+# Static, since the guest lacks it.
+find_library(NETTLE NAMES libnettle.a nettle REQUIRED)
 target_link_libraries(test_support PUBLIC reference ${NETTLE})
 
 add_executable(engine-tests

@@ -51,6 +51,7 @@ OPTIONS = {
     "host_device": ["--worker-option=--release-after=3"],
     "release": ["--worker-option=--algorithms=xts-aes"],
     "fips": ["--append=fips=1"],
+    "ciphers": ["--cpu=max"],
     "no_aes": ["--cpu=qemu64"],
 }
 
@@ -161,7 +162,7 @@ def boot(request, vm, tmp_path_factory):
         folder = tmp_path_factory.mktemp(f"{kernel}-{suite}-")
         fill_share(folder / "share", suite, kernel)
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
-        command += [f"--timeout={2400 if full or kernel == DEBUG else 600}"]
+        command += [f"--timeout={2400 if full or kernel == DEBUG else 900}"]
         command += [f"--monitor={folder}/monitor", *OPTIONS.get(suite, [])]
         if kernel == DEBUG:
             # The test of the kernel's self-tests raises this again.

@@ -7,6 +7,7 @@
 
 struct gpucrypt_kind gpucrypt_kinds[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZE_CLASSES];
 DEFINE_PER_CPU(struct gpucrypt_meters, gpucrypt_meters);
+static struct gpucrypt_turn turn ____cacheline_aligned;
 
 static void tell_trials(struct gpucrypt_trials *trials, enum gpucrypt_op op, unsigned int length,
 			u32 bytes)
@@ -22,7 +23,7 @@ static void tell_trials(struct gpucrypt_trials *trials, enum gpucrypt_op op, uns
 			trials->costs.cipher_ns = READ_ONCE(flow->cipher.ns_per_64k);
 		if (gpucrypt_cost_known(&flow->copies))
 			trials->costs.copies_ns = READ_ONCE(flow->copies.ns_per_64k);
-		gpucrypt_trials_report(trials, bytes, ktime_get_ns(),
+		gpucrypt_trials_report(trials, &turn, bytes, ktime_get_ns(),
 				       jiffies - READ_ONCE(queue->attachment->late_at) < HZ / 50);
 	}
 	rcu_read_unlock();

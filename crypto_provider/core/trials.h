@@ -12,6 +12,9 @@
  * The CPU's throughput can halve for tens of milliseconds, with the scheduler's
  * choices. So the worker must beat its usual rate as well as its present one,
  * and the waits grow only as one verdict is repeated.
+ *
+ * Kinds take turns. The layers of a stacked volume share one throughput, so trials
+ * at the same time would get one verdict, though only some of the layers gain.
  */
 #ifndef GPUCRYPT_TRIALS_H
 #define GPUCRYPT_TRIALS_H
@@ -69,6 +72,12 @@ struct gpucrypt_trials {
 	__u32 judged_rate;		/* gpucrypt_trials_watched_rate() at the last verdict */
 	__u64 rested_ns;
 	__u64 loss_ns;
+};
+
+/* Shared by all kinds: whose trial was the last, and when that was last seen. */
+struct gpucrypt_turn {
+	const struct gpucrypt_trials *holder;
+	__u64 seen_ns;
 };
 
 static inline __u32 gpucrypt_rate(__u64 bytes, __u64 ns)
@@ -161,7 +170,17 @@ static inline bool gpucrypt_trials_due(const struct gpucrypt_trials *t)
 		t->rested_ns >= GPUCRYPT_USUAL_LONGEST_REST_NS);
 }
 
-static inline void gpucrypt_trials_close_window(struct gpucrypt_trials *t, __u64 elapsed_ns)
+/* The favourite is measured afresh after another kind's trial. A race spoils one verdict. */
+static inline bool gpucrypt_trials_have_turn(const struct gpucrypt_trials *t,
+					     const struct gpucrypt_turn *turn)
+{
+	return gpucrypt_load(&turn->holder) == t ||
+	       t->reported_ns > gpucrypt_load(&turn->seen_ns) +
+				GPUCRYPT_TRIAL_WINDOWS * GPUCRYPT_WINDOW_NS;
+}
+
+static inline void gpucrypt_trials_close_window(struct gpucrypt_trials *t,
+						const struct gpucrypt_turn *turn, __u64 elapsed_ns)
 {
 	const __u32 rate = gpucrypt_rate(t->bytes, elapsed_ns);
 	const __u32 weight = gpucrypt_min(t->windows, 4);
@@ -179,7 +198,7 @@ static inline void gpucrypt_trials_close_window(struct gpucrypt_trials *t, __u64
 	}
 	t->windows++;
 	t->rested_ns += elapsed_ns;
-	t->trying = gpucrypt_trials_due(t);
+	t->trying = gpucrypt_trials_due(t) && gpucrypt_trials_have_turn(t, turn);
 	if (!t->trying)
 		gpucrypt_trials_begin(t, t->favourite);
 	else if (t->favourite == GPUCRYPT_PATH_WORKER)
@@ -235,8 +254,8 @@ static inline void gpucrypt_trials_judge(struct gpucrypt_trials *t, __u64 elapse
 }
 
 /* Counts more bytes of requests. @stalled says that the worker has just been very late. */
-static inline void gpucrypt_trials_report(struct gpucrypt_trials *t, __u32 bytes, __u64 now_ns,
-					  bool stalled)
+static inline void gpucrypt_trials_report(struct gpucrypt_trials *t, struct gpucrypt_turn *turn,
+					  __u32 bytes, __u64 now_ns, bool stalled)
 {
 	const __u64 elapsed_ns = now_ns - t->start_ns, silence_ns = now_ns - t->reported_ns;
 
@@ -253,7 +272,11 @@ static inline void gpucrypt_trials_report(struct gpucrypt_trials *t, __u32 bytes
 		gpucrypt_trials_judge(t, elapsed_ns);
 	else if (elapsed_ns >= (t->reports >= GPUCRYPT_WINDOW_REPORTS ? GPUCRYPT_WINDOW_NS :
 									GPUCRYPT_LONGEST_WINDOW_NS))
-		gpucrypt_trials_close_window(t, elapsed_ns);
+		gpucrypt_trials_close_window(t, turn, elapsed_ns);
+	if (t->trying) {
+		gpucrypt_store(&turn->holder, t);
+		gpucrypt_store(&turn->seen_ns, now_ns);
+	}
 }
 
 #endif /* GPUCRYPT_TRIALS_H */

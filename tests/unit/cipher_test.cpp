@@ -102,7 +102,7 @@ TEST_P(Cipher, WorksThroughTheSmallestRing) {
 TEST_P(Cipher, MatchesTheReferencesOnEveryRingAtOnce) {
     const char* wanted = ::secure_getenv("GPUCRYPT_SOAK_GB");
     const u64 goal = wanted != nullptr ? std::stoull(wanted) * 1'000'000'000 : 0;
-    const u32 rings = on_gpu() ? most_useful_rings : 3;
+    const u32 rings = on_gpu() ? 16 : 3;
     Loopback loopback(*engine, {rings, 1024, GPUCRYPT_MAX_KEY_SLOTS, 0});
     std::atomic<u64> seed = 100;
     std::atomic<u64> bytes = 0;

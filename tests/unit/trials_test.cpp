@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
 
 #include "ctr_xts_kernels/block.h"
@@ -41,7 +42,7 @@ protected:
             now += ns;
             bytes += step;
             offloaded_ns += offloading ? ns : 0;
-            gpucrypt_trials_report(&trials, step, static_cast<u64>(now),
+            gpucrypt_trials_report(&trials, &turn, step, static_cast<u64>(now),
                                    offloading && ns > 20 * millisecond);
         }
         offloaded_share = offloaded_ns / (now - start);
@@ -49,6 +50,7 @@ protected:
     }
 
     gpucrypt_trials trials{};
+    gpucrypt_turn turn{};
     double now = 1e9;
     double offloaded_share = 0;
     std::mt19937 random{1};
@@ -121,10 +123,34 @@ TEST_F(Trials, KeepALateWorkerThatIsStillFaster) {
     run(no_aes, 2000);
     for (int i = 0; i < 100; ++i) {
         now += 15 * millisecond;
-        gpucrypt_trials_report(&trials, 16384, static_cast<u64>(now), true);
+        gpucrypt_trials_report(&trials, &turn, 16384, static_cast<u64>(now), true);
         run(no_aes, 100);
     }
     EXPECT_GT(run(no_aes, 1000), 0.09);
+}
+
+TEST_F(Trials, OffloadOnlyTheLayersOfAStackThatGain) {
+    struct Layer {
+        double cpu_ns_per_byte;
+        gpucrypt_trials trials{};
+    };
+    constexpr double offloaded_ns_per_byte = 0.29;
+    std::array<Layer, 3> layers{{{0.05}, {0.45}, {0.34}}};
+    const auto speed_over = [&](double ms) {
+        constexpr u32 step = 65536;
+        double bytes = 0;
+        for (const double end = now + ms * millisecond; now < end; bytes += step) {
+            for (Layer& layer : layers) {
+                now += step * (layer.trials.path == GPUCRYPT_PATH_WORKER ? offloaded_ns_per_byte
+                                                                         : layer.cpu_ns_per_byte);
+                layer.trials.costs = {static_cast<u32>(14 * step * layer.cpu_ns_per_byte), 60000};
+                gpucrypt_trials_report(&layer.trials, &turn, step, static_cast<u64>(now), false);
+            }
+        }
+        return bytes / (ms * millisecond);
+    };
+    speed_over(500);
+    EXPECT_GT(speed_over(5000), 0.98 / (0.05 + 2 * offloaded_ns_per_byte));
 }
 
 TEST_F(Trials, RememberTheirVerdictOverAPause) {
