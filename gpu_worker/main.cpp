@@ -145,6 +145,6 @@ Action declare(CLI::App& app, Options& options) {
 
 int main(int argc, char** argv) {
     gpucrypt::Options options;
-    return gpucrypt::run_program("gpucryptd", "Does the kernel's AES on a GPU.", argc, argv,
+    return gpucrypt::run_program("gpucryptd", "Runs the kernel's ciphers on a GPU.", argc, argv,
                                  [&](CLI::App& app) { return gpucrypt::declare(app, options); });
 }

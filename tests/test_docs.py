@@ -22,7 +22,7 @@ def test_every_counter_and_parameter_is_in_the_reference():
     module = REPO / "crypto_provider"
     names = re.findall(r'\] = "(\w+)"', (module / "core/stats.c").read_text())
     sources = "".join(file.read_text() for file in module.rglob("*.c"))
-    names += re.findall(r"module_param\w*\((\w+)", sources)
+    names += re.findall(r"^(?:module_param\w*|PRIORITY_PARAM)\((\w+)", sources, re.M)
     reference = (REPO / "docs/reference.md").read_text()
     assert len(names) > 30
     assert [name for name in names if f"`{name}`" not in reference] == []

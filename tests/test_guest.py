@@ -39,7 +39,7 @@ PLAN = [
     ("no_aes", "emulated", ["6.12"]),
     ("drivers", "cuda", ["6.1", "6.12"]),
     ("volumes", "cuda", ["6.1", "6.12"]),
-    ("ciphers", "cuda", ["6.12", DEBUG]),
+    ("ciphers", "cuda", ["6.12"]),
     ("host_device", "cuda", ["6.12"]),
     ("host_faults", "cuda", ["6.12"]),
     ("no_aes", "cuda", ["6.12"]),
@@ -59,7 +59,8 @@ OPTIONS = {
 def cases():
     for suite, engine, quick in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
-        more = [] if engine == "cuda" else ["6.12"] if suite == "release" else FULL_KERNELS
+        more = ["6.12"] if suite == "release" else FULL_KERNELS
+        more = [] if engine == "cuda" and suite != "ciphers" else more
         for kernel in dict.fromkeys(quick + more):
             for name in re.findall(r"^test_(\w+)\(\)", script, re.MULTILINE):
                 yield pytest.param(

@@ -11,6 +11,7 @@
  * rescuer thread. Nothing can be allocated in the request path, so a few spare
  * queues are kept ready, and a job that finds none stays on the CPU.
  */
+#include <linux/prefetch.h>
 #include <linux/slab.h>
 
 #include "callbacks.h"
@@ -66,6 +67,19 @@ static void call_back(struct gpucrypt_job *job)
 	}
 }
 
+/*
+ * A job lies inside its owner's request, which the callback reads, and often frees for
+ * this CPU to use again. Another CPU may have had those lines.
+ */
+static void prefetch_request(const struct gpucrypt_job *job)
+{
+	const int before = 192, after = 512;
+	int at;
+
+	for (at = -before; at < after; at += L1_CACHE_BYTES)
+		prefetchw((const char *)job + at);
+}
+
 static void call_back_list(struct work_struct *work)
 {
 	struct finished_list *list = container_of(work, struct finished_list, work);
@@ -74,6 +88,8 @@ static void call_back_list(struct work_struct *work)
 
 	gpucrypt_stat_inc(GPUCRYPT_STAT_CALLBACK_BATCHES);
 	llist_for_each_entry_safe(job, next, first, finished) {
+		if (job->finished.next)
+			prefetch_request(next);
 		call_back(job);
 		cond_resched();
 	}
