@@ -97,6 +97,8 @@ def test_bench_gives_every_ratio_on_a_gpu(run, has_gpu):
     assert set(report["ratios"]) == set(
         """ring_over_link ring512_over_link copied_over_link latency_over_floor cbc_cpu_saving
         xts_cpu_saving resident_xts_gbps resident_ctr128_gbps auto_over_cpu auto_over_best
+        serpent_over_link twofish_over_link camellia_over_link sm4_over_link
+        resident_serpent_gbps resident_twofish_gbps resident_camellia_gbps resident_sm4_gbps
         """.split()
     )
 

@@ -11,9 +11,9 @@ from .points import AUTO_TARGETS, RATIOS, Point
 Json = dict[str, Any]
 
 HEADING = (
-    f"{'':59}{'GB/s':^28}{'over stock':^14}{'offloaded':^12}{'CPU s/GB':^14}{'trip, us':^14}\n"
+    f"{'':59}{'GB/s':^28}{'over stock':^14}{'offloaded':^12}{'CPU s/GB':^14}{'trip, us':^18}\n"
     f"{'point':59}  stock   auto always   null   auto always  auto alwys  stock always"
-    "  stock always"
+    "    stock   always"
 )
 
 
@@ -46,7 +46,7 @@ def as_line(row: Json) -> str:
     text += "".join(f"{_over(row, path, STOCK):7.2f}" for path in (AUTO, ALWAYS))
     text += "".join(f"{paths[path]['offloaded_share']:6.0%}" for path in (AUTO, ALWAYS))
     text += "".join(f"{paths[path]['cpu_seconds_per_gb']:7.2f}" for path in (STOCK, ALWAYS))
-    return text + "".join(f"{paths[path]['round_trip_us']:7.1f}" for path in (STOCK, ALWAYS))
+    return text + "".join(f"{paths[path]['round_trip_us']:9.1f}" for path in (STOCK, ALWAYS))
 
 
 def as_profile(row: Json) -> str:
