@@ -28,7 +28,8 @@ TEST(Explanation, FollowsTheCommonestReasonWhileAWorkerServed) {
     Snapshot snapshot = example();
     EXPECT_THAT(explain(snapshot), HasSubstr("Most work goes to a worker"));
     snapshot.counters["cpu_cheaper"] = 1000;
-    EXPECT_THAT(explain(snapshot), HasSubstr("stays on the CPU, because the CPU's cipher costs less"));
+    EXPECT_THAT(explain(snapshot),
+                HasSubstr("stays on the CPU, because the CPU's cipher costs less"));
     snapshot.serving = 0;
     EXPECT_THAT(explain(snapshot), HasSubstr("no worker is serving"));
     snapshot.offload = "never";

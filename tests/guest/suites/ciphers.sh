@@ -18,6 +18,7 @@ compare_each() {
 }
 
 # open_cascade OPTION...: AES-Twofish-Serpent, as VeraCrypt stacks it, with VOLUME on top.
+# shellcheck disable=SC2120
 open_cascade() {
 	local options=(--sector-size 512 "$@")
 	NAME=bottom open_volume "${options[@]}"
