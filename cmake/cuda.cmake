@@ -22,9 +22,22 @@ if(CMAKE_MATCH_1 VERSION_LESS 12.4)
     "no GPU support instead, run make with CMAKE_OPTIONS=-DGPUCRYPT_CUDA=OFF.")
 endif()
 
-set(GPUCRYPT_ARCHITECTURES "" CACHE STRING "Such as 90; empty for Turing and every later GPU")
+set(GPUCRYPT_ARCHITECTURES "" CACHE STRING
+    "Such as 90, or all for Turing and every later GPU; empty for the GPUs of this machine")
 set(architectures ${GPUCRYPT_ARCHITECTURES})
 if(NOT architectures)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE present ERROR_QUIET)
+  string(REPLACE "." "" present "${present}")
+  string(REPLACE "\n" ";" architectures "${present}")
+  # Leaves out error messages, and GPUs before Turing.
+  list(FILTER architectures INCLUDE REGEX "^(75|[89][0-9]|[0-9][0-9][0-9])$")
+  list(REMOVE_DUPLICATES architectures)
+  list(SORT architectures COMPARE NATURAL)
+  if(NOT architectures)
+    set(architectures 90)
+  endif()
+elseif(architectures STREQUAL all)
   # Code for the first of a major version runs on all of that version.
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
   string(REGEX MATCHALL "[0-9]+" known "${known}")
@@ -32,6 +45,7 @@ if(NOT architectures)
   list(SORT known COMPARE NATURAL)
   set(architectures ${known})
 endif()
+message(STATUS "Building for compute capability ${architectures}")
 # The newest gets PTX as well, for GPUs that the toolkit does not know.
 list(POP_BACK architectures newest)
 list(TRANSFORM architectures APPEND -real)

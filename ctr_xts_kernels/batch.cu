@@ -40,7 +40,7 @@ __device__ __forceinline__ void run_chains(BatchMemory<Policy>& memory, u32 warp
 }
 
 template <class Policy>
-__global__ void __launch_bounds__(threads_per_block<Policy>, 1) batch_kernel(BatchPlan plan) {
+__device__ __forceinline__ void run_block(const BatchPlan& plan) {
     extern __shared__ Block shared[];
     auto& memory = *reinterpret_cast<BatchMemory<Policy>*>(shared);
     memory.ciphers.fill(threadIdx.x, blockDim.x);
@@ -66,6 +66,13 @@ __global__ void __launch_bounds__(threads_per_block<Policy>, 1) batch_kernel(Bat
         memory.ciphers.template crypt<WarpTeam>(schedule, first, placed.tile);
     }
     erase<Policy>(memory.secrets);
+}
+
+template <class Policy>
+__global__ void __launch_bounds__(threads_per_block<Policy>, 1) batch_kernel(BatchPlan plan) {
+    if constexpr (is_compiled<Policy>) {
+        run_block<Policy>(plan);
+    }
 }
 
 template <class Policy>

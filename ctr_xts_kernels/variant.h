@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Each kernel is built for both policies. The device's shared memory decides between them.
+// Each kernel has a variant for each policy. The device's shared memory decides between them.
 #pragma once
+
+#include <type_traits>
 
 #include "ctr_xts_kernels/cuda_support.h"
 
@@ -8,6 +10,21 @@ namespace gpucrypt {
 
 /// What Turing has.
 inline constexpr std::size_t least_shared_memory = 65536;
+
+/// Whether GPUs of this compute capability, such as 90, have the wide policy's shared memory.
+/// For the others, the wide variant is compiled with an empty body.
+#define GPUCRYPT_HAS_WIDE(capability) ((capability) >= 90 && (capability) / 10 != 12)
+
+struct CompactPolicy;
+
+#ifdef __CUDA_ARCH__
+template <class Policy>
+inline constexpr bool is_compiled =
+    GPUCRYPT_HAS_WIDE(__CUDA_ARCH__ / 10) || std::is_same_v<Policy, CompactPolicy>;
+#else
+template <class Policy>
+inline constexpr bool is_compiled = true;
+#endif
 
 template <class Argument>
 struct Variant {
@@ -19,12 +36,18 @@ struct Variant {
 /// Loads the wide variant on the current device if it fits there, and else the compact one.
 template <class Argument>
 Variant<Argument> choose(Variant<Argument> wide, Variant<Argument> compact, bool force_compact) {
-    const bool fits = wide.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    // The driver may be running code for an older generation than the device's.
+    cudaFuncAttributes loaded{};
+    cuda::check(cudaFuncGetAttributes(&loaded, reinterpret_cast<const void*>(wide.kernel)),
+                "load its kernel (it needs a Turing GPU or a later one, and a build whose "
+                "GPUCRYPT_ARCHITECTURES covers that GPU)");
+    const bool fits = GPUCRYPT_HAS_WIDE(loaded.ptxVersion) &&
+                      wide.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     const Variant<Argument> chosen = fits && !force_compact ? wide : compact;
     cuda::check(cudaFuncSetAttribute(reinterpret_cast<const void*>(chosen.kernel),
                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
                                      static_cast<int>(chosen.shared_bytes)),
-                "load its kernel (it needs a Turing GPU or a later one)");
+                "reserve shared memory for its kernel");
     return chosen;
 }
 

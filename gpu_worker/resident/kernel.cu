@@ -41,8 +41,7 @@ __device__ __forceinline__ void play(Role role, u32 nap_ns) {
 }
 
 template <class Policy>
-__global__ void __launch_bounds__(threads_per_block<Policy>, 1)
-    resident_kernel(const __grid_constant__ Launch launch) {
+__device__ __forceinline__ void run_block(const Launch& launch) {
     using Ciphers = typename Policy::Ciphers;
     extern __shared__ Block shared[];
     auto& memory = *reinterpret_cast<BlockMemory<Policy>*>(shared);
@@ -75,6 +74,14 @@ __global__ void __launch_bounds__(threads_per_block<Policy>, 1)
     erase<Policy>(memory.secrets);
     if (threadIdx.x == 0) {
         launch.progress[ring.index] = queues.counters.progress;
+    }
+}
+
+template <class Policy>
+__global__ void __launch_bounds__(threads_per_block<Policy>, 1)
+    resident_kernel(const __grid_constant__ Launch launch) {
+    if constexpr (is_compiled<Policy>) {
+        run_block<Policy>(launch);
     }
 }
 
