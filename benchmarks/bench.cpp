@@ -13,23 +13,13 @@
 namespace gpucrypt::bench {
 namespace {
 
-constexpr u32 most_default_threads = 14;
 constexpr int exit_interrupted = 130;
 
 u32 cpu_count() { return usable_cpus().size(); }
 
-std::string cpu_name() {
-    for (const std::string& line : split(read_text("/proc/cpuinfo").value_or(""), '\n')) {
-        if (line.starts_with("model name")) {
-            return line.substr(line.find(':') + 2);
-        }
-    }
-    return "unknown";
-}
-
 Options settle(Options options) {
     if (options.threads == 0) {
-        options.threads = std::clamp(cpu_count(), 3U, most_default_threads + 2) - 2;
+        options.threads = default_threads();
     }
     const u64 memory_mib = static_cast<u64>(::get_phys_pages()) * ::getpagesize() >> 20;
     if (u64{4} * options.working_set_mib > memory_mib) {
@@ -77,6 +67,20 @@ void measure_cipher(const OpenSsl& openssl, Report& report) {
 }
 
 }  // namespace
+
+std::string cpu_name() {
+    for (const std::string& line : split(read_text("/proc/cpuinfo").value_or(""), '\n')) {
+        if (line.starts_with("model name")) {
+            return line.substr(line.find(':') + 2);
+        }
+    }
+    return "unknown";
+}
+
+u32 default_threads() {
+    constexpr u32 most = 14;
+    return std::clamp(cpu_count(), 3U, most + 2) - 2;
+}
 
 int run(const EngineOptions& engine_options, const Options& given) {
     const Options options = settle(given);

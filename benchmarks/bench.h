@@ -21,6 +21,11 @@ struct Options {
     std::vector<std::string> sections = section_names;
 };
 
+std::string cpu_name();
+
+/// Two CPUs are left for the worker and the rest of the machine.
+u32 default_threads();
+
 /// Prints progress to standard error, and the report to standard output. Returns an exit status.
 int run(const EngineOptions& engine, const Options& options);
 

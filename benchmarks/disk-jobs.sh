@@ -1,18 +1,26 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# The measuring half of benchmarks/disk: disk-jobs.sh SECONDS MIB [guest]
+# The measuring half of benchmarks/disk: disk-jobs.sh SECONDS MIB CIPHER [guest]
 # Prints "result STACK PATH PATTERN KIB KIB_PER_S OFFLOADED CPU" for each fio run.
 set -euo pipefail
-seconds=$1 mebibytes=$2
+seconds=$1 mebibytes=$2 cipher=$3
 parameter=/sys/module/gpucrypt/parameters/offload
 stats=/sys/class/misc/gpucrypt/stats
 
-if [[ ${3-} == guest ]]; then
+if [[ ${4-} == guest ]]; then
 	modprobe gpucrypt
 	gpucrypt-guest &
 fi
 gpucrypt wait --timeout 20
 gpucrypt status | sed -n 's/.*serving, \(.*\), pid.*/worker \1/p'
+
+stock=$(gpucrypt status --json | sed -n "s/.*\"best_other\": \"\(xts.*[-(]$cipher[-)].*\)\".*/\1/p")
+if [[ ! $stock ]]; then
+	echo "this kernel has no $cipher" >&2
+	exit 1
+fi
+key_bytes=64
+[[ $cipher != sm4 ]] || key_bytes=32
 
 undo=()
 clean_up() {
@@ -54,14 +62,13 @@ measure() {
 	done
 }
 
-stock=$(gpucrypt status --json | sed -n 's/.*"best_other": "\(xts.*\)".*/\1/p')
 volume=${work##*/}
 undo+=("dmsetup remove --retry $volume 2>/dev/null")
 for path in stock auto always; do
-	driver=gpu-xts-aes
+	driver=gpu-xts-$cipher
 	if [[ $path == stock ]]; then driver=$stock; else echo $path >$parameter; fi
 	dmsetup create "$volume" --table "0 $((mebibytes * 2048)) crypt capi:$driver-plain64 \
-		$(od -An -tx1 -N64 /dev/urandom | tr -d ' \n') 0 $disk 0 1 sector_size:4096"
+		$(od -An -tx1 -N$key_bytes /dev/urandom | tr -d ' \n') 0 $disk 0 1 sector_size:4096"
 	measure dm-crypt $path --filename="/dev/mapper/$volume" --direct=1 --ioengine=libaio \
 		--iodepth=64
 	dmsetup remove --retry "$volume"

@@ -51,7 +51,9 @@ struct Series {
     double cpu_seconds = 0;
 };
 
-struct Interrupted : std::exception {};
+struct Interrupted : std::runtime_error {
+    Interrupted() : runtime_error("interrupted") {}
+};
 
 class LoadGenerator {
 public:

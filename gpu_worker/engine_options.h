@@ -10,7 +10,7 @@ namespace gpucrypt {
 
 inline void add_engine_options(CLI::App& app, EngineOptions& options) {
     app.add_option("--engine", options.name, "cuda (default), or emulated for tests")
-        ->check(CLI::IsMember({"cuda", "emulated"}));
+        ->transform(CLI::IsMember({"cuda", "emulated"}, CLI::ignore_case, CLI::ignore_space));
     app.add_option("--gpu", options.gpu, "Which GPU, as nvidia-smi numbers them (default 0)")
         ->check(CLI::Range(0, 1023));
 }

@@ -2,6 +2,7 @@
 // /dev/gpucrypt, from the worker's side.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -49,6 +50,12 @@ public:
 
     /// Runs the module's own checks on every serving worker, and returns their number.
     int selftest();
+
+    /// Returns the transforms that wrote to `buffer` during `act`, the last to do so last.
+    std::vector<u32> watch(std::span<u8> buffer, const std::function<void()>& act);
+
+    /// False if the transform has been freed, or serves another volume.
+    bool name(const gpucrypt_naming& naming);
 
 private:
     UniqueFd device_;

@@ -7,7 +7,8 @@ set(GPUCRYPT_MODPROBE_DIR lib/modprobe.d CACHE STRING "Where modprobe's settings
 
 install(TARGETS gpucrypt COMPONENT programs)
 install(TARGETS gpucryptd gpucrypt-guest DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT programs)
-install(FILES man/gpucrypt.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT programs)
+install(FILES man/gpucrypt.1 man/gpucrypt-disk-bench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
+        COMPONENT programs)
 install(FILES man/gpucryptd.8 man/gpucrypt-guest.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8
         COMPONENT programs)
 foreach(program gpucrypt gpucryptd)
@@ -24,17 +25,29 @@ file(CREATE_LINK ../gpucrypt-sleep.service ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-
      SYMBOLIC)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-sleep.service
         DESTINATION ${GPUCRYPT_UNIT_DIR}/sleep.target.wants COMPONENT programs)
-install(FILES boot/70-gpucrypt-guest.rules DESTINATION ${GPUCRYPT_UDEV_DIR} COMPONENT programs)
-# The units read /etc whatever the prefix. Options that are there already stay.
-install(CODE "
-  if(NOT EXISTS \"\$ENV{DESTDIR}/etc/gpucrypt/gpucryptd.conf\")
-    file(INSTALL \"${CMAKE_CURRENT_SOURCE_DIR}/gpucryptd.conf\" DESTINATION /etc/gpucrypt)
-  endif()" COMPONENT programs)
+configure_file(boot/70-gpucrypt-volumes.rules.in 70-gpucrypt-volumes.rules @ONLY)
+install(FILES boot/70-gpucrypt-guest.rules ${CMAKE_CURRENT_BINARY_DIR}/70-gpucrypt-volumes.rules
+        DESTINATION ${GPUCRYPT_UDEV_DIR} COMPONENT programs)
+# These are read from /etc whatever the prefix. Files that are there already stay.
+foreach(file gpucryptd.conf volumes.conf)
+  install(CODE "
+    if(NOT EXISTS \"\$ENV{DESTDIR}/etc/gpucrypt/${file}\")
+      file(INSTALL \"${CMAKE_CURRENT_SOURCE_DIR}/${file}\" DESTINATION /etc/gpucrypt)
+    endif()" COMPONENT programs)
+endforeach()
+
+install(PROGRAMS ../benchmarks/disk ../benchmarks/disk-jobs.sh ../benchmarks/plots.py
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/gpucrypt COMPONENT programs)
+file(RELATIVE_PATH disk ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/gpucrypt/disk)
+file(CREATE_LINK ${disk} ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-disk-bench SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-disk-bench DESTINATION ${CMAKE_INSTALL_BINDIR}
+        COMPONENT programs)
 
 set(source_dir src/gpucrypt-${PROJECT_VERSION})
 configure_file(dkms.conf.in dkms.conf @ONLY)
 install(FILES ../Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${source_dir}
         COMPONENT module)
+install(FILES dkms.mk RENAME Makefile DESTINATION ${source_dir} COMPONENT module)
 install(DIRECTORY ../crypto_provider DESTINATION ${source_dir} COMPONENT module
         FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild PATTERN *.mod.c EXCLUDE)
 install(FILES boot/modprobe.conf RENAME gpucrypt.conf DESTINATION ${GPUCRYPT_MODPROBE_DIR}

@@ -30,6 +30,7 @@ PLAN = [
     ("full_queue", None, ["6.1.0-50"]),
     ("low_memory", None, ["6.1"]),
     ("operations", None, ["6.12"]),
+    ("per_volume", None, ["6.12"]),
     ("advice", None, ["6.12"]),
     ("offers", None, ["6.12"]),
     ("release", "emulated", []),

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from conftest import BIN, REPO, files_held
 
-QUICK_BENCH = ["--seconds=0.002", "--repeats=1", "--working-set=16", "--threads=1"]
+QUICK_BENCH = ["--seconds=2ms", "--repeats=1", "--working-set=16M", "--threads=1"]
 
 
 def assert_refused(result, status, words):
@@ -30,7 +30,11 @@ def assert_refused(result, status, words):
     [
         ("gpucrypt", 2, "--help"),
         ("gpucrypt status --json --prometheus", 2, "excludes"),
-        ("gpucrypt wait --timeout nan", 2, "seconds"),
+        ("gpucrypt stauts", 2, "did you mean 'status'?"),
+        ("gpucrypt help nothing", 2, "no such command"),
+        ("gpucrypt set data sometimes", 2, "never"),
+        ("gpucrypt top --interval 1parsec", 2, "parsec"),
+        ("gpucrypt wait --timeout nan", 2, "--timeout"),
         ("gpucrypt top --interval 0", 2, "seconds"),
         ("gpucrypt doctor /no/such/header", 2, "does not exist"),
         ("gpucrypt bench --only everything", 2, "cipher"),
@@ -56,6 +60,27 @@ def test_a_missing_module_is_named(run, command):
     assert_refused(run(*command.split()), 1, "modprobe gpucrypt")
 
 
+@pytest.mark.skipif(Path("/sys/module/gpucrypt").exists(), reason="the module is loaded")
+def test_the_metrics_say_that_the_module_is_missing(run):
+    metrics = run("gpucrypt", "status", "--prometheus", check=True).stdout
+    assert metrics.endswith("\ngpucrypt_up 0\n")
+
+
+def test_help_is_a_command_too(run):
+    for words in ([], ["top"]):
+        asked = run("gpucrypt", "help", *words, check=True).stdout
+        assert asked.strip() == run("gpucrypt", *words, "--help").stdout.strip()
+
+
+def test_advice_covers_every_cipher_and_labels_the_emulated_engine(run):
+    advice = json.loads(run("gpucrypt", "advise", "--engine=emulated", "--json", check=True).stdout)
+    assert advice["engine"] == "emulated"
+    kinds = {(row["algorithm"], row["work"], row["sector_bytes"]) for row in advice["ciphers"]}
+    assert len(kinds) == 14
+    assert all(row["stock_gbps"] > 0 and row["offloaded_gbps"] > 0 for row in advice["ciphers"])
+    assert "Nothing will gain here" in run("gpucrypt", "advise", "--gpu=1000", check=True).stdout
+
+
 def test_a_missing_gpu_is_not_replaced_silently(run):
     result = run("gpucrypt", "selftest", "--gpu", "1000")
     assert result.returncode == 1
@@ -68,6 +93,7 @@ def test_bench_checks_results_and_labels_the_emulated_engine(run, tmp_path):
     assert report["hardware"]["engine"] == "emulated"
     assert any("emulated" in warning for warning in report["warnings"])
     assert "ring_over_link" not in report["ratios"]
+    assert (report["settings"]["seconds"], report["settings"]["working_set_mib"]) == (0.002, 16)
     for point in report["points"]:
         assert (point["checked"] > 0) == (point["offloaded_share"] > 0)
         assert point["path"] != "in-arena" or point["offloaded_share"] == 1
@@ -196,6 +222,7 @@ def test_completion_offers_commands_and_options(run):
             _gpucrypt "$1" "${{@: -1}}" "${{@: -2:1}}"; echo "${{COMPREPLY[*]}}" """
         return run("bash", "-c", script, "-", *words).stdout.split()
 
-    assert complete("gpucrypt", "s") == ["selftest", "status"]
+    assert complete("gpucrypt", "s") == ["selftest", "set", "status"]
+    assert complete("gpucrypt", "set", "data", "a") == ["always", "auto"]
     assert complete("gpucrypt", "status", "--j") == ["--json"]
     assert complete("gpucryptd", "--engine", "") == ["cuda", "emulated"]

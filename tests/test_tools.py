@@ -30,6 +30,35 @@ def test_the_runner_fails_on_a_time_out_or_a_warning(run, vm, tmp_path, script, 
     assert result.returncode == status
 
 
+@pytest.fixture
+def promtool(monkeypatch):
+    """Unpacked, since installing its package would start a server."""
+    monkeypatch.syspath_prepend(REPO / "tools/vm")
+    from vmkit import common, debian
+
+    folder = common.CACHE / "promtool"
+    common.cached(folder, "prometheus", lambda _: debian.unpack(["prometheus"], folder))
+    return folder / "usr/bin/promtool"
+
+
+def test_the_metrics_pass_promtool(run, vm, promtool, tmp_path):
+    (tmp_path / "script").write_text(
+        """set -e
+        modprobe gpucrypt offload=always
+        gpucryptd --engine emulated 2>/dev/null &
+        gpucrypt wait
+        cryptsetup open --type plain --key-file /dev/urandom /dev/vda 'a "name"'
+        gpucrypt status --prometheus >metrics"""
+    )
+    result = run(*vm("6.12"), "--share", tmp_path, tmp_path / "script", timeout=1200)
+    assert result.returncode == 0, result.stdout + result.stderr
+    metrics = (tmp_path / "metrics").read_text()
+    assert r'gpucrypt_volume_bytes_total{volume="a \"name\"",path="cpu"}' in metrics
+    assert "newer module" not in metrics
+    result = run(promtool, "check", "metrics", input=metrics)
+    assert result.returncode == 0, result.stderr
+
+
 @pytest.mark.full
 def test_the_disk_benchmark_labels_a_guest_and_compares_paths(run, tmp_path):
     options = ["--vm=emulated", "--seconds=1", "--size=16", f"--plot={tmp_path}/plot.svg"]

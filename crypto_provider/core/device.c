@@ -3,16 +3,22 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/poll.h>
+#include <linux/proc_fs.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "clients.h"
 #include "costs.h"
 #include "device.h"
 #include "lifecycle.h"
 #include "probe.h"
 #include "standby.h"
 #include "status.h"
+#include "watch.h"
 #include "workers.h"
+
+/* A table of any length, which a sysfs file cannot hold. */
+#define CLIENTS_FILE "driver/" KBUILD_MODNAME
 
 struct session {
 	struct mutex lock;	/* for all but the wait queue */
@@ -20,6 +26,7 @@ struct session {
 	fl_owner_t owner;	/* the descriptor table of the process that attached */
 	enum gpucrypt_end end;	/* once the attachment is closed */
 	bool standby;
+	struct gpucrypt_watch *watch;
 	wait_queue_head_t readers;
 };
 
@@ -75,6 +82,8 @@ static int device_release(struct inode *inode, struct file *file)
 
 	close_attachment(session, false);
 	set_standby(session, false);
+	if (session->watch)
+		gpucrypt_watch_end(session->watch, NULL);
 	kfree(session);
 	return 0;
 }
@@ -193,6 +202,40 @@ static int report_usage(struct session *session, struct gpucrypt_usage __user *u
 	return copy_to_user(user, &usage, sizeof(usage)) ? -EFAULT : 0;
 }
 
+static int start_watch(struct session *session, u64 __user *user)
+{
+	struct gpucrypt_watch *watch = ERR_PTR(-EBUSY);
+	u64 address;
+
+	if (get_user(address, user))
+		return -EFAULT;
+	mutex_lock(&session->lock);
+	if (!session->watch)
+		watch = gpucrypt_watch_start(address);
+	if (!IS_ERR(watch))
+		session->watch = watch;
+	mutex_unlock(&session->lock);
+	return PTR_ERR_OR_ZERO(watch);
+}
+
+static int end_watch(struct session *session, struct gpucrypt_seen __user *user)
+{
+	struct gpucrypt_watch *watch = NULL;
+
+	mutex_lock(&session->lock);
+	swap(watch, session->watch);
+	mutex_unlock(&session->lock);
+	return watch ? gpucrypt_watch_end(watch, user) : -ENOTCONN;
+}
+
+static int name_client(struct gpucrypt_naming __user *user)
+{
+	struct gpucrypt_naming naming;
+
+	return copy_from_user(&naming, user, sizeof(naming)) ? -EFAULT :
+							       gpucrypt_clients_name(&naming);
+}
+
 static int selftest(void)
 {
 	int passed = 0, err = 0;
@@ -232,6 +275,12 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return stand_by(file->private_data);
 	if (command == GPUCRYPT_IOC_USAGE)
 		return report_usage(file->private_data, (void __user *)argument);
+	if (command == GPUCRYPT_IOC_WATCH)
+		return start_watch(file->private_data, (void __user *)argument);
+	if (command == GPUCRYPT_IOC_SEEN)
+		return end_watch(file->private_data, (void __user *)argument);
+	if (command == GPUCRYPT_IOC_NAME)
+		return name_client((void __user *)argument);
 	return -ENOTTY;
 }
 
@@ -258,13 +307,22 @@ static struct miscdevice device = {
 
 int gpucrypt_device_register(void)
 {
+	int err;
+
 	groups[0] = &gpucrypt_status_group;
 	groups[1] = gpucrypt_stats_group();
 	groups[2] = gpucrypt_costs_group();
-	return misc_register(&device);
+	/* Before the device, whose arrival has udev run `gpucrypt apply`. */
+	if (!proc_create_single(CLIENTS_FILE, 0444, NULL, gpucrypt_clients_show))
+		return -ENOMEM;
+	err = misc_register(&device);
+	if (err)
+		remove_proc_entry(CLIENTS_FILE, NULL);
+	return err;
 }
 
 void gpucrypt_device_unregister(void)
 {
 	misc_deregister(&device);
+	remove_proc_entry(CLIENTS_FILE, NULL);
 }

@@ -82,7 +82,7 @@ static enum gpucrypt_stat try_offload(struct gpucrypt_job *job, bool *timed)
 	struct gpucrypt_queue *queue = gpucrypt_workers_route(job->op);
 	unsigned int length = job->transfer.length;
 	const struct gpucrypt_kind *kind = &gpucrypt_kinds[job->op][gpucrypt_size_class(length)];
-	bool automatic = READ_ONCE(gpucrypt_params.offload) == GPUCRYPT_OFFLOAD_AUTO;
+	bool automatic = gpucrypt_dispatch_is_auto(job->client);
 
 	if (!queue)
 		return GPUCRYPT_CPU_NO_WORKER;

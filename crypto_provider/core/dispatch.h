@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The choice between a worker and the CPU. A front end asks the two inline
- * functions first. They need no job, so a request that stays costs next to nothing.
+ * The choice between a worker and the CPU. A front end asks _possible() and
+ * _wanted() first. They need no job, so a request that stays costs next to nothing.
  * Each function returns GPUCRYPT_STAT_OFFLOADED, or the reason to use the CPU.
  */
 #ifndef GPUCRYPT_DISPATCH_H
@@ -34,23 +34,40 @@ void gpucrypt_dispatch_report(enum gpucrypt_op op, unsigned int length, u32 *unr
 enum gpucrypt_stat gpucrypt_dispatch(struct gpucrypt_job *job, bool *timed);
 void gpucrypt_dispatch_timed(enum gpucrypt_op op, unsigned int length, u64 ns);
 
-static inline enum gpucrypt_stat gpucrypt_dispatch_possible(enum gpucrypt_op op, unsigned int length)
+/* Whether the policy decides, for a client that may be offloaded. */
+static inline bool gpucrypt_dispatch_is_auto(const struct gpucrypt_client *client)
 {
+	enum gpucrypt_offload own = READ_ONCE(client->offload);
+
+	return (own < GPUCRYPT_OFFLOAD_DEFAULT ? own : READ_ONCE(gpucrypt_params.offload)) ==
+	       GPUCRYPT_OFFLOAD_AUTO;
+}
+
+static inline enum gpucrypt_stat gpucrypt_dispatch_possible(const struct gpucrypt_client *client,
+							    enum gpucrypt_op op, unsigned int length)
+{
+	enum gpucrypt_offload own = READ_ONCE(client->offload);
+
 	if (READ_ONCE(gpucrypt_params.offload) == GPUCRYPT_OFFLOAD_NEVER)
 		return GPUCRYPT_CPU_DISABLED;
+	if (own == GPUCRYPT_OFFLOAD_NEVER)
+		return GPUCRYPT_CPU_VOLUME_NEVER;
+	if (READ_ONCE(gpucrypt_params.hold) && own == GPUCRYPT_OFFLOAD_UNSET)
+		return GPUCRYPT_CPU_HELD;
 	if (!gpucrypt_workers_serve(op))
 		return GPUCRYPT_CPU_NO_WORKER;
 	return length > GPUCRYPT_MAX_REQUEST ? GPUCRYPT_CPU_TOO_LONG : GPUCRYPT_STAT_OFFLOADED;
 }
 
 /* Counts a request that could be offloaded. A race with an interrupt costs only a little accuracy. */
-static inline enum gpucrypt_stat gpucrypt_dispatch_wanted(enum gpucrypt_op op, unsigned int length)
+static inline enum gpucrypt_stat gpucrypt_dispatch_wanted(const struct gpucrypt_client *client,
+							  enum gpucrypt_op op, unsigned int length)
 {
 	unsigned int class = gpucrypt_size_class(length);
 	struct gpucrypt_kind *kind = &gpucrypt_kinds[op][class];
 	u32 *unreported, bytes;
 
-	if (READ_ONCE(gpucrypt_params.offload) != GPUCRYPT_OFFLOAD_AUTO)
+	if (!gpucrypt_dispatch_is_auto(client))
 		return GPUCRYPT_STAT_OFFLOADED;
 	if (length < GPUCRYPT_SECTOR)
 		return GPUCRYPT_CPU_CHEAPER;

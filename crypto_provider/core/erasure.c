@@ -146,6 +146,27 @@ void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_end end
 	memzero_explicit(key, sizeof(*key));
 }
 
+/*
+ * For a key that stays in use, but that no further job will take to a worker. It waits for
+ * the jobs in flight, which the time-out bounds. @key needs only its id and its hints.
+ */
+void gpucrypt_erasure_withdraw(const struct gpucrypt_key *key)
+{
+	unsigned int i;
+
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		struct gpucrypt_attachment *holder = key->slots[i] ? gpucrypt_workers_get(i) : NULL;
+
+		if (!holder)
+			continue;
+		while (!gpucrypt_attachment_ended(holder) &&
+		       gpucrypt_keys_in_use(&holder->keys, key->id, key->slots[i]))
+			usleep_range(MAX_NAP_US / 2, MAX_NAP_US);
+		gpucrypt_attachment_put(holder);
+	}
+	erase_and_wait(key);
+}
+
 void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment)
 {
 	bool occupied = gpucrypt_keys_close(&attachment->keys);

@@ -10,6 +10,7 @@ enum gpucrypt_key_end {
 };
 
 void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_end end);
+void gpucrypt_erasure_withdraw(const struct gpucrypt_key *key);
 void gpucrypt_erasure_work(struct work_struct *work);
 void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment);
 void gpucrypt_erasure_note_stopped(struct gpucrypt_attachment *attachment);

@@ -14,6 +14,7 @@
 #include <linux/workqueue.h>
 
 #include "producer.h"
+#include "stats.h"
 
 #define GPUCRYPT_MAX_WORKERS 16
 
@@ -66,8 +67,16 @@ struct gpucrypt_key {
 
 struct gpucrypt_client {
 	const struct gpucrypt_service *service;
+	struct gpucrypt_stats __percpu *stats;		/* its tally's, or else the module's */
+	enum gpucrypt_offload offload;
 	struct gpucrypt_callback_queue *callbacks;	/* once a callback may sleep */
 	struct gpucrypt_key key;
+
+	/* For clients.c. */
+	u32 id;
+	enum gpucrypt_algorithm algorithm;
+	dev_t volume;
+	struct gpucrypt_tally *tally;			/* once it has a volume */
 };
 
 /* A front end embeds it in its request. */
@@ -117,6 +126,18 @@ static inline void gpucrypt_job_init(struct gpucrypt_job *job, struct gpucrypt_c
 	job->probe = NULL;
 	job->cpu = gpucrypt_cpu_is_shared() ? raw_smp_processor_id() : WORK_CPU_UNBOUND;
 	job->sample = -1;
+}
+
+/* Counts a request under one of the three paths, or under a reason to use the CPU. */
+static inline void gpucrypt_client_count(const struct gpucrypt_client *client,
+					 enum gpucrypt_stat outcome, unsigned int bytes)
+{
+	gpucrypt_stats_count(READ_ONCE(client->stats), outcome, bytes);
+}
+
+static inline void gpucrypt_job_count(const struct gpucrypt_job *job, enum gpucrypt_stat outcome)
+{
+	gpucrypt_client_count(job->client, outcome, job->transfer.length);
 }
 
 static inline struct gpucrypt_job *gpucrypt_job_of(struct gpucrypt_transfer *transfer)

@@ -149,6 +149,14 @@ void gpucrypt_keys_put(struct gpucrypt_keys *keys, struct gpucrypt_key_hold *hol
 		atomic_dec_return_release(&keys->states[slot].users);
 }
 
+bool gpucrypt_keys_in_use(struct gpucrypt_keys *keys, u64 key_id, u16 hint)
+{
+	struct gpucrypt_slot_state *state = hinted(keys, hint);
+
+	/* The jobs' pages are free by then. Pairs with the release in gpucrypt_keys_put(). */
+	return state && atomic_read_acquire(&state->users) && READ_ONCE(state->key_id) == key_id;
+}
+
 /* No job may be using the key. */
 void gpucrypt_keys_erase(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 hint)
 {

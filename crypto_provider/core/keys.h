@@ -38,6 +38,7 @@ int gpucrypt_keys_get(struct gpucrypt_keys *keys, struct gpucrypt_key_hold *hold
 		      const struct gpucrypt_key *key, u16 *hint);
 void gpucrypt_keys_put(struct gpucrypt_keys *keys, struct gpucrypt_key_hold *holds,
 		       unsigned int slot);
+bool gpucrypt_keys_in_use(struct gpucrypt_keys *keys, u64 key_id, u16 hint);
 void gpucrypt_keys_erase(struct gpucrypt_keys *keys, const struct gpucrypt_key *key, u16 hint);
 
 #endif /* GPUCRYPT_KEYS_H */

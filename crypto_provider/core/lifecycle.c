@@ -25,8 +25,6 @@ static void tear_down(struct work_struct *work)
 	enum gpucrypt_end reason = atomic_read(&attachment->end);
 	unsigned int i;
 
-	if (reason == GPUCRYPT_END_TIMEOUT || reason == GPUCRYPT_END_ERASE_TIMEOUT)
-		gpucrypt_stat_inc(GPUCRYPT_STAT_TIMEOUTS);
 	gpucrypt_workers_note_end(reason);
 	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
 		gpucrypt_pump_replay(&attachment->queues[i]);

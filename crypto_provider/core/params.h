@@ -12,9 +12,18 @@ struct gpucrypt_params {
 	unsigned int offload_changes;	/* each has offload=auto start its trials afresh */
 	unsigned int timeout_ms;
 	unsigned int verify_every;
+
+	/* Not parameters, but every request reads them too. */
+	bool hold;			/* clients with no setting stay on the CPU */
+	unsigned int watches;
 };
 
 extern struct gpucrypt_params gpucrypt_params;
+
+struct kernel_param;
+
+int gpucrypt_params_set_number(const char *text, const struct kernel_param *param,
+			       unsigned int least, unsigned int most);
 
 static inline unsigned long gpucrypt_timeout(void)
 {

@@ -31,7 +31,7 @@ static void count_departure(struct turn *turn, const struct gpucrypt_job *job)
 static bool refuse(struct turn *turn, struct gpucrypt_job *job, enum gpucrypt_stat reason)
 {
 	if (!job->probe)
-		gpucrypt_stat_count_cpu(reason, job->transfer.length);
+		gpucrypt_job_count(job, reason);
 	gpucrypt_verify_release(job);
 	count_departure(turn, job);
 	gpucrypt_transfers_add(&turn->refused, &job->transfer);
@@ -64,6 +64,9 @@ static bool describe(void *owner, struct gpucrypt_transfer *transfer,
 	struct gpucrypt_queue *queue = turn->queue;
 	struct gpucrypt_attachment *attachment = queue->attachment;
 
+	/* The setting may have changed since the job was accepted. See withdraw_key(). */
+	if (READ_ONCE(job->client->offload) == GPUCRYPT_OFFLOAD_NEVER)
+		return refuse(turn, job, GPUCRYPT_CPU_VOLUME_NEVER);
 	if (!sample_if_due(queue, job))
 		return refuse(turn, job, GPUCRYPT_CPU_NO_CHECK_BUFFER);
 	if (key->id) {
@@ -122,7 +125,7 @@ static const struct gpucrypt_hooks hooks = {
 static void collect(struct turn *turn)
 {
 	struct gpucrypt_queue *queue = turn->queue;
-	u32 finished = 0, gainful = 0, delivered = 0, bytes = 0;
+	u32 finished = 0, gainful = 0;
 	struct gpucrypt_transfers results = {};
 	struct gpucrypt_transfer *following;
 	struct gpucrypt_job *job;
@@ -145,15 +148,12 @@ static void collect(struct turn *turn)
 		finished += !job->probe;
 		gainful += job->gainful ||
 			   (transfer->flow && gpucrypt_flow_gains(transfer->flow, transfer->length));
-		if (!sampled && !job->probe) {
-			delivered++;
-			bytes += transfer->length;
-		}
+		if (!sampled && !job->probe)
+			gpucrypt_job_count(job, GPUCRYPT_STAT_OFFLOADED);
 		gpucrypt_transfers_add(sampled ? &turn->sampled : &turn->finished, transfer);
 	}
 	WRITE_ONCE(queue->finished, queue->finished + finished);
 	WRITE_ONCE(queue->gainful, queue->gainful + gainful);
-	gpucrypt_stat_count_offloaded(delivered, bytes);
 }
 
 /* Gives back the room of the jobs that have left, and takes the new ones. */

@@ -44,6 +44,6 @@ void gpucrypt_redo(struct gpucrypt_job *job)
 void gpucrypt_redo_lost(struct gpucrypt_job *job)
 {
 	if (!job->probe)
-		gpucrypt_stat_inc(GPUCRYPT_STAT_REPLAYED);
+		gpucrypt_job_count(job, GPUCRYPT_STAT_REPLAYED);
 	gpucrypt_redo(job);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A worker on standby has released its GPU for want of gain. It decides; we supply the facts. */
+#include "clients.h"
 #include "params.h"
 #include "queue.h"
 #include "standby.h"
@@ -33,6 +34,8 @@ struct gpucrypt_usage gpucrypt_standby_usage(const struct gpucrypt_attachment *a
 	};
 	unsigned int i;
 
+	if (usage.offload == GPUCRYPT_OFFLOAD_AUTO && gpucrypt_clients_any_always())
+		usage.offload = GPUCRYPT_OFFLOAD_ALWAYS;
 	for (i = 0; attachment && i < attachment->arena.geometry.ring_count; i++)
 		usage.gainful += READ_ONCE(attachment->queues[i].gainful);
 	return usage;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* /sys/class/misc/gpucrypt/stats/ */
 #include <linux/device.h>
+#include <linux/slab.h>
 
 #include "stats.h"
+#include "workqueues.h"
 
 DEFINE_PER_CPU(struct gpucrypt_stats, gpucrypt_stats);
 
@@ -11,6 +13,9 @@ static const char *const names[GPUCRYPT_STAT_COUNT] = {
 	[GPUCRYPT_STAT_CPU] = "cpu",
 	[GPUCRYPT_STAT_REPLAYED] = "replayed",
 	[GPUCRYPT_CPU_DISABLED] = "cpu_disabled",
+	[GPUCRYPT_CPU_VOLUME_NEVER] = "cpu_volume_never",
+	[GPUCRYPT_CPU_HELD] = "cpu_held",
+	[GPUCRYPT_CPU_WATCHED] = "cpu_watched",
 	[GPUCRYPT_CPU_NO_WORKER] = "cpu_no_worker",
 	[GPUCRYPT_CPU_ORDERED] = "cpu_ordered",
 	[GPUCRYPT_CPU_UNMEASURED] = "cpu_unmeasured",
@@ -40,7 +45,15 @@ static struct device_attribute files[GPUCRYPT_STAT_COUNT];
 static struct attribute *attributes[GPUCRYPT_STAT_COUNT + 1];
 static const struct attribute_group group = { .name = "stats", .attrs = attributes };
 
-u64 gpucrypt_stat_total(enum gpucrypt_stat stat)
+static LIST_HEAD(tallies);
+static DEFINE_MUTEX(tallies_lock);
+
+const char *gpucrypt_stat_name(enum gpucrypt_stat stat)
+{
+	return names[stat];
+}
+
+u64 gpucrypt_stats_sum(struct gpucrypt_stats __percpu *stats, enum gpucrypt_stat stat)
 {
 	int first = stat == GPUCRYPT_STAT_CPU ? GPUCRYPT_CPU_DISABLED : stat;
 	int last = stat == GPUCRYPT_STAT_CPU ? GPUCRYPT_CPU_NO_WORK : stat;
@@ -49,8 +62,65 @@ u64 gpucrypt_stat_total(enum gpucrypt_stat stat)
 
 	for (part = first; part <= last; part++)
 		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(per_cpu_ptr(&gpucrypt_stats, cpu)->values[part]);
+			sum += READ_ONCE(per_cpu_ptr(stats, cpu)->values[part]);
 	return sum;
+}
+
+/* May sleep. */
+u64 gpucrypt_stat_total(enum gpucrypt_stat stat)
+{
+	struct gpucrypt_tally *tally;
+	u64 sum;
+
+	mutex_lock(&tallies_lock);
+	sum = gpucrypt_stats_sum(&gpucrypt_stats, stat);
+	list_for_each_entry(tally, &tallies, link)
+		sum += gpucrypt_stats_sum(tally->stats, stat);
+	mutex_unlock(&tallies_lock);
+	return sum;
+}
+
+/* Its counts move to the module's, so that no total ever falls. */
+static void retire(struct work_struct *work)
+{
+	struct gpucrypt_tally *tally = container_of(work, struct gpucrypt_tally, retire);
+	int stat;
+
+	synchronize_rcu();
+	mutex_lock(&tallies_lock);
+	for (stat = 0; stat < GPUCRYPT_STAT_COUNT; stat++)
+		if (stat != GPUCRYPT_STAT_CPU)
+			this_cpu_add(gpucrypt_stats.values[stat],
+				     gpucrypt_stats_sum(tally->stats, stat));
+	list_del(&tally->link);
+	mutex_unlock(&tallies_lock);
+	free_percpu(tally->stats);
+	kfree(tally);
+}
+
+struct gpucrypt_tally *gpucrypt_tally_new(void)
+{
+	struct gpucrypt_tally *tally = kzalloc(sizeof(*tally), GFP_KERNEL);
+
+	if (!tally)
+		return NULL;
+	tally->stats = alloc_percpu(struct gpucrypt_stats);
+	if (!tally->stats) {
+		kfree(tally);
+		return NULL;
+	}
+	INIT_WORK(&tally->retire, retire);
+	mutex_lock(&tallies_lock);
+	list_add(&tally->link, &tallies);
+	mutex_unlock(&tallies_lock);
+	return tally;
+}
+
+/* From any context. Readers under RCU may still use it. */
+void gpucrypt_tally_retire(struct gpucrypt_tally *tally)
+{
+	if (tally)
+		queue_work(gpucrypt_chore_wq, &tally->retire);
 }
 
 static ssize_t stat_show(struct device *device, struct device_attribute *file, char *text)

@@ -4,6 +4,7 @@
 
 #include <linux/percpu.h>
 #include <linux/sysfs.h>
+#include <linux/workqueue.h>
 
 enum gpucrypt_stat {
 	/* Each request lands in exactly one of these. */
@@ -13,6 +14,9 @@ enum gpucrypt_stat {
 
 	/* Why a request stayed on the CPU. GPUCRYPT_STAT_CPU is their sum. */
 	GPUCRYPT_CPU_DISABLED,
+	GPUCRYPT_CPU_VOLUME_NEVER,
+	GPUCRYPT_CPU_HELD,
+	GPUCRYPT_CPU_WATCHED,
 	GPUCRYPT_CPU_NO_WORKER,
 	GPUCRYPT_CPU_ORDERED,
 	GPUCRYPT_CPU_UNMEASURED,
@@ -29,6 +33,8 @@ enum gpucrypt_stat {
 
 	GPUCRYPT_STAT_OFFLOADED_BYTES,
 	GPUCRYPT_STAT_CPU_BYTES,
+
+	/* These are not counted for each volume. */
 	GPUCRYPT_STAT_FROM_SOFTIRQ,
 	GPUCRYPT_STAT_VERIFIED,
 	GPUCRYPT_STAT_MISMATCHES,
@@ -46,28 +52,33 @@ struct gpucrypt_stats {
 
 DECLARE_PER_CPU(struct gpucrypt_stats, gpucrypt_stats);
 
-static inline void gpucrypt_stat_add(enum gpucrypt_stat stat, u64 amount)
-{
-	this_cpu_add(gpucrypt_stats.values[stat], amount);
-}
+/* A volume's counters. A request is counted there or in the module's, and totals add them up. */
+struct gpucrypt_tally {
+	struct gpucrypt_stats __percpu *stats;
+	struct list_head link;
+	struct work_struct retire;
+};
 
 static inline void gpucrypt_stat_inc(enum gpucrypt_stat stat)
 {
-	gpucrypt_stat_add(stat, 1);
+	this_cpu_inc(gpucrypt_stats.values[stat]);
 }
 
-static inline void gpucrypt_stat_count_offloaded(unsigned int requests, unsigned int bytes)
+static __always_inline void gpucrypt_stats_count(struct gpucrypt_stats __percpu *stats,
+						 enum gpucrypt_stat outcome, unsigned int bytes)
 {
-	gpucrypt_stat_add(GPUCRYPT_STAT_OFFLOADED, requests);
-	gpucrypt_stat_add(GPUCRYPT_STAT_OFFLOADED_BYTES, bytes);
+	this_cpu_inc(stats->values[outcome]);
+	if (outcome == GPUCRYPT_STAT_OFFLOADED)
+		this_cpu_add(stats->values[GPUCRYPT_STAT_OFFLOADED_BYTES], bytes);
+	else if (outcome != GPUCRYPT_STAT_REPLAYED)
+		this_cpu_add(stats->values[GPUCRYPT_STAT_CPU_BYTES], bytes);
 }
 
-static inline void gpucrypt_stat_count_cpu(enum gpucrypt_stat reason, unsigned int bytes)
-{
-	gpucrypt_stat_inc(reason);
-	gpucrypt_stat_add(GPUCRYPT_STAT_CPU_BYTES, bytes);
-}
+struct gpucrypt_tally *gpucrypt_tally_new(void);
+void gpucrypt_tally_retire(struct gpucrypt_tally *tally);
 
+const char *gpucrypt_stat_name(enum gpucrypt_stat stat);
+u64 gpucrypt_stats_sum(struct gpucrypt_stats __percpu *stats, enum gpucrypt_stat stat);
 u64 gpucrypt_stat_total(enum gpucrypt_stat stat);
 const struct attribute_group *gpucrypt_stats_group(void);
 

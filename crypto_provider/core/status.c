@@ -5,6 +5,7 @@
 
 #include "costs.h"
 #include "erasure.h"
+#include "params.h"
 #include "standby.h"
 #include "status.h"
 #include "workers.h"
@@ -104,12 +105,41 @@ static ssize_t quarantine_store(struct device *device, struct device_attribute *
 {
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
-	if (!sysfs_streq(text, "0"))
+	text = skip_spaces(text);
+	if (*text != '0' || *skip_spaces(text + 1))
 		return -EINVAL;
 	gpucrypt_workers_lift_quarantine();
 	return length;
 }
 
+static ssize_t hold_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%d\n", READ_ONCE(gpucrypt_params.hold));
+}
+
+static ssize_t hold_store(struct device *device, struct device_attribute *file, const char *text,
+			  size_t length)
+{
+	bool hold;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (kstrtobool(skip_spaces(text), &hold))
+		return -EINVAL;
+	WRITE_ONCE(gpucrypt_params.hold, hold);
+	return length;
+}
+
+static ssize_t since_timeout_show(struct device *device, struct device_attribute *file, char *text)
+{
+	time64_t when = gpucrypt_workers_last_timeout();
+
+	return when < 0 ? sysfs_emit(text, "never\n") :
+			  sysfs_emit(text, "%lld\n", ktime_get_boottime_seconds() - when);
+}
+
+static DEVICE_ATTR_RW(hold);
+static DEVICE_ATTR_RO(since_timeout);
 static DEVICE_ATTR_RO(protocol);
 static DEVICE_ATTR_RO(serving);
 static DEVICE_ATTR_RO(standby);
@@ -128,6 +158,8 @@ static struct attribute *attributes[] = {
 	&dev_attr_last_end.attr,
 	&dev_attr_erasure_unconfirmed.attr,
 	&dev_attr_quarantine.attr,
+	&dev_attr_hold.attr,
+	&dev_attr_since_timeout.attr,
 	NULL
 };
 

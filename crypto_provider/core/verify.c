@@ -113,9 +113,9 @@ static void compare(struct gpucrypt_job *job)
 	}
 	if (service->agree(job, cpu_half(job), worker_half(job))) {
 		gpucrypt_stat_inc(GPUCRYPT_STAT_VERIFIED);
-		gpucrypt_stat_count_offloaded(1, job->transfer.length);
+		gpucrypt_job_count(job, GPUCRYPT_STAT_OFFLOADED);
 	} else {
-		gpucrypt_stat_inc(GPUCRYPT_STAT_REPLAYED);
+		gpucrypt_job_count(job, GPUCRYPT_STAT_REPLAYED);
 		gpucrypt_workers_distrust(job->attachment_id);
 	}
 	service->copy_out(job, cpu_half(job));

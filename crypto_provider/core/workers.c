@@ -10,6 +10,7 @@ static DEFINE_SPINLOCK(table_lock);
 static struct gpucrypt_attachment __rcu *table[GPUCRYPT_MAX_WORKERS];
 static u64 last_id;
 static enum gpucrypt_end last_end;
+static time64_t last_timeout = -1;
 static bool suspending;
 static bool quarantined;
 
@@ -135,9 +136,19 @@ void gpucrypt_workers_admit(struct gpucrypt_attachment *attachment)
 void gpucrypt_workers_note_end(enum gpucrypt_end reason)
 {
 	spin_lock_bh(&table_lock);
+	if (reason == GPUCRYPT_END_TIMEOUT || reason == GPUCRYPT_END_ERASE_TIMEOUT) {
+		gpucrypt_stat_inc(GPUCRYPT_STAT_TIMEOUTS);
+		WRITE_ONCE(last_timeout, ktime_get_boottime_seconds());
+	}
 	WRITE_ONCE(last_end, reason);
 	update_routes();
 	spin_unlock_bh(&table_lock);
+}
+
+/* In seconds since the boot, or negative. */
+time64_t gpucrypt_workers_last_timeout(void)
+{
+	return READ_ONCE(last_timeout);
 }
 
 void gpucrypt_workers_remove(struct gpucrypt_attachment *attachment)

@@ -42,6 +42,7 @@ struct gpucrypt_attachment *gpucrypt_workers_peek(unsigned int index);
 
 struct gpucrypt_attachment *gpucrypt_workers_get(unsigned int index);
 enum gpucrypt_end gpucrypt_workers_last_end(void);
+time64_t gpucrypt_workers_last_timeout(void);
 
 void gpucrypt_workers_distrust(u64 id);
 bool gpucrypt_workers_quarantined(void);

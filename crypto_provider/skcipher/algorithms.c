@@ -2,10 +2,8 @@
 /* The table of algorithms. drivers.c gives each row its functions, and registers it. */
 #include <linux/module.h>
 
+#include "../core/params.h"
 #include "algorithms.h"
-
-/* Templates multiply a priority by ten. */
-#define MAX_PRIORITY 100000
 
 /* KERN_DRIVER_ONLY keeps away fscrypt, which waits for each request. */
 #define ROW(mode_id, mode_name, cipher_name, shortest_key, longest_key)			\
@@ -77,7 +75,7 @@ struct gpucrypt_alg gpucrypt_algs[GPUCRYPT_ALGORITHM_COUNT] = {
 
 static int priority_set(const char *text, const struct kernel_param *param)
 {
-	return param_set_uint_minmax(text, param, 0, MAX_PRIORITY);
+	return gpucrypt_params_set_number(text, param, 0, GPUCRYPT_MAX_PRIORITY);
 }
 
 static const struct kernel_param_ops priority_ops = { .set = priority_set, .get = param_get_uint };

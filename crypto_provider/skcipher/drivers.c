@@ -4,9 +4,11 @@
 #include <linux/ktime.h>
 
 #include "../core/callbacks.h"
+#include "../core/clients.h"
 #include "../core/dispatch.h"
 #include "../core/erasure.h"
 #include "../core/probe.h"
+#include "../core/watch.h"
 #include "algorithms.h"
 #include "drivers.h"
 #include "fallback.h"
@@ -17,6 +19,7 @@ static void exit_tfm(struct crypto_skcipher *skcipher)
 {
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 
+	gpucrypt_clients_remove(&tfm->client);
 	gpucrypt_erasure_forget(&tfm->client.key, GPUCRYPT_KEY_FREED);
 	gpucrypt_callbacks_release(&tfm->client);
 	gpucrypt_xts_iv_free(tfm);
@@ -35,12 +38,13 @@ static int init_tfm(struct crypto_skcipher *skcipher)
 		return PTR_ERR(tfm->fallback);
 	tfm->fallback_is_async = crypto_skcipher_tfm(tfm->fallback)->__crt_alg->cra_flags &
 				 CRYPTO_ALG_ASYNC;
-	tfm->client.service = &gpucrypt_skcipher_service;
 	tfm->mode = alg->mode;
 	tfm->ops[0] = alg->ops[0];
 	tfm->ops[1] = alg->ops[1];
 	crypto_skcipher_set_reqsize(skcipher, gpucrypt_request_size(tfm->fallback));
-	err = alg->mode == GPUCRYPT_XTS ? gpucrypt_xts_iv_init(tfm, alg->cipher) : 0;
+	err = gpucrypt_clients_add(&tfm->client, &gpucrypt_skcipher_service, alg - gpucrypt_algs);
+	if (!err && alg->mode == GPUCRYPT_XTS)
+		err = gpucrypt_xts_iv_init(tfm, alg->cipher);
 	if (err)
 		exit_tfm(skcipher);
 	return err;
@@ -92,7 +96,7 @@ static noinline int try_offload(struct skcipher_request *req, const struct gpucr
 	outcome = gpucrypt_dispatch(job, &timed);
 	if (outcome == GPUCRYPT_STAT_OFFLOADED)
 		return -EINPROGRESS;
-	gpucrypt_stat_count_cpu(outcome, length);
+	gpucrypt_client_count(&tfm->client, outcome, length);
 	start = timed ? ktime_get_ns() : 0;
 	err = gpucrypt_fallback_run(req, tfm, decrypt);
 	if (timed && !err)
@@ -110,8 +114,10 @@ static bool is_valid_length(const struct gpucrypt_tfm *tfm, unsigned int length)
 static __always_inline enum gpucrypt_stat choose(const struct skcipher_request *req,
 						 const struct gpucrypt_tfm *tfm, enum gpucrypt_op op)
 {
-	enum gpucrypt_stat outcome = gpucrypt_dispatch_possible(op, req->cryptlen);
+	enum gpucrypt_stat outcome = gpucrypt_dispatch_possible(&tfm->client, op, req->cryptlen);
 
+	if (gpucrypt_watch_sees(&tfm->client, req->dst))
+		return GPUCRYPT_CPU_WATCHED;
 	if (outcome != GPUCRYPT_STAT_OFFLOADED)
 		return outcome;
 	/*
@@ -122,7 +128,7 @@ static __always_inline enum gpucrypt_stat choose(const struct skcipher_request *
 		return GPUCRYPT_CPU_ORDERED;
 	if (!gpucrypt_xts_iv_known(tfm, req->cryptlen))
 		return GPUCRYPT_CPU_UNKNOWN_IV;
-	return gpucrypt_dispatch_wanted(op, req->cryptlen);
+	return gpucrypt_dispatch_wanted(&tfm->client, op, req->cryptlen);
 }
 
 static __always_inline int crypt(struct skcipher_request *req, bool decrypt)
@@ -135,13 +141,13 @@ static __always_inline int crypt(struct skcipher_request *req, bool decrypt)
 		gpucrypt_stat_inc(GPUCRYPT_STAT_FROM_SOFTIRQ);
 	/* CPU drivers would write part of the destination before they noticed. */
 	if (unlikely(!length || !is_valid_length(tfm, length))) {
-		gpucrypt_stat_inc(GPUCRYPT_CPU_NO_WORK);
+		gpucrypt_client_count(&tfm->client, GPUCRYPT_CPU_NO_WORK, 0);
 		return is_valid_length(tfm, length) ? 0 : -EINVAL;
 	}
 	outcome = choose(req, tfm, tfm->ops[decrypt]);
 	if (outcome == GPUCRYPT_STAT_OFFLOADED)
 		return try_offload(req, tfm, decrypt);
-	gpucrypt_stat_count_cpu(outcome, length);
+	gpucrypt_client_count(&tfm->client, outcome, length);
 	return gpucrypt_fallback_run(req, tfm, decrypt);
 }
 

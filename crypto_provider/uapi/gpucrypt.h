@@ -356,19 +356,36 @@ struct gpucrypt_event {
 	__u32 end;	/* enum gpucrypt_end */
 };
 
-/* The module's `offload` parameter. */
+/* Limits of the module's parameters. Templates multiply a priority by ten. */
+#define GPUCRYPT_MIN_TIMEOUT_MS	10U
+#define GPUCRYPT_MAX_TIMEOUT_MS	60000U
+#define GPUCRYPT_MAX_PRIORITY	100000U
+
+/* The module's `offload` parameter is one of the first three. A volume's setting is any. */
 enum gpucrypt_offload {
 	GPUCRYPT_OFFLOAD_AUTO,
 	GPUCRYPT_OFFLOAD_ALWAYS,
 	GPUCRYPT_OFFLOAD_NEVER,
+	GPUCRYPT_OFFLOAD_DEFAULT,	/* as the parameter says */
+	GPUCRYPT_OFFLOAD_UNSET,		/* the same, but never while sysfs's `hold` is 1 */
+	GPUCRYPT_OFFLOAD_COUNT
 };
+
+static inline const char *gpucrypt_offload_name(__u32 offload)
+{
+	static const char *const names[GPUCRYPT_OFFLOAD_COUNT] = {
+		"auto", "always", "never", "default", "unset",
+	};
+
+	return offload < GPUCRYPT_OFFLOAD_COUNT ? names[offload] : "unknown";
+}
 
 /**
  * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
  * @gainful: requests of this descriptor's attachment that finished while
  *	offload=auto found it faster than the CPU; zero with no attachment
  * @bytes: of all requests since the module loaded, on any path
- * @offload: an enum gpucrypt_offload
+ * @offload: the parameter, or GPUCRYPT_OFFLOAD_ALWAYS if that is in force for any volume
  * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
  */
 struct gpucrypt_usage {
@@ -376,6 +393,29 @@ struct gpucrypt_usage {
 	__u64 bytes;
 	__u32 offload;
 	__u32 selftests;
+};
+
+#define GPUCRYPT_WATCH_BYTES	32768U
+#define GPUCRYPT_MAX_SEEN	255U
+
+/* The transforms that wrote to watched memory, by id. The last to do so is last. */
+struct gpucrypt_seen {
+	__u32 count;
+	__u32 transforms[GPUCRYPT_MAX_SEEN];
+};
+
+/**
+ * struct gpucrypt_naming - argument of GPUCRYPT_IOC_NAME
+ * @transform: its id
+ * @major: of the volume's block device
+ * @minor: likewise
+ * @offload: an enum gpucrypt_offload. GPUCRYPT_OFFLOAD_UNSET changes nothing.
+ */
+struct gpucrypt_naming {
+	__u32 transform;
+	__u32 major;
+	__u32 minor;
+	__u32 offload;
 };
 
 #define GPUCRYPT_IOC_TYPE	0xB8
@@ -416,5 +456,26 @@ struct gpucrypt_usage {
 #define GPUCRYPT_IOC_STANDBY	_IO(GPUCRYPT_IOC_TYPE, 0x43)
 
 #define GPUCRYPT_IOC_USAGE	_IOR(GPUCRYPT_IOC_TYPE, 0x44, struct gpucrypt_usage)
+
+/*
+ * dm-crypt does not tell a cipher which volume it serves. To find out, watch a
+ * buffer, read the volume into it with O_DIRECT, and ask what was seen. The
+ * argument is the buffer's address: GPUCRYPT_WATCH_BYTES, aligned to a page.
+ * Requests that write there stay on the CPU, so this sends no key to a worker.
+ * EBUSY if the descriptor has a watch already.
+ */
+#define GPUCRYPT_IOC_WATCH	_IOW(GPUCRYPT_IOC_TYPE, 0x45, __u64)
+
+/* Ends the watch, as closing the descriptor does. ENOTCONN if there is none. */
+#define GPUCRYPT_IOC_SEEN	_IOR(GPUCRYPT_IOC_TYPE, 0x46, struct gpucrypt_seen)
+
+/*
+ * Says which volume a transform serves, and sets its `offload`. From then on it has
+ * a row in /proc/driver/gpucrypt. GPUCRYPT_OFFLOAD_NEVER returns once its key is erased.
+ *
+ * ENOENT  the transform has been freed
+ * EEXIST  it serves another volume
+ */
+#define GPUCRYPT_IOC_NAME	_IOW(GPUCRYPT_IOC_TYPE, 0x47, struct gpucrypt_naming)
 
 #endif /* _UAPI_GPUCRYPT_H */

@@ -20,6 +20,10 @@ void log(fmt::format_string<Args...> text, Args&&... args) {
     log_line(fmt::format(text, std::forward<Args>(args)...));
 }
 
+/// Numbers are decimal even with a leading zero, the last of a repeated option counts, and a
+/// command may have capitals. Call it after the options are declared.
+void accept_usual_spellings(CLI::App& app);
+
 using Action = std::function<int()>;
 
 /// `declare` adds the options, and returns what to do once they are parsed.

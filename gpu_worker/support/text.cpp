@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <numeric>
 #include <sstream>
+#include <utility>
 
 #include "gpu_worker/support/error.h"
 
@@ -44,6 +46,51 @@ std::vector<std::string> split(std::string_view text, char separator) {
         text.remove_prefix(std::min(end + 1, text.size()));
     }
     return pieces;
+}
+
+std::string trimmed(std::string_view text) {
+    constexpr std::string_view spaces = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+    return std::string(text.substr(0, text.find_last_not_of(spaces) + 1));
+}
+
+std::string lower_case(std::string text) {
+    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+    return text;
+}
+
+std::string printable(std::string_view text) {
+    std::string shown;
+    for (const char c : text) {
+        const auto byte = static_cast<unsigned char>(c);
+        shown += std::iscntrl(byte) != 0 ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+    }
+    return shown;
+}
+
+std::optional<std::string> nearest_word(const std::string& text,
+                                        const std::vector<std::string>& words) {
+    std::optional<std::string> nearest;
+    std::size_t fewest_edits = 3;
+    const std::string typed = lower_case(text);
+    for (const std::string& word : words) {
+        // One row at a time of the table of edit distances between the two words' beginnings.
+        std::vector<std::size_t> row(word.size() + 1);
+        std::iota(row.begin(), row.end(), 0);
+        for (const char letter : typed) {
+            std::size_t diagonal = row[0]++;
+            for (std::size_t i = 1; i < row.size(); ++i) {
+                const std::size_t changed =
+                    diagonal + (letter == std::tolower(word[i - 1]) ? 0 : 1);
+                diagonal = std::exchange(row[i], std::min({changed, row[i] + 1, row[i - 1] + 1}));
+            }
+        }
+        if (row.back() < fewest_edits) {
+            fewest_edits = row.back();
+            nearest = word;
+        }
+    }
+    return nearest;
 }
 
 std::string to_hex(std::span<const std::uint8_t> bytes) {

@@ -21,6 +21,17 @@ std::vector<std::filesystem::path> list_folder(const std::filesystem::path& fold
 
 std::vector<std::string> split(std::string_view text, char separator);
 
+/// Without the white space at its ends.
+std::string trimmed(std::string_view text);
+std::string lower_case(std::string text);
+
+/// Safe for a terminal: control characters become \xNN.
+std::string printable(std::string_view text);
+
+/// The one of `words` that `text` looks like a misspelling of, if any.
+std::optional<std::string> nearest_word(const std::string& text,
+                                        const std::vector<std::string>& words);
+
 std::string to_hex(std::span<const std::uint8_t> bytes);
 Bytes from_hex(std::string_view text);
 

@@ -184,7 +184,7 @@ unload_module() { [[ ! -e $MODULE ]] || rmmod gpucrypt 2>/dev/null; }
 remove_volumes() {
 	local name
 	while umount -i /mnt; do :; done
-	for name in $(dmsetup ls | awk '/\(/ { print $1 }'); do
+	dmsetup ls | sed -n 's/\t(.*//p' | while read -r name; do
 		dmsetup remove "$name" || true
 	done
 	losetup -D

@@ -18,6 +18,7 @@ protected:
         facts.module_installed = true;
         facts.storage.volumes_known = true;
         facts.storage.volumes = {{"home", "aes-xts-plain64", 4096}};
+        facts.storage.volumes[0].binding = Binding{};
         module().protocol = 1;
         module().serving = 1;
         module().drivers = {{"gpu-xts-aes", "xts(aes)", 1000, "passed", true, "xts-aes-aesni", 1},
@@ -36,9 +37,10 @@ protected:
 
     /// Makes `home` a LUKS2 volume with 512-byte sectors that could have larger ones.
     Volume& offloaded_small_sectors() {
-        module().counters = {{"bytes_offloaded", 1000}, {"bytes_cpu", 1000}};
         Volume& volume = facts.storage.volumes[0];
         volume = {"home", "aes-xts-plain64", 512, 1 << 20, {}, true, "8:1", "LUKS2"};
+        volume.binding =
+            Binding{{1}, "xts-aes", "auto", {{"bytes_offloaded", 9}, {"bytes_cpu", 9}}};
         volume.header = Header{"/dev/sda1", 2, volume.cipher};
         volume.physical_block_bytes = volume.file_system_unit = 4096;
         volume.file_system = "ext4";
@@ -86,22 +88,44 @@ TEST_F(Doctor, NamesAnotherProtocol) {
 
 TEST_F(Doctor, NamesVolumesThatWereOpenedTooEarly) {
     facts.storage.volumes.push_back({"other", "serpent-xts-plain64", 4096});
-    module().drivers[0].transforms = 0;
+    facts.storage.volumes[0].binding.reset();
     expect_only(Finding::problem, "cannot use it: home.", "Close home and open it as before");
 }
 
-TEST_F(Doctor, CountsOneTransformForAllEssivVolumes) {
+TEST_F(Doctor, AccusesOnlyTheEssivVolumeThatLacksOurDriver) {
     facts.storage.volumes = {{"a", "aes-cbc-essiv:sha256", 4096},
                              {"b", "aes-cbc-essiv:sha256", 4096}};
-    expect_only(Finding::problem, "a, b", "Close a, b");
-    module().drivers[1].transforms = 1;
-    EXPECT_TRUE(diagnose(facts).empty());
+    facts.storage.volumes[0].binding = Binding{};
+    expect_only(Finding::problem, "use it: b.", "Close b");
+    facts.storage.volumes[1].doubt = "it is suspended";
+    expect_only(Finding::note, "b was not identified", "gpucrypt apply");
+}
+
+TEST_F(Doctor, TellsGrowingTimeOutsFromOldOnes) {
+    module().counters["timeouts"] = 3;
+    module().since_timeout = 20;
+    expect_only(Finding::problem, "growing: 3", "timeout_ms");
+    module().since_timeout = 86400;
+    expect_only(Finding::note, "86400 s ago", "Xid");
+}
+
+TEST_F(Doctor, NamesAStalledWorker) {
+    facts.stopped_workers = {42};
+    expect_only(Finding::problem, "stalled", "kill -CONT 42");
+    facts.stopped_workers.clear();
+    module().serving = 0;
+    module().last_end = "timeout";
+    expect_only(Finding::problem, "stalled and has not come back", "restart");
+}
+
+TEST_F(Doctor, NotesANeverThatMatchesNoVolume) {
+    facts.settings = parse_settings("hoem never");
+    expect_only(Finding::note, "names hoem", "misspelling");
 }
 
 TEST_F(Doctor, GivesARefreshWithEveryFlagAndTheNameAsOneWord) {
     Volume& volume = offloaded_small_sectors();
-    module().drivers[0].transforms = 0;
-    module().counters.clear();
+    volume.binding.reset();
     volume.name = "it's $HOME";
     volume.options = {"allow_discards", "no_read_workqueue"};
     volume.key_in_keyring = false;
@@ -129,8 +153,9 @@ TEST_F(Doctor, KeepsQuietAboutSectorsUnlessSafeAndUseful) {
         [](Volume& v) { v.physical_block_bytes = 512; },
         [](Volume& v) { v.file_system = "LVM2_member"; },
         [](Volume& v) { v.file_system_unit = 512; },
-        [](Volume& v) { v.cipher = "serpent-xts-plain64"; },
-        [this](Volume&) { module().counters["bytes_offloaded"] = 10; }};
+        [](Volume& v) {
+            v.binding = Binding{{1}, "xts-aes", "auto", {{"bytes_cpu", 9}}};
+        }};
     for (const auto& objection : objections) {
         objection(offloaded_small_sectors());
         EXPECT_TRUE(diagnose(facts).empty()) << "objection " << &objection - objections.data();
@@ -161,21 +186,6 @@ TEST_F(Doctor, NotesThatNewKernelsCloseAfAlg) {
     EXPECT_TRUE(diagnose(facts).empty());
     facts.kernel = "7.10.0";
     expect_only(Finding::note, "kcapi-enc", "gpucrypt selftest");
-}
-
-TEST(Volumes, ComeFromDmsetupsTables) {
-    const auto volumes = parse_volumes(
-        "my disk: 0 8 crypt aes-xts-plain64 :64:logon:k 0 8:1 32768 2 "
-        "allow_discards sector_size:4096\n"
-        "swap: 0 8 crypt capi:cbc(aes)-plain 00 0 8:2 0\nNo devices found\n");
-    ASSERT_EQ(volumes.size(), 2);
-    EXPECT_EQ(volumes[0].name, "my disk");
-    EXPECT_EQ(volumes[0].sector_bytes, 4096);
-    EXPECT_THAT(volumes[0].options, testing::ElementsAre("allow_discards"));
-    EXPECT_TRUE(volumes[0].key_in_keyring);
-    EXPECT_EQ(volumes[0].device_number, "8:1");
-    EXPECT_EQ(volumes[1].cipher, "capi:cbc(aes)-plain");
-    EXPECT_EQ(volumes[1].sector_bytes, 512);
 }
 
 }  // namespace

@@ -24,27 +24,91 @@ Snapshot example() {
     return snapshot;
 }
 
-TEST(Explanation, FollowsTheCommonestReasonWhileAWorkerServed) {
+Snapshot with_volume(const char* offload, const Counters& counters) {
     Snapshot snapshot = example();
-    EXPECT_THAT(explain(snapshot), HasSubstr("Most work goes to a worker"));
-    snapshot.counters["cpu_cheaper"] = 1000;
-    EXPECT_THAT(explain(snapshot),
+    snapshot.workers[0].algorithms = {"xts-aes"};
+    snapshot.volumes = {{"a \"b\"\x1b\xff", "aes-xts-plain64", 4096}};
+    snapshot.volumes[0].binding = Binding{{1}, "xts-aes", offload, counters};
+    return snapshot;
+}
+
+TEST(Explanation, FollowsTheCommonestReasonOfTheLastMoments) {
+    Snapshot snapshot = example();
+    Snapshot recent;
+    recent.counters = {{"offloaded", 900}, {"cpu_sooner", 10}};
+    EXPECT_THAT(explain(snapshot, recent), HasSubstr("Most work goes to a worker"));
+    recent.counters["cpu_cheaper"] = 1000;
+    EXPECT_THAT(explain(snapshot, recent),
                 HasSubstr("stays on the CPU, because the CPU's cipher costs less"));
     snapshot.serving = 0;
-    EXPECT_THAT(explain(snapshot), HasSubstr("no worker is serving"));
+    EXPECT_THAT(explain(snapshot, recent), HasSubstr("no worker is serving"));
     snapshot.offload = "never";
-    EXPECT_THAT(explain(snapshot), HasSubstr("set to never"));
+    EXPECT_THAT(explain(snapshot, recent), HasSubstr("set to never"));
+}
+
+TEST(Explanation, DoesNotBlameThePolicyUnderAlways) {
+    Snapshot snapshot = example();
+    snapshot.counters["cpu_sooner"] = 1000000;
+    EXPECT_THAT(explain(snapshot, {}), HasSubstr("has stayed on the CPU: the CPU is faster"));
+    snapshot.offload = "always";
+    EXPECT_EQ(explain(snapshot, {}), "A worker is ready, and nothing is being encrypted now.");
+}
+
+TEST(Explanation, CreditsAVolumesOwnSetting) {
+    const Snapshot busy = with_volume("always", {{"offloaded", 900}});
+    Snapshot recent = busy;
+    recent.counters = {{"offloaded", 900}};
+    EXPECT_THAT(explain(busy, recent), HasSubstr("because offload is set to always"));
+}
+
+TEST(Explanation, SaysWhyEachVolumeIsWhereItIs) {
+    const auto why = [](const Snapshot& snapshot, const Snapshot& recent = {}) {
+        return explain_volume(snapshot.volumes[0], snapshot, recent);
+    };
+    Snapshot snapshot = with_volume("unset", {{"cpu_sooner", 50}, {"offloaded", 5}});
+    EXPECT_EQ(why(snapshot, snapshot), "on the CPU, because the CPU is faster");
+    EXPECT_EQ(why(snapshot, with_volume("unset", {{"offloaded", 5}})),
+              "offloaded, because the GPU is faster");
+    EXPECT_THAT(why(snapshot), HasSubstr("idle; so far mostly on the CPU"));
+    snapshot.workers[0].algorithms = {"cbc-aes"};
+    EXPECT_THAT(why(snapshot), HasSubstr("no worker serves xts-aes"));
+    snapshot.hold = true;
+    EXPECT_THAT(why(snapshot), HasSubstr("no setting yet"));
+    snapshot.volumes[0].binding.reset();
+    snapshot.drivers = {{"gpu-xts-aes", "xts(aes)", 1, "passed", false, "xts-aes-aesni", 0}};
+    EXPECT_THAT(why(snapshot), HasSubstr("xts-aes-aesni outranks gpu-xts-aes"));
+    snapshot.drivers[0].wins = true;
+    EXPECT_THAT(why(snapshot), HasSubstr("opened before"));
+    snapshot.volumes[0].cipher = "capi:xts-aes-aesni-plain64";
+    EXPECT_THAT(why(snapshot), HasSubstr("names another driver"));
+}
+
+TEST(Status, KeepsAVolumesNameAsText) {
+    const Snapshot snapshot = with_volume("auto", {});
+    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("a \"b\"\\x1b"));
+    EXPECT_EQ(nlohmann::json::parse(status_as_json(snapshot, {}))["volumes"][0]["name"],
+              "a \"b\"\x1b\ufffd");
+    EXPECT_THAT(status_as_prometheus(snapshot), HasSubstr("{volume=\"a \\\"b\\\"\\\\x1b\ufffd\"}"));
+}
+
+TEST(Rates, HaveAVolumesLatencyAndRequestsInFlight) {
+    const Snapshot before = with_volume("always", {});
+    Snapshot after = with_volume("always", {{"bytes_offloaded", 3}, {"bytes_cpu", 1}});
+    after.volumes[0].io = {{"bytes_read", 8000000}, {"requests", 40}, {"request_ms", 100}};
+    after.volumes[0].in_flight = 7;
+    EXPECT_THAT(rates_as_text(before, after, 2),
+                testing::ContainsRegex(" 4.0 +0.0 +75% +2.50 +7 "));
 }
 
 TEST(Status, SaysWhoWinsAndWhatIsUnconfirmed) {
     Snapshot snapshot = example();
     snapshot.erasure_unconfirmed = 1;
-    EXPECT_THAT(status_as_text(snapshot), HasSubstr("ctr-aes-aesni wins"));
-    EXPECT_THAT(status_as_text(snapshot), HasSubstr("erasure is unconfirmed"));
+    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("ctr-aes-aesni wins"));
+    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("erasure is unconfirmed"));
 }
 
 TEST(Status, KeepsItsJsonKeys) {
-    const auto object = nlohmann::json::parse(status_as_json(example()));
+    const auto object = nlohmann::json::parse(status_as_json(example(), {}));
     for (const char* path :
          {"/version", "/protocol", "/offload", "/timeout_ms", "/verify_every", "/serving",
           "/last_end", "/erasure_unconfirmed", "/quarantine", "/explanation", "/costs",

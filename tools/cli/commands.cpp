@@ -8,6 +8,8 @@
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/diagnosis.h"
+#include "tools/cli/identify.h"
+#include "tools/cli/json.h"
 #include "tools/cli/status.h"
 
 namespace gpucrypt::cli {
@@ -62,11 +64,32 @@ void test_module(Snapshot snapshot) {
     }
 }
 
+Snapshot snapshot_with_volumes(const Snapshot* earlier = nullptr) {
+    Snapshot snapshot = require_snapshot();
+    identify_volumes(snapshot, {.earlier = earlier});
+    return snapshot;
+}
+
 }  // namespace
 
-int show_status(bool json, bool prometheus) {
-    const auto format = json ? status_as_json : prometheus ? status_as_prometheus : status_as_text;
-    fmt::print("{}", format(require_snapshot()));
+int show_status(const std::string& name, bool json) {
+    // Totals since the module loaded cannot say where work goes now, so it looks twice.
+    const Snapshot before = snapshot_with_volumes();
+    std::this_thread::sleep_for(200ms);
+    const Snapshot now = snapshot_with_volumes(&before);
+    const Snapshot recent = change_between(before, now);
+    fmt::print("{}", name.empty() ? (json ? status_as_json : status_as_text)(now, recent)
+                                  : (json ? volume_as_json : volume_as_text)(
+                                        require_volume(now.volumes, name), now, recent));
+    return exit_ok;
+}
+
+int show_metrics() {
+    auto snapshot = read_snapshot();
+    if (snapshot) {
+        identify_volumes(*snapshot);
+    }
+    fmt::print("{}", status_as_prometheus(snapshot));
     return exit_ok;
 }
 
@@ -101,27 +124,28 @@ int selftest(const EngineOptions& options, bool engine_named) {
     return exit_ok;
 }
 
-int doctor(const std::vector<std::string>& headers) {
-    int problems = 0;
-    for (const Finding& finding : diagnose(gather_facts(headers))) {
-        const bool problem = finding.weight == Finding::problem;
-        problems += problem ? 1 : 0;
-        fmt::print("{}: {}\n  remedy: {}\n", problem ? "problem" : "note", finding.what,
-                   finding.remedy);
+int doctor(const std::vector<std::string>& headers, bool json) {
+    const auto findings = diagnose(gather_facts(headers));
+    const auto problems = std::ranges::count(findings, Finding::problem, &Finding::weight);
+    auto list = nlohmann::json::array();
+    std::string text;
+    for (const Finding& finding : findings) {
+        const char* weight = finding.weight == Finding::problem ? "problem" : "note";
+        list.push_back({{"weight", weight}, {"what", finding.what}, {"remedy", finding.remedy}});
+        text += fmt::format("{}: {}\n  remedy: {}\n", weight, finding.what, finding.remedy);
     }
-    if (problems == 0) {
-        fmt::print("No problems found.\n");
-    }
+    text += problems == 0 ? "No problems found.\n" : "";
+    fmt::print("{}", json ? json_text({{"problems", problems}, {"findings", list}}) + "\n" : text);
     return problems == 0 ? exit_ok : exit_failure;
 }
 
 int top(double interval, unsigned count) {
     const char* separator = ::isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "\n";
-    Snapshot before = require_snapshot();
+    Snapshot before = snapshot_with_volumes();
     auto started = Clock::now();
     for (unsigned shown = 0; count == 0 || shown < count; ++shown) {
         std::this_thread::sleep_for(Seconds(interval));
-        Snapshot after = require_snapshot();
+        Snapshot after = snapshot_with_volumes(&before);
         const auto now = Clock::now();
         fmt::print("{}{}", separator, rates_as_text(before, after, Seconds(now - started).count()));
         checked(std::fflush(stdout), "write the output");

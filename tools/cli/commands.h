@@ -9,11 +9,18 @@
 
 namespace gpucrypt::cli {
 
-int show_status(bool json, bool prometheus);
+/// Of one volume, or with no name of everything.
+int show_status(const std::string& name, bool json);
+int show_metrics();
+int set_volume(const std::string& name, const std::string& setting);
+/// `only_new` leaves volumes that have a setting. `changed` may have been refreshed.
+int apply_settings(bool only_new, const std::string& changed);
+int check_settings(const std::string& path);
+int advise(const EngineOptions& options, bool json);
 int wait_for_workers(unsigned workers, double seconds);
 /// Without `engine_named`, a missing GPU is no failure if the module has a worker to test.
 int selftest(const EngineOptions& options, bool engine_named);
-int doctor(const std::vector<std::string>& headers);
+int doctor(const std::vector<std::string>& headers, bool json);
 /// A `count` of zero means until interrupted.
 int top(double interval, unsigned count);
 

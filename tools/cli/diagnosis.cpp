@@ -85,6 +85,17 @@ void check_workers(const Facts& facts, Findings& found) {
     } else if (!serving && facts.module->last_end == "probe_failed") {
         found.push_back({Finding::problem, "A worker failed the module's self-test.",
                          "Run 'gpucrypt selftest', and do not use that GPU until it passes."});
+    } else if (!facts.stopped_workers.empty()) {
+        found.push_back(
+            {Finding::problem,
+             "A worker has stalled: a signal or a debugger has stopped it. Requests "
+             "wait for it for timeout_ms, and the CPU then does them.",
+             fmt::format("Run 'kill -CONT {}'.", fmt::join(facts.stopped_workers, " "))});
+    } else if (!serving && facts.module->last_end.ends_with("timeout")) {
+        found.push_back({Finding::problem,
+                         "A worker stalled and has not come back, so the CPU does all the work.",
+                         "Look for Xid errors in 'dmesg', and run 'systemctl restart "
+                         "gpucrypt.target'. In a guest, look at the host's worker too."});
     } else if (!serving) {
         found.push_back({Finding::problem, "No worker is serving, so the CPU does all the work.",
                          facts.has_guest_port
@@ -104,6 +115,39 @@ void check_workers(const Facts& facts, Findings& found) {
     }
 }
 
+void check_timeouts(const Snapshot& module, Findings& found) {
+    constexpr u64 recent_s = 600;
+    const u64 timeouts = count_of(module.counters, "timeouts");
+    if (timeouts == 0) {
+        return;
+    }
+    const bool growing = timeouts > 1 && module.since_timeout.value_or(recent_s) < recent_s;
+    found.push_back(
+        {growing ? Finding::problem : Finding::note,
+         fmt::format(
+             "{}: {} since the module loaded{}. Each held up I/O for {} ms, and lost nothing.",
+             growing ? "Time-outs are growing" : "There have been time-outs", timeouts,
+             module.since_timeout ? fmt::format(", the last {} s ago", *module.since_timeout) : "",
+             module.timeout_ms),
+         "Look for Xid errors in 'dmesg', and for programs that keep the GPU busy. If it is only "
+         "slow, raise timeout_ms."});
+}
+
+void check_configuration(const Facts& facts, Findings& found) {
+    for (const BadLine& line : facts.bad_lines) {
+        found.push_back({Finding::problem, line.describe() + ".",
+                         line.file.starts_with("/etc/gpucrypt/")
+                             ? "Mend the line, and run 'systemctl restart gpucrypt.target'."
+                             : "Mend the line, and run 'update-initramfs -u'."});
+    }
+    for (const BadLine& line : facts.settings.errors) {
+        found.push_back(
+            {Finding::problem, line.describe() + ".",
+             "Mend the line, and run 'gpucrypt apply'. Until then no worker starts, and "
+             "volumes that open stay on the CPU."});
+    }
+}
+
 bool af_alg_refuses_async(const std::string& release) {
     std::pair<int, int> version;
     char dot = 0;
@@ -117,9 +161,11 @@ std::vector<Finding> diagnose(const Facts& facts) {
     Findings found;
     if (facts.module) {
         check_module(*facts.module, found);
+        check_timeouts(*facts.module, found);
     } else {
         check_absent_module(facts, found);
     }
+    check_configuration(facts, found);
     check_workers(facts, found);
     std::ranges::move(diagnose_storage(facts), std::back_inserter(found));
     if (af_alg_refuses_async(facts.kernel)) {

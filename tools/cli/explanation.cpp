@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"disabled", "offload was set to never"},
+    {"volume_never", "the volume's own offload was set to never"},
+    {"held", "volumes.conf keeps everything without a setting off the GPU"},
+    {"watched", "gpucrypt was reading the volume to identify it"},
     {"no_worker", "no worker was serving"},
     {"ordered", "the caller cannot wait for a worker, or needs its results in order"},
     {"unmeasured", "the CPU's speed was still being measured"},
@@ -34,6 +37,100 @@ std::string meaning_of(std::string_view name) {
     return fmt::format("of '{}', which this command is too old to know", name);
 }
 
+/// Where most of some traffic went.
+struct Outcome {
+    u64 offloaded = 0;
+    u64 kept = 0;
+    std::string reason;  ///< The commonest for those kept.
+
+    [[nodiscard]] bool idle() const { return offloaded + kept == 0; }
+    [[nodiscard]] bool on_cpu() const { return kept > offloaded; }
+};
+
+/// Leaves out what says nothing of the choice: self-tests, early boot and earlier settings.
+Outcome outcome_of(const Counters& counters, bool recent) {
+    const std::set<std::string> of_the_past = {"no_worker", "disabled", "volume_never", "held"};
+    Outcome outcome{count_of(counters, "offloaded"), 0, ""};
+    for (const Reason& reason : cpu_reasons(counters)) {
+        if (reason.name != "no_work" && reason.name != "watched" &&
+            (recent || !of_the_past.contains(reason.name))) {
+            outcome.reason = outcome.kept == 0 ? reason.name : outcome.reason;
+            outcome.kept += reason.requests;
+        }
+    }
+    return outcome;
+}
+
+std::string briefly(const std::string& reason) {
+    return reason == "cheaper" || reason == "sooner" ? "the CPU is faster" : meaning_of(reason);
+}
+
+const Driver* driver_for(const Volume& volume, const Snapshot& snapshot) {
+    const auto driver =
+        std::ranges::find(snapshot.drivers, "gpu-" + algorithm_in(volume.cipher), &Driver::name);
+    return driver != snapshot.drivers.end() ? &*driver : nullptr;
+}
+
+std::string why_not_ours(const Volume& volume, const Snapshot& snapshot) {
+    const std::string algorithm = algorithm_in(volume.cipher);
+    if (was_opened_too_early(volume, snapshot)) {
+        return "it was opened before the module loaded";
+    }
+    if (const Driver* driver = driver_for(volume, snapshot)) {
+        return fmt::format("{} outranks {}", driver->best_other, driver->name);
+    }
+    if (std::ranges::count(snapshot.left_out, algorithm) != 0) {
+        return "the kernel lacked its cipher when the module loaded";
+    }
+    return volume.cipher.empty() ? "it does not use gpucrypt; run this as root to see why"
+           : algorithm.empty()   ? "its table names another driver"
+                                 : "gpucrypt lacks its cipher";
+}
+
+/// What rules out offloading now, whatever the traffic. Empty if nothing does.
+std::string obstacle_to(const Binding& binding, const Snapshot& snapshot) {
+    const auto serves = [&](const Worker& worker) {
+        return worker.state == "serving" &&
+               std::ranges::count(worker.algorithms, binding.algorithm);
+    };
+    if (binding.offload == "never") {
+        return "its offload is set to never";
+    }
+    if (snapshot.offload == "never") {
+        return "the module's offload is set to never";
+    }
+    if (binding.offload == "unset" && snapshot.hold) {
+        return "it has no setting yet; run 'gpucrypt apply'";
+    }
+    if (std::ranges::any_of(snapshot.workers, serves)) {
+        return "";
+    }
+    return snapshot.standby != 0   ? "the GPU brought no gain and was released"
+           : snapshot.serving != 0 ? "no worker serves " + binding.algorithm
+                                   : "no worker is serving";
+}
+
+/// Offloaded requests of the volumes whose own setting is `offload`.
+u64 offloaded_under(const std::string& offload, const Snapshot& snapshot) {
+    u64 requests = 0;
+    for (const Volume& volume : snapshot.volumes) {
+        if (volume.binding && volume.binding->offload == offload) {
+            requests += count_of(volume.binding->counters, "offloaded");
+        }
+    }
+    return requests;
+}
+
+std::string explain_idleness(const Snapshot& snapshot) {
+    const std::string idle = "A worker is ready, and nothing is being encrypted now.";
+    const Outcome past = outcome_of(snapshot.counters, false);
+    if (snapshot.offload != "auto" || !past.on_cpu()) {
+        return idle;
+    }
+    return fmt::format("{} Since the module loaded, most work has stayed on the CPU: {}.", idle,
+                       briefly(past.reason));
+}
+
 }  // namespace
 
 std::vector<Reason> cpu_reasons(const Counters& counters) {
@@ -50,7 +147,7 @@ std::vector<Reason> cpu_reasons(const Counters& counters) {
     return reasons;
 }
 
-std::string explain(const Snapshot& snapshot) {
+std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
     if (snapshot.offload == "never") {
         return "All work goes to the CPU, because offload is set to never.";
     }
@@ -62,25 +159,71 @@ std::string explain(const Snapshot& snapshot) {
                    ? "All work goes to the CPU, because a worker gave a wrong result."
                    : "All work goes to the CPU, because no worker is serving.";
     }
-    // The self-tests and early boot say nothing about the choice that is made now.
-    auto reasons = cpu_reasons(snapshot.counters);
-    std::erase_if(reasons, [](const Reason& reason) {
-        return reason.name == "no_worker" || reason.name == "disabled" || reason.name == "no_work";
-    });
-    const u64 offloaded = count_of(snapshot.counters, "offloaded");
-    u64 kept = 0;
-    for (const Reason& reason : reasons) {
-        kept += reason.requests;
+    const Outcome now = outcome_of(recent.counters, true);
+    if (now.idle()) {
+        return explain_idleness(snapshot);
     }
-    if (offloaded + kept == 0) {
-        return "A worker is ready, and has been offered no requests.";
+    if (now.on_cpu()) {
+        return fmt::format("Most work stays on the CPU, because {}.", meaning_of(now.reason));
     }
-    if (kept > offloaded) {
-        return fmt::format("Most work stays on the CPU, because {}.", reasons.front().meaning);
+    const std::string other = snapshot.offload == "always" ? "auto" : "always";
+    const bool overridden = 2 * offloaded_under(other, recent) > now.offloaded;
+    return fmt::format("{} work goes to a worker, because {}.", now.kept == 0 ? "All" : "Most",
+                       (overridden ? other : snapshot.offload) == "always"
+                           ? "offload is set to always"
+                           : "that is faster than the CPU here");
+}
+
+bool was_opened_too_early(const Volume& volume, const Snapshot& snapshot) {
+    const Driver* driver = driver_for(volume, snapshot);
+    return !volume.binding && volume.doubt.empty() && driver != nullptr && driver->wins;
+}
+
+std::string driver_of(const Volume& volume, const Snapshot& snapshot) {
+    if (volume.binding) {
+        return "gpu-" + volume.binding->algorithm;
     }
-    return fmt::format("{} work goes to a worker, because {}.", kept == 0 ? "All" : "Most",
-                       snapshot.offload == "always" ? "offload is set to always"
-                                                    : "that is faster than the CPU here");
+    const auto found = snapshot.drivers_in_use.find(algorithm_in(volume.cipher));
+    const bool certain =
+        volume.doubt.empty() && found != snapshot.drivers_in_use.end() && found->second.size() == 1;
+    return certain ? *found->second.begin() : "";
+}
+
+std::string offload_of(const Volume& volume, const Snapshot& snapshot) {
+    if (!volume.binding) {
+        return "";
+    }
+    const std::string& own = volume.binding->offload;
+    if (snapshot.offload == "never" || (own == "unset" && snapshot.hold)) {
+        return "never";
+    }
+    return own == "unset" || own == "default" ? snapshot.offload : own;
+}
+
+std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
+    if (!volume.binding) {
+        return volume.doubt.empty() ? "on the CPU, because " + why_not_ours(volume, snapshot)
+                                    : "not identified, because " + volume.doubt;
+    }
+    if (const auto obstacle = obstacle_to(*volume.binding, snapshot); !obstacle.empty()) {
+        return "on the CPU, because " + obstacle;
+    }
+    const bool always = offload_of(volume, snapshot) == "always";
+    const Volume* lately = find_volume(recent.volumes, volume.name);
+    const Outcome now =
+        outcome_of(lately && lately->binding ? lately->binding->counters : Counters(), true);
+    if (now.on_cpu()) {
+        return "on the CPU, because " + briefly(now.reason);
+    }
+    if (always) {
+        return "offloaded, because its offload is always";
+    }
+    if (!now.idle()) {
+        return "offloaded, because the GPU is faster";
+    }
+    const Outcome past = outcome_of(volume.binding->counters, false);
+    return past.on_cpu() ? "idle; so far mostly on the CPU, because " + briefly(past.reason)
+                         : "idle; it is offloaded whenever that is faster";
 }
 
 }  // namespace gpucrypt::cli

@@ -8,7 +8,10 @@
 #include "gpu_worker/engine.h"
 #include "gpu_worker/guest/protocol.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/config_check.h"
 #include "tools/cli/errands.h"
+#include "tools/cli/identify.h"
+#include "tools/cli/processes.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -44,7 +47,13 @@ Facts gather_facts(const std::vector<std::string>& headers) {
                                  return cuda_obstacle(0);
                              }).text.value_or("NVIDIA's driver does not answer: see 'dmesg'");
     }
-    facts.storage = survey_storage(headers);
+    facts.stopped_workers = stopped_workers();
+    facts.settings = read_settings();
+    facts.bad_lines = check_config_files();
+    if (facts.module) {
+        identify_volumes(*facts.module);
+    }
+    facts.storage = survey_storage(facts.module ? facts.module->volumes : list_volumes(), headers);
     return facts;
 }
 

@@ -2,6 +2,7 @@
 // What `gpucrypt doctor` finds out about the machine.
 #pragma once
 
+#include "tools/cli/settings.h"
 #include "tools/cli/snapshot.h"
 #include "tools/cli/storage.h"
 
@@ -15,6 +16,9 @@ struct Facts {
     bool fips = false;
     bool has_guest_port = false;
     std::string gpu_obstacle;  ///< Looked for only if there is no worker.
+    std::vector<int> stopped_workers;
+    std::vector<BadLine> bad_lines;
+    Settings settings;
     Storage storage;
 };
 

@@ -5,6 +5,7 @@
 #include "benchmarks/bench.h"
 #include "gpu_worker/engine_options.h"
 #include "gpu_worker/support/program.h"
+#include "gpu_worker/support/units.h"
 #include "tools/cli/commands.h"
 
 namespace gpucrypt::cli {
@@ -13,6 +14,11 @@ namespace {
 struct Options {
     bool json = false;
     bool prometheus = false;
+    bool only_new = false;
+    std::string volume;
+    std::string setting;
+    std::string file;
+    std::string topic;
     unsigned workers = 1;
     double timeout = 60;
     double interval = 1;
@@ -40,6 +46,7 @@ void declare_bench(CLI::App& app, Options& o) {
     bench->add_flag("--json", o.bench.json, "Print every figure as JSON");
     bench->add_option("--openssl", o.bench.openssl, "The CPU peer's libcrypto; use 3.5 or later");
     bench->add_option("--seconds", o.bench.seconds, "Length of each run (default 0.05)")
+        ->transform(in_seconds<double>())
         ->check(seconds_between(0.001, 10));
     bench
         ->add_option("--repeats", o.bench.repeats,
@@ -48,21 +55,63 @@ void declare_bench(CLI::App& app, Options& o) {
     bench->add_option("--threads", o.bench.threads, "Most producers (default: CPUs - 2, up to 14)")
         ->check(CLI::Range(1, 16));
     bench->add_option("--working-set", o.bench.working_set_mib, "MiB of input (default 1024)")
+        ->transform(in_mebibytes())
         ->check(CLI::Range(16, 65536));
     bench->add_option("--only", o.bench.sections, "Some of the sections, between commas")
         ->delimiter(',')
-        ->check(CLI::IsMember(bench::section_names));
+        ->transform(CLI::IsMember(bench::section_names, CLI::ignore_case, CLI::ignore_space));
     bench->callback([&o] { o.status = bench::run(o.engine, o.bench); });
 }
 
+void declare_settings(CLI::App& app, Options& o) {
+    auto* set = app.add_subcommand("set", "Set one volume's offload, until it is closed");
+    set->add_option("volume", o.volume, "Its name, or its path")->required();
+    set->add_option("offload", o.setting, "'default' follows the module's parameter")
+        ->required()
+        ->transform(CLI::IsMember({"auto", "always", "never", "default"}, CLI::ignore_case,
+                                  CLI::ignore_space))
+        ->transform([](const std::string& text) { return text.substr(text.find('=') + 1); });
+    set->callback([&o] { o.status = set_volume(o.volume, o.setting); });
+
+    auto* apply = app.add_subcommand("apply", "Apply /etc/gpucrypt/volumes.conf to open volumes");
+    auto* only_new = apply->add_flag("--new", o.only_new, "Only to those with no setting yet");
+    apply->add_option("--changed", o.volume, "For udev: a device that was opened or refreshed")
+        ->needs(only_new);
+    apply->add_option("--check", o.file, "Only print what this file means")
+        ->check(CLI::ExistingFile)
+        ->excludes(only_new);
+    apply->callback([&o] {
+        o.status = o.file.empty() ? apply_settings(o.only_new, o.volume) : check_settings(o.file);
+    });
+}
+
+void declare_help(CLI::App& app, Options& o) {
+    auto* help = app.add_subcommand("help", "Describe the commands, or one of them");
+    help->add_option("command", o.topic);
+    help->callback([&app, &o] {
+        const bool all = o.topic.empty();
+        const CLI::App* subject = all ? &app : app.get_subcommand(o.topic);
+        fmt::print("{}", app.get_formatter()->make_help(
+                             subject, all ? "gpucrypt" : "gpucrypt " + subject->get_name(),
+                             CLI::AppFormatMode::Normal));
+    });
+    help->get_option("command")->check([&app](const std::string& name) {
+        const auto named = [&](const CLI::App* command) { return command->check_name(name); };
+        return app.get_subcommands(named).empty() ? "there is no such command" : "";
+    });
+}
+
 void declare_commands(CLI::App& app, Options& o) {
-    auto* status = app.add_subcommand("status", "Show workers, drivers and traffic");
-    status->add_flag("--json", o.json, "As JSON")
-        ->excludes(status->add_flag("--prometheus", o.prometheus, "In Prometheus's text format"));
-    status->callback([&o] { o.status = show_status(o.json, o.prometheus); });
+    auto* status = app.add_subcommand("status", "Show volumes, workers, drivers and traffic");
+    auto* metrics = status->add_flag("--prometheus", o.prometheus, "In Prometheus's text format");
+    status->add_flag("--json", o.json, "As JSON")->excludes(metrics);
+    status->add_option("volume", o.volume, "Show only this one")->excludes(metrics);
+    status->callback(
+        [&o] { o.status = o.prometheus ? show_metrics() : show_status(o.volume, o.json); });
 
     auto* rates = app.add_subcommand("top", "Show the status as live rates");
     rates->add_option("--interval", o.interval, "Between updates (default 1)")
+        ->transform(in_seconds<double>())
         ->check(seconds_between(0.05, 3600));
     rates->add_option("--count", o.count, "Stop after so many updates")
         ->check(CLI::Range(1, 1000000));
@@ -70,6 +119,7 @@ void declare_commands(CLI::App& app, Options& o) {
 
     auto* wait = app.add_subcommand("wait", "Wait until a worker serves");
     wait->add_option("--timeout", o.timeout, "Fail after so long (default 60)")
+        ->transform(in_seconds<double>())
         ->check(seconds_between(0, 86400));
     wait->add_option("--workers", o.workers, "How many to wait for (default 1)")
         ->check(CLI::Range(1, 16));
@@ -84,13 +134,21 @@ void declare_commands(CLI::App& app, Options& o) {
     auto* examine = app.add_subcommand("doctor", "Name each problem and its remedy");
     examine->add_option("header", o.headers, "LUKS images or detached headers to check as well")
         ->check(CLI::ExistingFile);
-    examine->callback([&o] { o.status = doctor(o.headers); });
+    examine->add_flag("--json", o.json, "As JSON");
+    examine->callback([&o] { o.status = doctor(o.headers, o.json); });
+
+    auto* predict = app.add_subcommand("advise", "Estimate what would gain here; needs no module");
+    add_engine_options(*predict, o.engine);
+    predict->add_flag("--json", o.json, "As JSON");
+    predict->callback([&o] { o.status = advise(o.engine, o.json); });
 }
 
 Action declare(CLI::App& app, Options& options) {
     app.require_subcommand(1);
     declare_commands(app, options);
+    declare_settings(app, options);
     declare_bench(app, options);
+    declare_help(app, options);
     return [&options] { return options.status; };
 }
 

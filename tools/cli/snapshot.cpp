@@ -7,6 +7,7 @@
 #include "gpu_worker/operation.h"
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/processes.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -64,8 +65,7 @@ std::vector<Fields> parse_algorithms(const std::string& text) {
     return algorithms;
 }
 
-std::vector<Driver> read_drivers(const std::filesystem::path& root) {
-    auto algorithms = parse_algorithms(read_text(root / "proc/crypto").value_or(""));
+std::vector<Driver> drivers_in(std::vector<Fields>& algorithms) {
     std::vector<Driver> drivers;
     for (Fields& own : algorithms) {
         if (own["module"] != "gpucrypt" || own["type"] != "skcipher") {
@@ -95,6 +95,20 @@ std::vector<Driver> read_drivers(const std::filesystem::path& root) {
     return drivers;
 }
 
+/// Each of our transforms holds one of the best rival's, to fall back on.
+void find_drivers_in_use(std::vector<Fields>& algorithms, Snapshot& snapshot) {
+    for (Fields& row : algorithms) {
+        const auto ours = std::ranges::find(snapshot.drivers, row["driver"], &Driver::best_other);
+        const u64 fallbacks = ours != snapshot.drivers.end() ? ours->transforms : 0;
+        // ESSIV and authenc, whose names have a comma, only wrap the driver that does the work.
+        const std::string algorithm = algorithm_in("capi:" + row["name"]);
+        if (!algorithm.empty() && row["name"].find(',') == std::string::npos &&
+            row["module"] != "gpucrypt" && to_number(row["refcnt"]) > 1 + fallbacks) {
+            snapshot.drivers_in_use[algorithm].insert(row["driver"]);
+        }
+    }
+}
+
 /// A module that reports no offer sends every worker the modes of AES.
 std::vector<std::string> algorithms_in(const std::string& offer) {
     const u64 bits = offer.empty() ? GPUCRYPT_AES_FEATURES : std::stoull(offer, nullptr, 16);
@@ -121,7 +135,54 @@ std::vector<std::string> algorithms_left_out(const std::vector<Driver>& drivers,
     return names;
 }
 
+/// A count that fell belongs to a module that was loaded again, or a volume that was opened again.
+u64 growth(u64 before, u64 after) { return after >= before ? after - before : after; }
+
+void subtract(Counters& counters, const Counters& before) {
+    for (auto& [name, count] : counters) {
+        count = growth(count_of(before, name), count);
+    }
+}
+
 }  // namespace
+
+Snapshot change_between(const Snapshot& before, Snapshot after) {
+    subtract(after.counters, before.counters);
+    for (Worker& worker : after.workers) {
+        const auto earlier = std::ranges::find(before.workers, worker.id, &Worker::id);
+        worker.requests =
+            growth(earlier != before.workers.end() ? earlier->requests : 0, worker.requests);
+    }
+    for (Volume& volume : after.volumes) {
+        const Volume* earlier = find_volume(before.volumes, volume.name);
+        subtract(volume.io, earlier ? earlier->io : Counters());
+        if (volume.binding && earlier && earlier->binding) {
+            subtract(volume.binding->counters, earlier->binding->counters);
+        }
+    }
+    return after;
+}
+
+Transforms read_transforms(const std::filesystem::path& root) {
+    const auto table = read_text(root / "proc/driver/gpucrypt");
+    Transforms transforms{table.has_value()};
+    for (Fields& row : parse_table(table.value_or(""))) {
+        const auto take = [&row](const char* name) { return row.extract(name).mapped(); };
+        if (row.contains("unnamed")) {
+            transforms.unnamed[row["algorithm"]] = to_number(row["unnamed"]);
+            continue;
+        }
+        Binding& binding = transforms.named[take("volume")];
+        binding.transforms.push_back(to_number<u32>(take("transform")));
+        binding.algorithm = take("algorithm");
+        // During a refresh the old transform is still there. The new one is last.
+        binding.offload = take("offload");
+        for (const auto& [name, value] : row) {
+            binding.counters[name] += to_number(value);
+        }
+    }
+    return transforms;
+}
 
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     const auto device = root / "sys/class/misc/gpucrypt";
@@ -143,11 +204,11 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     snapshot.erasure_unconfirmed = to_number(text(device / "erasure_unconfirmed"));
     snapshot.quarantine = text(device / "quarantine") == "1";
     for (Fields& row : parse_table(text(device / "workers"))) {
-        snapshot.workers.push_back({to_number(row["id"]), row["state"], to_number<int>(row["pid"]),
-                                    row["engine"], row["device"], to_number<int>(row["numa_node"]),
-                                    to_number(row["rings"]), to_number(row["ring_depth"]),
-                                    to_number(row["key_slots"]), to_number(row["requests"]),
-                                    algorithms_in(row["offer"])});
+        snapshot.workers.push_back(
+            {to_number(row["id"]), row["state"], to_number<int>(row["pid"]), row["engine"],
+             row["device"], to_number<int>(row["numa_node"]), to_number(row["rings"]),
+             to_number(row["ring_depth"]), to_number(row["key_slots"]), to_number(row["requests"]),
+             algorithms_in(row["offer"]), gpu_of_worker(to_number<int>(row["pid"]))});
         snapshot.serving += row["state"] == "serving" ? 1 : 0;
     }
     for (Fields& row : parse_table(read_costs(device))) {
@@ -157,7 +218,14 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     for (const auto& file : list_folder(device / "stats")) {
         snapshot.counters[file.filename()] = to_number(text(file));
     }
-    snapshot.drivers = read_drivers(root);
+    snapshot.hold = text(device / "hold") == "1";
+    if (const auto age = read_text(device / "since_timeout"); age && age != "never") {
+        snapshot.since_timeout = to_number(*age);
+    }
+    snapshot.transforms = read_transforms(root);
+    auto algorithms = parse_algorithms(text(root / "proc/crypto"));
+    snapshot.drivers = drivers_in(algorithms);
+    find_drivers_in_use(algorithms, snapshot);
     snapshot.left_out = algorithms_left_out(snapshot.drivers, module);
     return snapshot;
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "ctr_xts_kernels/block.h"
+#include "tools/cli/volume.h"
 
 namespace gpucrypt::cli {
 
@@ -24,6 +24,7 @@ struct Worker {
     u64 key_slots = 0;
     u64 requests = 0;
     std::vector<std::string> algorithms{};  ///< Those that it serves.
+    std::string gpu{};  ///< Its --gpu, or "host" for a guest's agent. A restart keeps it.
 };
 
 struct Driver {
@@ -43,7 +44,12 @@ struct Cost {
     u64 copies_ns = 0;  ///< Zero until measured.
 };
 
-using Counters = std::map<std::string, u64>;
+/// The module's table of transforms.
+struct Transforms {
+    bool listed = false;                     ///< A module from before an upgrade has no table.
+    std::map<std::string, Binding> named{};  ///< By their volume's device number.
+    Counters unnamed{};                      ///< How many, by algorithm.
+};
 
 struct Snapshot {
     std::string version;
@@ -61,6 +67,12 @@ struct Snapshot {
     std::vector<std::string> left_out;  ///< Algorithms that have no driver.
     std::vector<Cost> costs;
     Counters counters;
+    bool hold = false;                 ///< What has no setting stays on the CPU.
+    std::optional<u64> since_timeout;  ///< In seconds.
+    /// By algorithm, such as xts-aes: the kernel's own drivers that have users other than gpucrypt.
+    std::map<std::string, std::set<std::string>> drivers_in_use;
+    Transforms transforms;
+    std::vector<Volume> volumes;  ///< Empty until identify_volumes().
 };
 
 /// Nothing if the module is not loaded. `root` has sys/ and proc/.
@@ -69,10 +81,9 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root = "/");
 /// Throws if the module is not loaded.
 Snapshot require_snapshot();
 
-/// Zero for a counter that this module lacks.
-inline u64 count_of(const Counters& counters, const std::string& name) {
-    const auto found = counters.find(name);
-    return found != counters.end() ? found->second : 0;
-}
+/// `after`, with each count replaced by how much it has grown since `before`.
+Snapshot change_between(const Snapshot& before, Snapshot after);
+
+Transforms read_transforms(const std::filesystem::path& root = "/");
 
 }  // namespace gpucrypt::cli

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// A snapshot in three forms.
+// A snapshot in its forms. `recent` has the counts of the last moments: see change_between().
 #pragma once
 
 #include "tools/cli/snapshot.h"
 
 namespace gpucrypt::cli {
 
-std::string status_as_text(const Snapshot& snapshot);
-std::string status_as_json(const Snapshot& snapshot);
-std::string status_as_prometheus(const Snapshot& snapshot);
+std::string status_as_text(const Snapshot& snapshot, const Snapshot& recent);
+std::string status_as_json(const Snapshot& snapshot, const Snapshot& recent);
 
-/// The same as rates, from two snapshots `seconds` apart.
+/// With no snapshot, it says only that the module is not loaded.
+std::string status_as_prometheus(const std::optional<Snapshot>& snapshot);
+
+std::string volume_as_text(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent);
+std::string volume_as_json(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent);
+
+/// The status as rates, from two snapshots `seconds` apart.
 std::string rates_as_text(const Snapshot& before, const Snapshot& after, double seconds);
 
 }  // namespace gpucrypt::cli

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "gpu_worker/support/text.h"
 #include "tools/cli/explanation.h"
 #include "tools/cli/status.h"
 
@@ -80,33 +81,91 @@ std::string describe_traffic(const Counters& counters, const Scale& scale) {
                               scale(count_of(counters, "replayed")), scale.suffix);
 }
 
-std::string describe(const Snapshot& snapshot, const Scale& scale) {
-    return fmt::format(
-        "gpucrypt {}: offload={} timeout_ms={} verify_every={}\n{}\n\n"
-        "Workers\n{}\nDrivers\n{}\nTraffic\n{}",
-        snapshot.version, snapshot.offload, snapshot.timeout_ms, snapshot.verify_every,
-        explain(snapshot), describe_workers(snapshot, scale), describe_drivers(snapshot),
-        describe_traffic(snapshot.counters, scale));
+/// Of the bytes that the module saw. Empty if there were none.
+std::string offloaded_share(const Volume& volume) {
+    const Counters counters = volume.binding ? volume.binding->counters : Counters();
+    const u64 offloaded = count_of(counters, "bytes_offloaded");
+    const u64 all = offloaded + count_of(counters, "bytes_cpu");
+    return all == 0 ? "" : fmt::format("{}%", (100 * offloaded + all / 2) / all);
 }
 
-/// A count that fell belongs to a module that was loaded again.
-u64 growth(u64 before, u64 after) { return after >= before ? after - before : after; }
+std::string describe_volume(const Volume& volume, const Snapshot& snapshot,
+                            const Snapshot& recent) {
+    const Scale totals;
+    const std::string driver = driver_of(volume, snapshot);
+    const std::string offload = offload_of(volume, snapshot);
+    const std::string share = offloaded_share(volume);
+    std::vector<std::string> facts = {printable(volume.cipher),
+                                      fmt::format("{}-byte sectors", volume.sector_bytes),
+                                      !driver.empty()        ? "driver " + driver
+                                      : volume.doubt.empty() ? "a driver of the kernel's"
+                                                             : "",
+                                      offload.empty() ? "" : "offload=" + offload};
+    std::erase(facts, "");
+    return fmt::format("  {}: {}\n    {}\n    {:.1f} MB read, {:.1f} MB written{}\n",
+                       printable(volume.name), explain_volume(volume, snapshot, recent),
+                       fmt::join(facts, ", "), totals(count_of(volume.io, "bytes_read")) / 1e6,
+                       totals(count_of(volume.io, "bytes_written")) / 1e6,
+                       share.empty() ? "" : fmt::format(", {} offloaded", share));
+}
+
+std::string tabulate_volumes(const Snapshot& snapshot, const Snapshot& change, const Scale& scale) {
+    std::size_t width = 4;
+    for (const Volume& volume : change.volumes) {
+        width = std::max(width, printable(volume.name).size());
+    }
+    constexpr auto row = "  {:<{}} {:>10} {:>10} {:>9} {:>10} {:>9}  {}\n";
+    std::string text = fmt::format(row, "name", width, "read MB/s", "write MB/s", "offloaded",
+                                   "latency ms", "in flight", "where");
+    for (std::size_t i = 0; i < change.volumes.size(); ++i) {
+        const Volume& volume = change.volumes[i];
+        const auto rate = [&](const char* name) { return scale(count_of(volume.io, name)); };
+        const std::string share = offloaded_share(volume);
+        text += fmt::format(
+            row, printable(volume.name), width, fmt::format("{:.1f}", rate("bytes_read") / 1e6),
+            fmt::format("{:.1f}", rate("bytes_written") / 1e6), share.empty() ? "-" : share,
+            rate("requests") == 0 ? "-"
+                                  : fmt::format("{:.2f}", rate("request_ms") / rate("requests")),
+            volume.in_flight, explain_volume(snapshot.volumes[i], snapshot, change));
+    }
+    return text;
+}
+
+std::string describe(const Snapshot& counts, const Scale& scale, const std::string& headline,
+                     const std::string& volumes) {
+    return fmt::format(
+        "gpucrypt {}: offload={} timeout_ms={} verify_every={}\n{}\n\n"
+        "Volumes\n{}\nWorkers\n{}\nDrivers\n{}\nTraffic\n{}",
+        counts.version, counts.offload, counts.timeout_ms, counts.verify_every, headline,
+        counts.volumes.empty() ? "  none\n" : volumes, describe_workers(counts, scale),
+        describe_drivers(counts), describe_traffic(counts.counters, scale));
+}
 
 }  // namespace
 
-std::string status_as_text(const Snapshot& snapshot) { return describe(snapshot, {}); }
+std::string status_as_text(const Snapshot& snapshot, const Snapshot& recent) {
+    std::string volumes;
+    for (const Volume& volume : snapshot.volumes) {
+        volumes += describe_volume(volume, snapshot, recent);
+    }
+    return describe(snapshot, {}, explain(snapshot, recent), volumes);
+}
+
+std::string volume_as_text(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
+    std::string text = "Volume\n" + describe_volume(volume, snapshot, recent);
+    for (const Volume& layer : snapshot.volumes) {
+        if (&layer != &volume && owner_of(layer, snapshot.volumes).name == volume.name) {
+            text += describe_volume(layer, snapshot, recent);
+        }
+    }
+    return volume.binding ? text + "\nTraffic\n" + describe_traffic(volume.binding->counters, {})
+                          : text;
+}
 
 std::string rates_as_text(const Snapshot& before, const Snapshot& after, double seconds) {
-    Snapshot change = after;
-    for (auto& [name, count] : change.counters) {
-        count = growth(count_of(before.counters, name), count);
-    }
-    for (Worker& worker : change.workers) {
-        const auto earlier = std::ranges::find(before.workers, worker.id, &Worker::id);
-        worker.requests =
-            growth(earlier != before.workers.end() ? earlier->requests : 0, worker.requests);
-    }
-    return describe(change, {seconds, "/s"});
+    const Snapshot change = change_between(before, after);
+    const Scale scale{seconds, "/s"};
+    return describe(change, scale, explain(after, change), tabulate_volumes(after, change, scale));
 }
 
 }  // namespace gpucrypt::cli

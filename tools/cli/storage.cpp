@@ -4,11 +4,11 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "gpu_worker/support/text.h"
 #include "gpu_worker/support/unique_fd.h"
 #include "tools/cli/errands.h"
+#include "tools/cli/json.h"
 
 namespace gpucrypt::cli {
 
@@ -31,12 +31,6 @@ u64 big_endian(std::string_view bytes) {
 }
 
 std::string until_nul(const std::string& bytes) { return bytes.substr(0, bytes.find('\0')); }
-
-/// Reading a suspended volume, or anything on top of one, would block until it resumes.
-bool is_readable(const fs::path& device) {
-    return read_text(device / "dm/suspended") != "1" &&
-           std::ranges::all_of(list_folder(device / "slaves"), is_readable);
-}
 
 std::string node_of(const fs::path& device) { return "/dev" / device.filename(); }
 
@@ -69,24 +63,19 @@ private:
 void ask_for_header(Survey& survey, const std::string& path, std::vector<Header>& headers) {
     const auto errand = [path]() -> std::optional<std::string> {
         const auto header = read_header(path);
-        return header ? std::optional(
-                            json(*header).dump(-1, ' ', false, json::error_handler_t::replace))
-                      : std::nullopt;
+        return header ? std::optional(json_text(*header)) : std::nullopt;
     };
     survey.ask(path, errand, [path, &headers](const std::string& text) {
         headers.emplace_back(json::parse(text).get<Header>()).path = path;
     });
 }
 
-/// `device` is the volume's own folder in sysfs.
-void describe_volume(Survey& survey, const fs::path& device, Volume& volume) {
-    const auto label = split(read_text(device / "dm/uuid").value_or(""), '-');
-    volume.kind = label.size() > 1 && label[0] == "CRYPT" ? label[1] : "";
-    volume.uuid = label.size() > 2 ? label[2] : "";
+void describe_volume(Survey& survey, Volume& volume) {
+    const fs::path& device = volume.folder;
     volume.physical_block_bytes =
         std::stoul(read_text(device / "queue/physical_block_size").value_or("512"));
     if (volume.sector_bytes != 512 || !list_folder(device / "holders").empty() ||
-        !is_readable(device)) {
+        volume.suspended) {
         return;
     }
     // For XFS, blkid's BLOCK_SIZE is the sector size, which is the one that matters.
@@ -113,40 +102,13 @@ void match_headers(Storage& storage) {
         }
         // A disk that was formatted again with a detached header keeps its old one.
         header->detached |= header->uuid != volume.uuid;
-        if (!header->detached &&
-            std::ranges::count(storage.volumes, volume.name, &Volume::name) == 1) {
+        if (!header->detached && volume.segments.size() == 1) {
             volume.header = *header;
         }
     }
 }
 
 }  // namespace
-
-std::vector<Volume> parse_volumes(const std::string& tables) {
-    constexpr std::string_view sector_option = "sector_size:";
-    constexpr std::size_t first_option = 9;
-    std::vector<Volume> volumes;
-    for (const std::string& line : split(tables, '\n')) {
-        // NAME: START LENGTH crypt CIPHER KEY IV_OFFSET DEVICE OFFSET [COUNT OPTION...]
-        const std::size_t colon = line.rfind(": ");
-        const auto words = split(line.substr(colon + 1), ' ');
-        if (colon == std::string::npos || words.size() < 8 || words[2] != "crypt") {
-            continue;
-        }
-        Volume& volume = volumes.emplace_back(Volume{line.substr(0, colon), words[3]});
-        volume.bytes = std::stoull(words[1]) * 512;
-        volume.key_in_keyring = words[4].starts_with(':');
-        volume.device_number = words[6];
-        for (std::size_t i = first_option; i < words.size(); ++i) {
-            if (words[i].starts_with(sector_option)) {
-                volume.sector_bytes = std::stoul(words[i].substr(sector_option.size()));
-            } else {
-                volume.options.push_back(words[i]);
-            }
-        }
-    }
-    return volumes;
-}
 
 std::optional<Header> read_header(const fs::path& path) try {
     constexpr u64 binary_header = 4096;
@@ -183,27 +145,20 @@ std::optional<Header> read_header(const fs::path& path) try {
     return std::nullopt;  // A damaged header is for cryptsetup to judge.
 }
 
-Storage survey_storage(const std::vector<std::string>& files) {
+Storage survey_storage(std::vector<Volume> volumes, const std::vector<std::string>& files) {
     Storage storage;
-    storage.volumes_known = ::geteuid() == 0 && !read_text("/sys/class/misc/device-mapper/dev");
-    Survey tables;
-    tables.ask("dmsetup", command({"dmsetup", "table", "--target", "crypt"}),
-               [&](const std::string& text) {
-                   storage.volumes_known = true;
-                   storage.volumes = parse_volumes(text);
-               });
-    tables.run(storage.silent);
+    storage.volumes = std::move(volumes);
+    storage.volumes_known =
+        ::geteuid() == 0 && std::ranges::count(storage.volumes, "", &Volume::cipher) == 0;
 
     Survey contents;
     for (const auto& device : list_folder("/sys/class/block")) {
-        if (read_text(device / "size") != "0" && is_readable(device)) {
+        if (read_text(device / "size") != "0" && !would_block(device)) {
             ask_for_header(contents, node_of(device), storage.headers);
         }
-        const std::string name = read_text(device / "dm/name").value_or("");
-        const auto volume = std::ranges::find(storage.volumes, name, &Volume::name);
-        if (volume != storage.volumes.end()) {
-            describe_volume(contents, device, *volume);
-        }
+    }
+    for (Volume& volume : storage.volumes) {
+        describe_volume(contents, volume);
     }
     for (const std::string& file : files) {
         ask_for_header(contents, file, storage.headers);

@@ -8,6 +8,7 @@
 
 #include "gpu_worker/support/text.h"
 #include "tools/cli/diagnosis.h"
+#include "tools/cli/explanation.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -32,13 +33,6 @@ std::string shell_word(const std::string& text) {
 std::string cryptsetup(const std::string& action, const std::string& subject) {
     return fmt::format("\n    cryptsetup {} {}{}", action, subject.starts_with('-') ? "-- " : "",
                        shell_word(subject));
-}
-
-bool would_use(const Volume& volume, const Driver& driver) {
-    const auto words = split(driver.name, '-');  // gpu, the mode and the cipher
-    return volume.cipher.starts_with("capi:" + driver.name) ||
-           (driver.wins && (volume.cipher.starts_with(words.at(2) + "-" + words.at(1) + "-") ||
-                            volume.cipher.starts_with("capi:" + driver.algorithm)));
 }
 
 bool names_our_driver(const std::string& cipher) { return cipher.starts_with("capi:gpu-"); }
@@ -87,28 +81,54 @@ std::string how_to_move(const std::vector<const Volume*>& volumes) {
     return text;
 }
 
-/// The kernel does not say which driver a volume has, only how many users each driver has.
-void check_bindings(const Storage& storage, const Driver& driver, Findings& found) {
-    std::vector<const Volume*> volumes;
+void check_bindings(const Storage& storage, const Snapshot& module, Findings& found) {
+    std::vector<const Volume*> early;
     std::vector<std::string> names;
-    u64 direct = 0;
-    bool through_template = false;
     for (const Volume& volume : storage.volumes) {
-        if (would_use(volume, driver)) {
-            volumes.push_back(&volume);
-            names.push_back(volume.name);
-            const bool essiv = volume.cipher.find("essiv") != std::string::npos;
-            through_template |= essiv;
-            direct += essiv ? 0 : 1;
+        const Volume* owner = &owner_of(volume, storage.volumes);
+        if (was_opened_too_early(volume, module) && std::ranges::count(early, owner) == 0) {
+            early.push_back(owner);
+            names.push_back(printable(owner->name));
+        }
+        if (storage.volumes_known && !volume.doubt.empty()) {
+            found.push_back({Finding::note,
+                             fmt::format("{} was not identified, because {}.",
+                                         printable(volume.name), volume.doubt),
+                             "When that has changed, run 'gpucrypt apply'."});
         }
     }
-    if (driver.transforms < direct + (through_template ? 1 : 0)) {
+    if (!early.empty()) {
         found.push_back({Finding::problem,
-                         fmt::format("{} opened before the module loaded, and cannot use it: {}.",
-                                     driver.transforms == 0 ? "These volumes were"
-                                                            : "Some of these volumes were",
+                         fmt::format("These volumes were opened before the module loaded, and "
+                                     "cannot use it: {}.",
                                      fmt::join(names, ", ")),
-                         how_to_move(volumes)});
+                         how_to_move(early)});
+    }
+}
+
+/// Only `never` is checked: it is the one setting that promises something.
+void check_settings(const Facts& facts, const Snapshot& module, Findings& found) {
+    const auto& volumes = facts.storage.volumes;
+    for (const Volume& volume : volumes) {
+        if (volume.binding && offload_of(volume, module) != "never" &&
+            facts.settings.of(owner_of(volume, volumes)) == GPUCRYPT_OFFLOAD_NEVER) {
+            found.push_back({Finding::problem,
+                             fmt::format("{} sets {} to never, but its key can reach the GPU.",
+                                         settings_path, printable(volume.name)),
+                             "Run 'gpucrypt apply'."});
+        }
+    }
+    for (const auto& rule : facts.settings.rules) {
+        const auto matches = [&](const Volume& volume) {
+            return rule.first == volume.name || rule.first == "UUID=" + volume.uuid;
+        };
+        if (rule.second == GPUCRYPT_OFFLOAD_NEVER && rule.first != "*" &&
+            std::ranges::none_of(volumes, matches)) {
+            found.push_back(
+                {Finding::note,
+                 fmt::format("{} names {}, which is not open.", settings_path, rule.first),
+                 "If that is a misspelling, the volume that was meant can be offloaded."});
+        }
     }
 }
 
@@ -123,11 +143,9 @@ bool can_take_large_sectors(const Volume& volume) {
 
 /// Larger sectors help only where a worker does a fair part of the work.
 bool is_offloaded(const Volume& volume, const Snapshot& module) {
-    return module.serving != 0 &&
-           count_of(module.counters, "bytes_offloaded") >
-               count_of(module.counters, "bytes_cpu") / 10 &&
-           std::ranges::any_of(module.drivers,
-                               [&](const Driver& driver) { return would_use(volume, driver); });
+    return module.serving != 0 && volume.binding &&
+           count_of(volume.binding->counters, "bytes_offloaded") >
+               count_of(volume.binding->counters, "bytes_cpu") / 10;
 }
 
 void check_sectors(const Volume& volume, const Snapshot& module, Findings& found) {
@@ -190,9 +208,8 @@ Findings diagnose_storage(const Facts& facts) {
                          "Run this as root, with dmsetup installed."});
     }
     if (facts.module) {
-        for (const Driver& driver : facts.module->drivers) {
-            check_bindings(storage, driver, found);
-        }
+        check_bindings(storage, *facts.module, found);
+        check_settings(facts, *facts.module, found);
         for (const Volume& volume : storage.volumes) {
             check_sectors(volume, *facts.module, found);
         }

@@ -67,7 +67,41 @@ test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=2m --direct=1 >/dev/null
 	expect offloaded -gt 0
 	expect offloaded -lt 1000
-	expect_text 'stays on the CPU, because the CPU' gpucrypt status
+	expect_text 'has stayed on the CPU: the CPU is faster' gpucrypt status
+	# What the policy did earlier explains nothing now.
+	echo always >"$PARAMETERS/offload"
+	expect_text 'nothing is being encrypted now\.$' gpucrypt status
+	expect_text 'nothing is being encrypted now\.$' gpucrypt top --count 1 --interval 100ms
+}
+
+test_parameters_take_what_people_type() {
+	load_module timeout_ms=0500 offload=Never ctr_priority=060
+	expect_equal "$(cd "$PARAMETERS" && cat timeout_ms offload ctr_priority | xargs)" '500 never 60'
+	printf ' Always \r\n' >"$PARAMETERS/offload"
+	echo '010 ' >"$PARAMETERS/verify_every"
+	echo 0x100 >"$PARAMETERS/timeout_ms"
+	for bad in 9 60001 -1 5s '1 0' ''; do
+		if echo "$bad" 2>/dev/null >"$PARAMETERS/timeout_ms"; then fail "it took '$bad'"; fi
+	done
+	if echo default 2>/dev/null >"$PARAMETERS/offload"; then fail "it took 'default'"; fi
+	expect_equal "$(cd "$PARAMETERS" && cat timeout_ms offload verify_every | xargs)" '256 always 10'
+}
+
+test_doctor_names_a_stalled_worker_and_growing_time_outs() {
+	local round
+	start
+	open_volume
+	for round in 1 2; do
+		kill -STOP "$WORKER"
+		expect_text "kill -CONT $WORKER" gpucrypt doctor
+		read_mebibyte "$VOLUME" >/dev/null
+		expect timeouts -eq $round
+		kill -CONT "$WORKER"
+		gpucrypt wait
+	done
+	expect_text 'problem: Time-outs are growing: 2 ' gpucrypt doctor
+	expect_text '^gpucrypt_last_end\{reason="timeout"\} 1' gpucrypt status --prometheus
+	expect_text '^gpucrypt_gpu_requests_total\{gpu="0",' gpucrypt status --prometheus
 }
 
 test_doctor_names_a_missing_module_gpu_and_worker() {

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// gpucryptd's command line. `gpucrypt` reads it too, from /etc and from running workers.
+#pragma once
+
+#include "gpu_worker/server.h"
+#include "gpu_worker/support/program.h"
+
+namespace gpucrypt {
+
+struct WorkerOptions {
+    EngineOptions engine{.allow_exclusive = false};
+    u32 release_after_s = 300;
+    std::vector<u64> algorithms;  ///< Their feature bits.
+    gpucrypt_geometry geometry{};
+    LaunchLimits limits;
+    std::string guest_socket;
+    std::string guest_arena;
+};
+
+void declare_worker_options(CLI::App& app, WorkerOptions& options);
+
+/// Takes words between spaces, with quotes as a shell has them. Throws what gpucryptd would say.
+WorkerOptions parse_worker_options(const std::string& words);
+
+}  // namespace gpucrypt

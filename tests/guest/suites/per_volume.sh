@@ -1,0 +1,227 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# Which volume has which driver, and each volume's own setting.
+
+SETTINGS=/etc/gpucrypt/volumes.conf
+
+# open_at NAME MEBIBYTE [OPTION...]: a volume of 2 MiB, with a key of its own.
+open_at() {
+	head -c 64 /dev/urandom >"/tmp/key.$1"
+	NAME=$1 KEY=/tmp/key.$1 open_volume --offset $(($2 * 2048)) --size 4096 "${@:3}"
+}
+
+# field VOLUME KEY, from its JSON
+field() { gpucrypt status --json "$1" | sed -n "s/^ *\"$2\": \"\?\([^\"]*[^\",]\)\"\?,\?$/\1/p"; }
+
+expect_field() { expect_equal "$1 $2 $(field "$1" "$2")" "$*"; }
+
+use() { write_file "$DATA" "/dev/mapper/$1" && read_mebibyte "/dev/mapper/$1" | cmp - "$DATA"; }
+
+in_arena() { guest-helper search-arena "$WORKER" "$(xxd -p -c 64 "/tmp/key.$1")" no-such-plaintext; }
+
+write_settings() {
+	mkdir -p /etc/gpucrypt
+	printf '%s\n' "$@" >"$SETTINGS"
+	trap 'rm -f $SETTINGS' EXIT
+}
+
+test_each_kind_of_volume_is_reported_with_its_driver_and_its_own_traffic() {
+	open_at early 0
+	open_at early_essiv 2 --cipher aes-cbc-essiv:sha256 --key-size 256
+	start
+	open_at xts 4
+	open_at essiv 6 --cipher aes-cbc-essiv:sha256 --key-size 256 --sector-size 512
+	open_at 'my disk' 8 --cipher serpent-xts-plain64
+	open_at foreign 10 --cipher serpent-cbc-plain64 --key-size 256
+	open_at unused 12
+
+	expect_text 'early: on the CPU, because it was opened before the module loaded' gpucrypt status
+	expect_text 'aes-xts-plain64, 4096-byte sectors, driver xts-aes-aesni$' gpucrypt status early
+	expect_text 'opened before' gpucrypt status early_essiv
+	expect_text 'gpucrypt lacks its cipher' gpucrypt status foreign
+	expect_field essiv driver gpu-cbc-aes
+	expect_field 'my disk' driver gpu-xts-serpent
+	expect_equal "$(in_arena xts)" ''
+
+	use xts
+	use essiv
+	use early
+	expect_field xts offloaded 512
+	expect_field /dev/mapper/essiv offloaded 4096
+	expect_field unused offloaded 0
+	expect_field early bytes_written 1048576
+	expect_text 'xts: offloaded, because its offload is always' gpucrypt status
+	expect_text '^gpucrypt_volume_bytes_total\{volume="xts",path="offloaded"\} 2097152' \
+		gpucrypt status --prometheus
+	expect_text 'driver gpu-xts-aes' setpriv --reuid 65534 gpucrypt status xts
+	expect_refusal 1 "did you mean 'essiv'" gpucrypt status esiv
+
+	# A closed volume's counts stay in the module's.
+	local total
+	total=$(counter offloaded)
+	((total >= 4608))
+	cryptsetup close xts
+	sleep 0.5
+	expect offloaded -eq "$total"
+	expect_text 'cannot use it: early, early_essiv\.$' gpucrypt doctor
+}
+
+test_each_layer_of_a_stack_is_told_from_the_others() {
+	open_at bottom 0
+	DISK=/dev/mapper/bottom NAME=old_top open_volume
+	start
+	# The lower volume gets our driver, and the one above keeps the kernel's.
+	dmsetup table --showkeys bottom | dmsetup reload bottom
+	dmsetup resume bottom
+	DISK=/dev/mapper/old_top NAME=new_top open_volume
+	expect_field bottom uses_gpucrypt true
+	expect_field old_top uses_gpucrypt false
+	expect_field new_top uses_gpucrypt true
+	gpucrypt set new_top never
+	use new_top
+	expect_field bottom offloaded 512
+	expect_field new_top offloaded 0
+}
+
+test_a_volume_with_integrity_or_many_keys_is_identified() {
+	modprobe dm-integrity 2>/dev/null || skip "this kernel has no dm-integrity"
+	start
+	modprobe brd rd_nr=1 rd_size=20480
+	cryptsetup luksFormat --batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \
+		--key-file "$KEY" --sector-size 4096 --integrity hmac-sha256 /dev/ram0 >/dev/null
+	cryptsetup open --key-file "$KEY" /dev/ram0 sealed
+	dmsetup create many --table "0 4096 crypt aes:4-cbc-plain64 $(xxd -p -c 64 "$KEY") 0 $DISK 0"
+	expect_field sealed driver gpu-xts-aes
+	expect_refusal 1 'no dm-crypt volume' gpucrypt status sealed_dif
+	gpucrypt set many never
+	use sealed
+	use many
+	expect_field sealed offloaded 512
+	expect_field many cpu_volume_never 4096
+	expect_field many offloaded 0
+}
+
+test_a_cascades_layers_take_its_setting() {
+	[[ ! -e /proc/sys/crypto/af_alg_restrict ]] || echo 0 >/proc/sys/crypto/af_alg_restrict
+	start
+	guest-helper truecrypt secret sha512 "$DATA" /tmp/container
+	write_settings 'vault never'
+	# cryptsetup decrypts the header, which has the key, through AF_ALG.
+	gpucrypt apply --new
+	echo secret | cryptsetup open --type tcrypt --disable-veracrypt /tmp/container vault
+	gpucrypt apply --new --changed /dev/mapper/vault
+	expect_equal "$(gpucrypt status vault | grep -c 'its offload is set to never')" 3
+	read_mebibyte /dev/mapper/vault >/dev/null
+	expect offloaded -eq 0
+	gpucrypt set vault always
+	read_mebibyte /dev/mapper/vault >/dev/null
+	expect_served 6144
+}
+
+test_a_key_set_to_never_stays_out_of_the_arena_while_another_is_offloaded() {
+	write_settings 'root never' 'data always'
+	load_module offload=auto
+	gpucrypt apply --new
+	start_worker
+	local loads
+	loads=$(counter key_loads)
+	echo always >"$PARAMETERS/offload"
+	open_at root 0
+	open_at data 2
+	# udev has not run yet.
+	use root
+	expect cpu_held -ge 512
+	expect_text "no setting yet" gpucrypt status root
+	echo auto >"$PARAMETERS/offload"
+	gpucrypt apply --new
+	use data
+	echo always >"$PARAMETERS/offload"
+	use root
+	# A refresh gives it a new transform, with the same key.
+	dmsetup table --showkeys root | dmsetup reload root
+	dmsetup resume root
+	use root
+	gpucrypt apply --new --changed /dev/mapper/root
+	use root
+	expect_field root cpu_volume_never 512
+	expect_field data offloaded 512
+	expect offloaded -eq 512
+	expect key_loads -eq $((loads + 1))
+	expect_equal "$(in_arena root)" ''
+	expect_equal "$(in_arena data)" 'key round-keys'
+}
+
+test_setting_never_under_load_erases_the_key_and_loses_nothing() {
+	local before
+	start
+	cp "$KEY" /tmp/key.volume
+	open_volume
+	start_load
+	for _ in 1 2 3; do
+		gpucrypt set volume offload=Never
+		before=$(counter offloaded)
+		expect_equal "$(in_arena volume)" ''
+		expect_text 'volume +[0-9.]+ +[0-9.]+ +0% +[0-9.]+ +[0-9]+  on the CPU, because its offload' \
+			gpucrypt top --count 1
+		# A sampled check may still have been under way.
+		expect offloaded -le $((before + 1))
+		gpucrypt set volume default
+		eventually is offloaded -gt $((before + 64))
+	done
+	expect_served 192
+	finish_load
+}
+
+test_a_setting_made_by_hand_outlasts_udev_but_not_apply() {
+	write_settings 'volume never'
+	start
+	open_volume
+	gpucrypt set volume auto
+	gpucrypt apply --new --changed "$VOLUME"
+	expect_field volume offload auto
+	expect_text 'sets volume to never, but its key can reach' gpucrypt doctor
+	gpucrypt apply
+	expect_field volume offload never
+	write_settings 'volume always'
+	gpucrypt apply
+	state_is hold 0
+	echo never >"$PARAMETERS/offload"
+	use volume
+	expect offloaded -eq 0
+}
+
+test_a_bad_line_keeps_volumes_on_the_cpu_and_is_named() {
+	write_settings '# mine' 'volume nevr'
+	mkdir -p /etc/modprobe.d
+	start
+	expect_refusal 1 "volumes.conf, line 2: 'nevr' is not" gpucrypt apply --new
+	open_volume
+	use volume
+	expect offloaded -eq 0
+	echo 'options gpucrypt ofload=never' >/etc/modprobe.d/mine.conf
+	expect_text "mine.conf, line 1: .*'ofload', but has offload" gpucrypt doctor --json
+	rm /etc/modprobe.d/mine.conf
+	expect_text 'problem: .*volumes.conf, line 2' gpucrypt doctor
+}
+
+test_a_volume_set_to_always_calls_a_worker_back_from_standby() {
+	load_module offload=auto
+	open_volume
+	start_worker --release-after 1
+	eventually state_is standby 1
+	gpucrypt set volume always
+	eventually state_is serving 1
+	use volume
+	expect_served 512
+}
+
+test_a_suspended_volume_is_not_read() {
+	start
+	open_volume
+	dmsetup suspend volume
+	local text
+	text=$(timeout 20 gpucrypt status volume)
+	dmsetup resume volume
+	[[ $text == *'not identified, because it is suspended'* ]]
+	expect_field volume uses_gpucrypt true
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "tools/cli/advice.h"
+
+#include "benchmarks/bench.h"
+#include "gpu_worker/support/program.h"
+#include "gpu_worker/support/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/json.h"
+
+namespace gpucrypt::cli {
+namespace {
+
+using bench::Forecast;
+
+/// A smaller gain is within the estimate's error.
+constexpr double least_gain = 1.25;
+
+double ratio_of(const Forecast& forecast) { return forecast.offloaded_gbps / forecast.stock_gbps; }
+
+bool gains(const Forecast& forecast) { return ratio_of(forecast) >= least_gain; }
+
+std::string algorithm_of(const Forecast& forecast) {
+    return fmt::format("{}-{}", is_xts(forecast.operation.op) ? "xts" : "cbc",
+                       name_of(forecast.operation.cipher));
+}
+
+/// XTS costs the same in both directions.
+std::string work_of(const Forecast& forecast) {
+    const Op op = forecast.operation.op;
+    return is_xts(op) ? "reads and writes" : decrypts(op) ? "reads" : "writes";
+}
+
+std::string how_much(const Forecast& forecast) {
+    const double ratio = ratio_of(forecast);
+    return fmt::format("about {:.{}f} times as fast", ratio, ratio < 3 ? 1 : 0);
+}
+
+struct Verdict {
+    std::optional<bool> gains;
+    std::string text;
+};
+
+Verdict judge(const Volume& volume, const Advice& advice) {
+    if (!advice.obstacle.empty()) {
+        return {false, "no gain, since no GPU can be used"};
+    }
+    if (volume.cipher.empty()) {
+        return {std::nullopt, "run this as root to see its cipher"};
+    }
+    constexpr std::string_view by_name = "capi:gpu-";
+    const std::string algorithm = algorithm_in(volume.cipher);
+    Verdict verdict{false, "no gain, since gpucrypt does not offload its cipher"};
+    for (const Forecast& forecast : advice.forecasts) {
+        const bool matches =
+            algorithm == algorithm_of(forecast) ||
+            volume.cipher.starts_with(std::string(by_name) + algorithm_of(forecast));
+        if (!matches || (forecast.sector_bytes == 512) != (volume.sector_bytes < 2048)) {
+            continue;
+        }
+        if (gains(forecast)) {
+            verdict = {true, fmt::format("should gain: bulk {} {}", work_of(forecast),
+                                         how_much(forecast))};
+        } else if (verdict.gains == false) {
+            verdict.text = "no gain, since the CPU is as fast or faster";
+        }
+    }
+    return verdict;
+}
+
+}  // namespace
+
+std::string advice_as_text(const Advice& advice) {
+    std::string text =
+        fmt::format("CPU: {}, with {} threads at work\n", advice.cpu, advice.threads);
+    if (!advice.obstacle.empty()) {
+        text += fmt::format("Nothing will gain here: {}.\n", advice.obstacle);
+    } else {
+        constexpr auto row = "  {:<12} {:<17} {:>6} {:>9} {:>9}  {}\n";
+        text += fmt::format(
+            "GPU: {}{}\n\n", advice.engine.device,
+            advice.engine.name == "cuda" ? "" : " (EMULATED: this says nothing of a GPU)");
+        text += "Estimates for bulk I/O with deep queues, if the disks keep up\n";
+        text += fmt::format(row, "cipher", "work", "sector", "CPU GB/s", "GPU GB/s", "verdict");
+        for (const Forecast& forecast : advice.forecasts) {
+            text += fmt::format(row, algorithm_of(forecast), work_of(forecast),
+                                forecast.sector_bytes, fmt::format("{:.1f}", forecast.stock_gbps),
+                                fmt::format("{:.1f}", forecast.offloaded_gbps),
+                                gains(forecast) ? how_much(forecast) : "no gain");
+        }
+        text += "A program that waits for each small request gains nothing with any cipher.\n";
+    }
+    text += advice.volumes.empty() ? "\nNo dm-crypt volume is open.\n" : "\nVolumes\n";
+    for (const Volume& volume : advice.volumes) {
+        text += fmt::format("  {}: {}\n", printable(volume.name), judge(volume, advice).text);
+    }
+    return text;
+}
+
+std::string advice_as_json(const Advice& advice) {
+    using nlohmann::json;
+    json object = {{"cpu", advice.cpu},
+                   {"threads", advice.threads},
+                   {"engine", advice.engine.name},
+                   {"device", advice.engine.device},
+                   {"obstacle", advice.obstacle},
+                   {"ciphers", json::array()},
+                   {"volumes", json::array()}};
+    for (const Forecast& forecast : advice.forecasts) {
+        object["ciphers"].push_back({{"algorithm", algorithm_of(forecast)},
+                                     {"work", work_of(forecast)},
+                                     {"sector_bytes", forecast.sector_bytes},
+                                     {"stock_gbps", forecast.stock_gbps},
+                                     {"offloaded_gbps", forecast.offloaded_gbps},
+                                     {"ratio", ratio_of(forecast)},
+                                     {"gains", gains(forecast)}});
+    }
+    for (const Volume& volume : advice.volumes) {
+        const Verdict verdict = judge(volume, advice);
+        object["volumes"].push_back({{"name", volume.name},
+                                     {"gains", verdict.gains ? json(*verdict.gains) : json()},
+                                     {"verdict", verdict.text}});
+    }
+    return json_text(object) + "\n";
+}
+
+int advise(const EngineOptions& options, bool json) {
+    Advice advice{bench::cpu_name(), bench::default_threads()};
+    advice.volumes = list_volumes();
+    advice.obstacle = options.name == "cuda" ? cuda_obstacle(options.gpu) : "";
+    if (advice.obstacle.empty()) {
+        log("measuring the CPU and the GPU, for about ten seconds");
+        const auto engine = make_engine(options);
+        advice.engine = engine->info();
+        advice.threads = std::min(advice.threads, advice.engine.max_rings);
+        advice.forecasts = bench::forecast(*engine, advice.threads);
+    }
+    fmt::print("{}", json ? advice_as_json(advice) : advice_as_text(advice));
+    return exit_ok;
+}
+
+}  // namespace gpucrypt::cli

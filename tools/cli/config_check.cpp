@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "tools/cli/config_check.h"
+
+#include <charconv>
+#include <functional>
+
+#include "gpu_worker/operation.h"
+#include "gpu_worker/options.h"
+#include "gpu_worker/support/text.h"
+#include "tools/cli/settings.h"
+
+namespace gpucrypt::cli {
+namespace {
+
+using Range = std::pair<u64, u64>;
+
+std::map<std::string, Range> numeric_parameters() {
+    std::map<std::string, Range> ranges = {
+        {"timeout_ms", {GPUCRYPT_MIN_TIMEOUT_MS, GPUCRYPT_MAX_TIMEOUT_MS}},
+        {"verify_every", {0, UINT32_MAX}}};
+    std::vector<std::string> drivers = {"xts", "cbc", "ctr", "ecb"};
+    std::ranges::transform(other_ciphers, std::back_inserter(drivers), name_of);
+    for (const std::string& driver : drivers) {
+        ranges[driver + "_priority"] = {0, GPUCRYPT_MAX_PRIORITY};
+    }
+    return ranges;
+}
+
+/// As the module reads it.
+bool is_within(std::string text, const Range& range) {
+    text.erase(0, text.starts_with('+') ? 1 : 0);
+    const bool hex = lower_case(text).starts_with("0x");
+    const char* end = text.data() + text.size();
+    u64 number = 0;
+    const auto result = std::from_chars(text.data() + (hex ? 2 : 0), end, number, hex ? 16 : 10);
+    return result.ec == std::errc() && result.ptr == end && number >= range.first &&
+           number <= range.second;
+}
+
+void check_parameter(const std::string& word) {
+    const std::size_t equals = word.find('=');
+    std::string name = word.substr(0, equals);
+    std::ranges::replace(name, '-', '_');
+    const std::string value = equals == std::string::npos ? "" : unquoted(word.substr(equals + 1));
+    const auto ranges = numeric_parameters();
+    if (name == "offload") {
+        if (parse_offload(value).value_or(GPUCRYPT_OFFLOAD_DEFAULT) == GPUCRYPT_OFFLOAD_DEFAULT) {
+            fail("'{}' keeps the module from loading: write offload=auto, always or never", word);
+        }
+    } else if (const auto range = ranges.find(name); range != ranges.end()) {
+        if (!is_within(value, range->second)) {
+            fail("'{}' keeps the module from loading: {} takes {} to {}, with no spaces around '='",
+                 word, name, range->second.first, range->second.second);
+        }
+    } else if (name != "dyndbg" && name != "async_probe") {
+        std::vector<std::string> names = {"offload"};
+        std::ranges::transform(ranges, std::back_inserter(names), [](auto& r) { return r.first; });
+        const auto nearest = nearest_word(name, names);
+        fail("the module has no parameter '{}'{}", name, nearest ? ", but has " + *nearest : "");
+    }
+}
+
+void check_modprobe_line(std::string line) {
+    std::ranges::replace(line, '\t', ' ');
+    const auto words = split(line.substr(0, line.find(" #")), ' ');
+    const bool ours = words.size() > 1 && nearest_word(words[1], {"gpucrypt"});
+    const bool sets = words.size() > 2 && words[2].find('=') != std::string::npos;
+    if (ours && words[0] == "options" && words[1] == "gpucrypt") {
+        std::for_each(words.begin() + 2, words.end(), check_parameter);
+    } else if ((ours && sets) || words[0].starts_with("gpucrypt")) {
+        fail("modprobe ignores this, since it does not start with exactly 'options gpucrypt'");
+    }
+}
+
+void check_worker_line(const std::string& line) {
+    const std::size_t equals = line.find('=');
+    const std::string name = trimmed(line.substr(0, equals));
+    const bool is_variable = equals != std::string::npos && std::ranges::all_of(name, [](u8 c) {
+                                 return std::isalnum(c) != 0 || c == '_';
+                             });
+    if (name == "OPTIONS" && is_variable) {
+        parse_worker_options(unquoted(trimmed(line.substr(equals + 1))));
+    } else if (!is_variable || nearest_word(name, {"OPTIONS"})) {
+        fail(R"(systemd ignores this, since it is not of the form OPTIONS="...")");
+    }
+}
+
+/// Neither modprobe nor systemd skips a byte-order mark, which is invisible in an editor.
+std::vector<BadLine> check_lines(const std::string& text, const std::string& file,
+                                 const std::function<void(const std::string&)>& check) {
+    const bool marked = text.starts_with(byte_order_mark);
+    std::vector<BadLine> found;
+    for (const Line& line : lines_of(text.substr(marked ? byte_order_mark.size() : 0))) {
+        try {
+            if (marked && line.number == 1) {
+                fail("a byte-order mark hides this line: save the file without one");
+            }
+            check(line.text);
+        } catch (const std::runtime_error& error) {
+            found.push_back({file, line.number, error.what()});
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+std::vector<BadLine> check_modprobe_file(const std::string& text, const std::string& file) {
+    return lower_case(text).find("gpucr") == std::string::npos
+               ? std::vector<BadLine>()
+               : check_lines(text, file, check_modprobe_line);
+}
+
+std::vector<BadLine> check_worker_file(const std::string& text, const std::string& file) {
+    return check_lines(text, file, check_worker_line);
+}
+
+std::vector<BadLine> check_config_files() {
+    std::vector<BadLine> found;
+    const auto check_folder = [&](const char* folder, auto check) {
+        for (const auto& file : list_folder(folder)) {
+            if (file.extension() == ".conf" && file != settings_path) {
+                std::ranges::move(check(read_text(file).value_or(""), file),
+                                  std::back_inserter(found));
+            }
+        }
+    };
+    check_folder("/etc/modprobe.d", check_modprobe_file);
+    check_folder("/run/modprobe.d", check_modprobe_file);
+    check_folder("/etc/gpucrypt", check_worker_file);
+    return found;
+}
+
+}  // namespace gpucrypt::cli
