@@ -37,7 +37,7 @@ Report describe_setting(const EngineInfo& info, const OpenSsl& openssl, const Op
                        {"device", info.device},
                        {"cpu", fmt::format("{}, {} usable", cpu_name(), cpu_count())},
                        {"peer", openssl.version()},
-                       {"other_peer", GcryptXts::version()}};
+                       {"other_peer", Gcrypt::version()}};
     report.settings = {{"seconds", options.seconds},
                        {"repeats", options.repeats},
                        {"threads", options.threads},

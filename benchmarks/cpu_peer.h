@@ -14,14 +14,14 @@ class CpuPeer {
 public:
     CpuPeer(const OpenSsl& openssl, Operation operation, std::span<const u8> key)
         : chosen_(operation.cipher == CipherId::aes ? Either(Cipher(openssl, operation, key))
-                                                    : Either(GcryptXts(operation, key))) {}
+                                                    : Either(Gcrypt(operation, key))) {}
 
     void crypt(const Iv& iv, std::span<const u8> input, u8* output) const {
         std::visit([&](const auto& cipher) { cipher.crypt(iv, input, output); }, chosen_);
     }
 
 private:
-    using Either = std::variant<Cipher, GcryptXts>;
+    using Either = std::variant<Cipher, Gcrypt>;
     Either chosen_;
 };
 

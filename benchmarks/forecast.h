@@ -17,14 +17,15 @@ struct Forecast {
     double offloaded_gbps;
 };
 
-/// What the load generator measured on one path.
+/// What the load generator measured through the rings, with the copies.
 struct Rate {
     double gbps;
     double cpu_seconds_per_gb;
 };
 
 /// Adds what dm-crypt and the module cost for each request.
-Forecast forecast_from(Operation operation, u32 sector_bytes, u32 threads, Rate cpu, Rate rings);
+Forecast forecast_from(Operation operation, u32 sector_bytes, u32 threads, double cpu_gbps,
+                       Rate rings);
 
 /// For XTS reads with each cipher and AES-CBC in both directions, with 4096- and 512-byte sectors.
 std::vector<Forecast> forecast(Engine& engine, u32 threads);

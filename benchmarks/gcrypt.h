@@ -10,14 +10,14 @@ struct gcry_cipher_handle;
 
 namespace gpucrypt::bench {
 
-/// One direction of XTS with one key, for one thread.
-class GcryptXts {
+/// One direction of XTS or CBC with one key, for one thread.
+class Gcrypt {
 public:
-    /// False for AES, for Twofish's 192-bit keys, and for Serpent's of unusual lengths.
+    /// For XTS. False for Twofish's 192-bit keys, and for Serpent's of unusual lengths.
     static bool has(CipherId cipher, std::size_t key_bytes);
     static std::string version();
 
-    GcryptXts(Operation operation, std::span<const u8> key);
+    Gcrypt(Operation operation, std::span<const u8> key);
 
     void crypt(const Iv& iv, std::span<const u8> input, u8* output) const;
 

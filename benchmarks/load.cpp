@@ -22,14 +22,15 @@ double quantile_us(const std::vector<u32>& sorted_ns, double fraction) {
     return sorted_ns.at(place) / 1e3;
 }
 
-void stay_on(int cpu) {
+}  // namespace
+
+void stay_on_cpu_of(u32 thread) {
+    const auto cpus = usable_cpus();
     cpu_set_t set;
     CPU_ZERO(&set);
-    CPU_SET(cpu, &set);
+    CPU_SET(cpus[cpus.size() - 1 - thread % cpus.size()], &set);
     ::sched_setaffinity(0, sizeof set, &set);
 }
-
-}  // namespace
 
 Measurement Series::summary() {
     const auto requests = static_cast<double>(tally.offloaded + tally.on_cpu);
@@ -106,12 +107,11 @@ void LoadGenerator::extend(Series& series, double seconds) {
         throw Interrupted();
     }
     const Point& point = series.point;
-    const auto cpus = usable_cpus();
     // Late enough for every thread to be ready.
     const auto start = Clock::now() + 3ms;
     const auto deadline = start + std::chrono::duration_cast<Duration>(Seconds(seconds));
     const auto produce = [&](u32 index) {
-        stay_on(cpus[cpus.size() - 1 - index % cpus.size()]);
+        stay_on_cpu_of(index);
         LoadThread thread(loopback_, index, point, openssl_,
                           working_set_.part(index, point.threads), series.flows[index]);
         std::this_thread::sleep_until(start);

@@ -81,4 +81,7 @@ double process_cpu_seconds();
 /// Those that this thread may run on.
 std::vector<int> usable_cpus();
 
+/// Pins the calling thread, which has this number among its like. The first gets the last CPU.
+void stay_on_cpu_of(u32 thread);
+
 }  // namespace gpucrypt::bench

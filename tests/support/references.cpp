@@ -55,9 +55,9 @@ Bytes first_opinion(const Message& message) {
 
 Bytes reference_result(const Message& message) {
     Bytes result = first_opinion(message);
-    if (bench::GcryptXts::has(message.cipher, message.key.size())) {
+    if (message.cipher != CipherId::aes && bench::Gcrypt::has(message.cipher, message.key.size())) {
         Bytes second(result.size());
-        bench::GcryptXts(message.operation(), message.key)
+        bench::Gcrypt(message.operation(), message.key)
             .crypt(message.iv, message.data, second.data());
         if (second != result) {
             fail("the reference libraries disagree about {}", message.operation().name());

@@ -79,7 +79,7 @@ TEST(Attribution, SeesThroughALoopDeviceOrSaysThatItCannot) {
 }
 
 TEST(Forecast, IsBoundByTheCpusOrByTheGpu) {
-    const bench::Rate cpu{4, 2.5};
+    const double cpu = 4;
     const auto cpu_bound = bench::forecast_from(Op::xts_decrypt, 512, 10, cpu, {30, 0.3});
     EXPECT_NEAR(cpu_bound.stock_gbps, 3.8, 0.1);
     EXPECT_NEAR(cpu_bound.offloaded_gbps, 4.9, 0.3);

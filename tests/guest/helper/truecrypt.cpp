@@ -54,7 +54,7 @@ void fill_header(u8* header, u64 data_bytes) {
 void make_truecrypt_container(const Arguments& arguments) {
     const std::string& passphrase = arguments.at(0);
     const std::string& hash = arguments.at(1);
-    bench::GcryptXts::version();
+    bench::Gcrypt::version();
     Bytes image(data_at);
     bench::fill_with_noise(image, 1);
     std::ifstream data(arguments.at(2));
