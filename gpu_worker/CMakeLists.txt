@@ -6,8 +6,7 @@ set_source_files_properties(support/program.cpp PROPERTIES
 
 add_library(worker STATIC
   arena.cpp arena_file.cpp emulated_engine.cpp guest/link.cpp guest/protocol.cpp hardening.cpp
-  known_answers.cpp local_link.cpp loopback.cpp module_device.cpp options.cpp server.cpp
-  standby.cpp)
+  known_answers.cpp local_link.cpp loopback.cpp module_device.cpp server.cpp standby.cpp)
 target_link_libraries(worker PUBLIC support nlohmann_json::nlohmann_json)
 
 if(HAVE_CUDA)
@@ -18,5 +17,8 @@ else()
 endif()
 target_link_libraries(cuda_engine PUBLIC worker)
 
+add_library(worker_options STATIC options.cpp)
+target_link_libraries(worker_options PUBLIC worker)
+
 add_executable(gpucryptd main.cpp)
-target_link_libraries(gpucryptd PRIVATE cuda_engine)
+target_link_libraries(gpucryptd PRIVATE cuda_engine worker_options)

@@ -35,6 +35,17 @@ def test_the_tests_that_it_names_exist():
     assert [name for name in names if f"test_{name}()" not in suites] == []
 
 
+def test_each_example_for_an_installed_system_is_run_in_the_debian_guest():
+    need_the_source = {"under-dm-crypt", "the-rings-alone", "other-distributions"}
+    need_the_source |= {"on-a-gpu-host-with-no-packages"}
+    stages = (REPO / "tests/packages/stages.sh").read_text()
+    run = set(re.findall(r"manual[ /]([a-z-]+)", stages))
+    for page in PAGES[1:]:
+        for section in page.read_text().split("\n## ")[1:]:
+            name = re.sub(r"\W+", "-", section.splitlines()[0].lower())
+            assert name in need_the_source or section.count("```sh") == (name in run), name
+
+
 def test_the_version_is_the_same_everywhere(run):
     version = run("gpucrypt", "--version").stdout.split()[1]
     assert f"gpucrypt ({version})" in (REPO / "packaging/debian/changelog").read_text()

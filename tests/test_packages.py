@@ -13,7 +13,8 @@ from conftest import BIN, REPO
 pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
-    cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps""".split()
+    cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
+    python3-matplotlib""".split()
 UNIT = """[Unit]
 After=multi-user.target
 SuccessAction=poweroff

@@ -5,7 +5,7 @@ add_library(cli STATIC
   cli/settings.cpp cli/snapshot.cpp cli/status_json.cpp cli/status_prometheus.cpp
   cli/status_text.cpp cli/storage.cpp cli/storage_diagnosis.cpp cli/volume.cpp
   cli/volume_commands.cpp)
-target_link_libraries(cli PUBLIC bench)
+target_link_libraries(cli PUBLIC bench worker_options)
 
 add_executable(gpucrypt cli/main.cpp)
 target_link_libraries(gpucrypt PRIVATE cli)

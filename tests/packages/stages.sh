@@ -23,10 +23,20 @@ expect_offload() {
 }
 
 stage_install() {
-	manual debian
+	plain_on early --cipher aes-xts-plain64 --key-size 512
+	manual debian 2>&1 | tee /tmp/installation
+	if grep -i 'bad exit status' /tmp/installation; then false; fi
 	dkms status | grep 'gpucrypt.*installed'
 	manual options
+	[[ $(gpucrypt doctor || true) == *'cannot use it: early.'* ]]
+	# The next example expects a healthy machine.
+	cryptsetup close early
 	manual checking-it
+	systemctl stop gpucrypt.target
+	rmmod gpucrypt
+	plain_on early --cipher aes-xts-plain64 --key-size 512
+	systemctl start gpucrypt.target
+	gpucrypt wait
 	manual parameters
 	manual dm-crypt-and-luks
 	manual volumes-that-are-already-open
@@ -35,6 +45,61 @@ stage_install() {
 	mkdir /srv/data
 	echo 'data /dev/vdb /etc/data.key luks' >>/etc/crypttab
 	echo '/dev/mapper/data /srv/data ext4 defaults 0 0' >>/etc/fstab
+	manual will-it-help
+	manual a-setting-for-each-volume
+	manual settings-that-last
+	check_kinds_of_volume
+}
+
+# expect_volume NAME PATTERN
+expect_volume() { gpucrypt status "$1" | tee /dev/stderr | tr -d '\n' | grep -qE "$2"; }
+
+luks_on() {
+	cryptsetup luksFormat --batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \
+		--key-file /etc/data.key "${@:2}" "$1"
+}
+
+plain_on() {
+	truncate -s 4M "/var/$1.img"
+	cryptsetup open --type plain --key-file /dev/urandom "${@:2}" "/var/$1.img" "$1"
+}
+
+# udev alone has identified these, and given them their settings.
+check_kinds_of_volume() {
+	truncate -s 20M /var/root.img /var/sealed.img
+	luks_on /var/root.img --cipher serpent-xts-plain64
+	echo 'root /var/root.img /etc/data.key luks' >>/etc/crypttab
+	cryptsetup open --key-file /etc/data.key /var/root.img root
+	luks_on /var/sealed.img --integrity hmac-sha256 --sector-size 4096
+	cryptsetup open --key-file /etc/data.key /var/sealed.img sealed
+	plain_on essiv --cipher aes-cbc-essiv:sha256 --key-size 256
+	plain_on foreign --cipher serpent-cbc-plain64 --key-size 256
+	grep -q 'algorithm=xts-serpent offload=never offloaded=0 ' /proc/driver/gpucrypt
+	grep -q 'algorithm=cbc-aes offload=default' /proc/driver/gpucrypt
+
+	expect_volume early 'opened before the module loaded.*driver xts-aes-aesni'
+	expect_volume root 'set to never.*driver gpu-xts-serpent'
+	expect_volume sealed 'offloaded.*driver gpu-xts-aes'
+	expect_volume essiv 'offloaded.*512-byte sectors, driver gpu-cbc-aes'
+	expect_volume foreign 'lacks its cipher'
+	manual which-volumes-use-it
+}
+
+check_settings_outlasted_the_reboot() {
+	systemctl start systemd-cryptsetup@root
+	dd if=/dev/urandom of=/dev/mapper/root bs=64k count=4 oflag=direct
+	grep -q 'algorithm=xts-serpent offload=never offloaded=0 ' /proc/driver/gpucrypt
+	grep -q 'algorithm=xts-aes offload=always' /proc/driver/gpucrypt
+	expect_volume data ': offloaded'
+	systemctl stop systemd-cryptsetup@root
+	sed -i /^root/d /etc/crypttab
+
+	echo 'root nevr' >/etc/gpucrypt/volumes.conf
+	if systemctl restart gpucryptd@0; then false; fi
+	[[ $(gpucrypt doctor || true) == *'volumes.conf, line 1'* ]]
+	: >/etc/gpucrypt/volumes.conf
+	systemctl restart gpucryptd@0
+	gpucrypt wait
 }
 
 check_host_worker() {
@@ -58,7 +123,10 @@ check_worker_for_guests() {
 check_other_users() (
 	cd /tmp
 	head -c 300000 /dev/urandom >plain
-	manual kcapi-enc
+	echo auto >/sys/module/gpucrypt/parameters/offload
+	manual kcapi-enc | grep -xE '[0-9]+' >counts
+	(($(tail -n 1 counts) > $(head -n 1 counts)))
+	echo always >/sys/module/gpucrypt/parameters/offload
 	# Its passphrase must come from a terminal, and script lasts as long as its input.
 	timeout 120 sh -c 'until sleep 2 && [ -e mounted ]; do echo y; done' |
 		script -qec 'bash -ex /mnt/manual/ecryptfs && touch mounted' /dev/null
@@ -93,9 +161,11 @@ stage_operate() {
 	expect_ciphers_in_the_initramfs
 	check_host_worker
 	gpucrypt doctor
+	check_settings_outlasted_the_reboot
 	check_idle_worker_sleeps
 	check_worker_for_guests
 	check_other_users
+	manual on-your-own-machine
 
 	fio "${load[@]}" --rw=write >/dev/null
 	fio "${load[@]}" --rw=randwrite --verify_backlog=64 --time_based --runtime=2h \
