@@ -14,7 +14,7 @@ fi
 gpucrypt wait --timeout 20
 gpucrypt status | sed -n 's/.*serving, \(.*\), pid.*/worker \1/p'
 
-stock=$(gpucrypt status --json | sed -n "s/.*\"best_other\": \"\(xts.*[-(]$cipher[-)].*\)\".*/\1/p")
+stock=$(gpucrypt status --json | sed -n "s/.*\"best_other\": \"\(xts.*[-(]${cipher}[-)].*\)\".*/\1/p")
 if [[ ! $stock ]]; then
 	echo "this kernel has no $cipher" >&2
 	exit 1

@@ -9,6 +9,8 @@
 
 /* A client may be freed in any context, and is safe to use only under this table's lock. */
 static DEFINE_XARRAY_FLAGS(clients, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
+/* A key must not be let back to a worker while withdraw_key() is erasing it there. */
+static DEFINE_MUTEX(naming_lock);
 static u32 next_id;
 static atomic_t always_count;
 
@@ -63,6 +65,7 @@ static void withdraw_key(u32 id)
 	struct gpucrypt_client *client;
 	struct gpucrypt_key key = {};
 
+	lockdep_assert_held(&naming_lock);
 	synchronize_rcu();
 	xa_lock_irq(&clients);
 	client = xa_load(&clients, id);
@@ -90,6 +93,7 @@ int gpucrypt_clients_name(const struct gpucrypt_naming *naming)
 	if (!tally)
 		return -ENOMEM;
 
+	mutex_lock(&naming_lock);
 	xa_lock_irq(&clients);
 	client = xa_load(&clients, naming->transform);
 	if (!client) {
@@ -106,9 +110,10 @@ int gpucrypt_clients_name(const struct gpucrypt_naming *naming)
 		set_offload(client, naming->offload);
 	xa_unlock_irq(&clients);
 
-	gpucrypt_tally_retire(tally);
 	if (!err && naming->offload == GPUCRYPT_OFFLOAD_NEVER)
 		withdraw_key(naming->transform);
+	mutex_unlock(&naming_lock);
+	gpucrypt_tally_retire(tally);
 	return err;
 }
 

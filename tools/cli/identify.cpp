@@ -109,10 +109,10 @@ std::vector<Sighting> read_volumes(std::vector<Volume>& volumes,
     return sightings;
 }
 
-void name_transform(ModuleDevice& module, u32 transform, const std::string& number, u32 offload) {
+void name_transform(u32 transform, const std::string& number, u32 offload) {
     const auto parts = split(number, ':');
-    module.name({transform, static_cast<u32>(std::stoul(parts.at(0))),
-                 static_cast<u32>(std::stoul(parts.at(1))), offload});
+    ModuleDevice().name({transform, static_cast<u32>(std::stoul(parts.at(0))),
+                         static_cast<u32>(std::stoul(parts.at(1))), offload});
 }
 
 }  // namespace
@@ -151,14 +151,13 @@ void identify_volumes(Snapshot& snapshot, const Inquiry& inquiry) {
     snapshot.transforms = read_transforms();
     if (const auto chosen = choose_volumes(snapshot, inquiry); !chosen.empty()) {
         const auto sightings = read_volumes(snapshot.volumes, chosen, inquiry.patience);
-        ModuleDevice module;
         for (const auto& [transform, owners] :
              attribute(sightings, snapshot.volumes, snapshot.transforms.named)) {
             for (Volume& volume : snapshot.volumes) {
                 if (owners.contains(volume.number) && owners.size() > 1) {
                     volume.doubt = "a loop device hides which of two volumes uses gpucrypt";
                 } else if (owners.contains(volume.number)) {
-                    name_transform(module, transform, volume.number, GPUCRYPT_OFFLOAD_UNSET);
+                    name_transform(transform, volume.number, GPUCRYPT_OFFLOAD_UNSET);
                 }
             }
         }
@@ -177,9 +176,8 @@ void set_offload(const Volume& volume, u32 offload) {
     if (!volume.binding || !is_still_open(volume)) {
         return;
     }
-    ModuleDevice module;
     for (const u32 transform : volume.binding->transforms) {
-        name_transform(module, transform, volume.number, offload);
+        name_transform(transform, volume.number, offload);
     }
 }
 

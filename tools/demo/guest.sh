@@ -55,9 +55,10 @@ format=(cryptsetup luksFormat --batch-mode --type luks2 --sector-size 4096 --key
 "${format[@]}" --cipher serpent-xts-plain64 /dev/ram1
 mkfs.ext4 -q /dev/ram0
 open_all
+gpucrypt apply # On an installed system, udev does this.
 verify randwrite
-close_all
 status=$(gpucrypt status)
+close_all
 offloaded=$(<$stats/offloaded) replayed=$(<$stats/replayed)
 
 step "Reading it back, with the module unloaded"

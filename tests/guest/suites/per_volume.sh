@@ -172,6 +172,23 @@ test_setting_never_under_load_erases_the_key_and_loses_nothing() {
 	finish_load
 }
 
+test_settings_that_race_under_load_lose_nothing() {
+	local setting racers=()
+	start
+	open_volume
+	start_load
+	for setting in never always; do
+		for _ in $(seq "$(by_effort 8 50)"); do gpucrypt set volume $setting; done &
+		racers+=($!)
+	done
+	wait "${racers[0]}"
+	wait "${racers[1]}"
+	gpucrypt set volume always
+	expect_progress
+	expect_served 64
+	finish_load
+}
+
 test_a_setting_made_by_hand_outlasts_udev_but_not_apply() {
 	write_settings 'volume never'
 	start
