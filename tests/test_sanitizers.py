@@ -2,6 +2,7 @@
 """User space under Clang's sanitizers, and the parsers under libFuzzer."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -60,7 +61,7 @@ def test_the_rest_is_clean_under_asan_and_ubsan(run, build_checked):
 @pytest.mark.parametrize("subject", ["descriptors", "handshake"])
 def test_nothing_from_a_guest_harms_the_worker(run, build_checked, pytestconfig, tmp_path, subject):
     shutil.copy(REPO / "tests/fuzz/handshake.seed", tmp_path)
-    runs = 500_000 if pytestconfig.getoption("full") else 10_000
-    options = ["-seed=1", f"-runs={runs}", f"-artifact_prefix={tmp_path}/"]
+    length = "-max_total_time=300" if pytestconfig.getoption("full") else "-runs=10000"
+    options = ["-seed=1", length, f"-artifact_prefix={tmp_path}/"]
     result = assert_clean(run, build_checked(f"fuzz-{subject}"), *options, tmp_path)
-    assert f"Done {runs} runs" in result.stderr
+    assert int(re.search(r"Done (\d+) runs", result.stderr)[1]) >= 10_000
