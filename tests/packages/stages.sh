@@ -146,7 +146,7 @@ check_idle_worker_sleeps() {
 
 expect_ciphers_in_the_initramfs() {
 	local name contents
-	contents=$(lsinitramfs /initrd.img)
+	contents=$(lsinitramfs "/boot/initrd.img-$(uname -r)")
 	for name in serpent twofish camellia; do
 		[[ $contents == *"/${name}_generic.ko"* ]]
 		grep -q "/$name.*avx" <<<"$contents"
