@@ -21,7 +21,7 @@ double bytes_per_second(Operation operation, const Slice& slice, double seconds)
     const Gcrypt cipher(operation, key);
     const auto start = Clock::now();
     std::chrono::duration<double> elapsed{};
-    double bytes = 0;
+    u64 bytes = 0;
     while (elapsed.count() < seconds) {
         for (u32 i = 0; i < 16; ++i, bytes += GPUCRYPT_PAGE) {
             slice.position = (slice.position + GPUCRYPT_PAGE) % slice.input.size();
@@ -32,7 +32,7 @@ double bytes_per_second(Operation operation, const Slice& slice, double seconds)
         }
         elapsed = Clock::now() - start;
     }
-    return bytes / elapsed.count();
+    return static_cast<double>(bytes) / elapsed.count();
 }
 
 }  // namespace

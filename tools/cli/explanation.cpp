@@ -122,7 +122,7 @@ u64 offloaded_under(const std::string& offload, const Snapshot& snapshot) {
 }
 
 std::string explain_idleness(const Snapshot& snapshot) {
-    const std::string idle = "A worker is ready, and nothing is being encrypted now.";
+    constexpr const char* idle = "A worker is ready, and nothing is being encrypted now.";
     const Outcome past = outcome_of(snapshot.counters, false);
     if (snapshot.offload != "auto" || !past.on_cpu()) {
         return idle;
