@@ -106,7 +106,8 @@ def boot(folder, root, extra):
         *("-drive", f"file={folder}/data.img,format=raw,if=virtio,cache=unsafe"),
         *("-virtfs", f"local,path={folder}/share,mount_tag=share,security_model=none"),
         *extra,
-        timeout=2400,
+        # DKMS builds the module beside fio and an emulated worker, on one emulated CPU.
+        timeout=5400,
     )
     console = (folder / "console.log").read_text(errors="replace")
     assert not re.search("WARNING: CPU|BUG:|Call Trace", console), console[-4000:]

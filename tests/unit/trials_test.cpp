@@ -138,8 +138,10 @@ TEST_F(Trials, OffloadOnlyTheLayersOfAStackThatGain) {
     std::array<Layer, 3> layers{{{0.05}, {0.45}, {0.34}}};
     const auto speed_over = [&](double ms) {
         constexpr u32 step = 65536;
+        const double end = now + ms * millisecond;
         double bytes = 0;
-        for (const double end = now + ms * millisecond; now < end; bytes += step) {
+        while (now < end) {
+            bytes += step;
             for (Layer& layer : layers) {
                 now += step * (layer.trials.path == GPUCRYPT_PATH_WORKER ? offloaded_ns_per_byte
                                                                          : layer.cpu_ns_per_byte);
