@@ -168,8 +168,9 @@ stage_operate() {
 	manual on-your-own-machine
 
 	fio "${load[@]}" --rw=write >/dev/null
+	# The emulated worker shares one CPU with DKMS, so a heavier load would starve the upgrade.
 	fio "${load[@]}" --rw=randwrite --verify_backlog=64 --time_based --runtime=2h \
-		--rate_iops=50 >/tmp/fio &
+		--rate_iops=5 >/tmp/fio &
 	fio=$!
 	expect_offload
 	systemctl restart gpucryptd@0
