@@ -24,6 +24,7 @@ open_offloaded() {
 	format_luks luks2 --key-size 512 --sector-size 512 --offset 32768
 	start
 	open_luks "$@"
+	gpucrypt apply --new # As udev would, so that its traffic is counted.
 	write_file "$DATA" "$VOLUME"
 	expect_served 2048
 }
