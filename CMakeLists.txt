@@ -32,6 +32,15 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 include(cmake/cuda.cmake)
 
+# Tests carry build/bin to GPU hosts that have no packages, so it has a copy of this library.
+# CMAKE_BUILD_RPATH would end in a colon, which has the loader search the working directory.
+if(GPUCRYPT_TESTS)
+  find_library(FMT_LIBRARY fmt REQUIRED)
+  file(COPY ${FMT_LIBRARY} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} FOLLOW_SYMLINK_CHAIN)
+  set(CMAKE_INSTALL_RPATH $ORIGIN)
+  set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+endif()
+
 add_subdirectory(gpu_worker)
 add_subdirectory(benchmarks)
 add_subdirectory(tools)

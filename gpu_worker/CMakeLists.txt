@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 add_library(support STATIC support/program.cpp support/service.cpp support/text.cpp)
-target_link_libraries(support PUBLIC fmt::fmt-header-only CLI11::CLI11 Threads::Threads)
+target_link_libraries(support PUBLIC fmt::fmt CLI11::CLI11 Threads::Threads)
 set_source_files_properties(support/program.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUCRYPT_VERSION="${PROJECT_VERSION}")
 

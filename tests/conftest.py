@@ -23,9 +23,17 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "full: runs only with --full")
+    config.addinivalue_line("markers", "xdist_group: runs in turn with the rest of its group")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            group = "gpu" if "has_gpu" in item.fixturenames else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
+    # The longest group starts first, so that the others run beside it.
+    items.sort(key=lambda item: item.path.stem != "test_packages")
     if not config.getoption("full"):
         slow = [item for item in items if item.get_closest_marker("full")]
         config.hook.pytest_deselected(items=slow)

@@ -57,19 +57,22 @@ OPTIONS = {
 }
 
 
+def has_long_form(kernel, suite):
+    """Long forms add repeats, which one kernel is enough for. That of callers adds cases."""
+    return kernel == "6.12" or (suite == "callers" and kernel != DEBUG)
+
+
 def cases():
     for suite, engine, quick in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
         more = ["6.12"] if suite == "release" else FULL_KERNELS
         more = [] if engine == "cuda" and suite != "ciphers" else more
         for kernel in dict.fromkeys(quick + more):
+            guest = f"{kernel}/{engine or 'local'}/{suite}"
+            marks = [pytest.mark.xdist_group("gpu" if engine == "cuda" else guest)]
+            marks += [] if kernel in quick else [pytest.mark.full]
             for name in re.findall(r"^test_(\w+)\(\)", script, re.MULTILINE):
-                yield pytest.param(
-                    (kernel, suite, engine),
-                    name,
-                    id=f"{kernel}/{engine or 'local'}/{suite}/{name}",
-                    marks=[] if kernel in quick else [pytest.mark.full],
-                )
+                yield pytest.param((kernel, suite, engine), name, id=f"{guest}/{name}", marks=marks)
 
 
 def fill_share(share, suite, kernel):
@@ -159,13 +162,13 @@ def boot(request, vm, tmp_path_factory):
             for item in request.session.items
             if hasattr(item, "callspec") and item.callspec.params.get("setting") == setting
         ]
-        # The debug kernel is ten times slower, and needs memory for its checkers.
-        full = request.config.getoption("full") and kernel != DEBUG
+        full = request.config.getoption("full") and has_long_form(kernel, suite)
         folder = tmp_path_factory.mktemp(f"{kernel}-{suite}-")
         fill_share(folder / "share", suite, kernel)
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
         command += [f"--timeout={2400 if full or kernel == DEBUG else 900}"]
         command += [f"--monitor={folder}/monitor", *OPTIONS.get(suite, [])]
+        # The debug kernel is ten times slower, and needs memory for its checkers.
         if kernel == DEBUG:
             # The test of the kernel's self-tests raises this again.
             command += ["--append=cryptomgr.fuzz_iterations=2"]

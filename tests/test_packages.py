@@ -9,12 +9,18 @@ from pathlib import Path
 
 import pytest
 from conftest import BIN, REPO
+from vmkit import common, debian
 
 pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
     python3-matplotlib""".split()
+FOREIGN_VOLUMES = {
+    "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
+    "bitlk": "bitlk-aes-xts-128.img",
+}
+FAST_EMULATION = "mitigations=off no_timer_check norandmaps"
 UNIT = """[Unit]
 After=multi-user.target
 SuccessAction=poweroff
@@ -90,6 +96,15 @@ def fill_share(share, root):
         call("dpkg-deb", "--build", tree, share / "newer")
 
 
+def add_foreign_volumes(share):
+    source = common.cached(
+        common.CACHE / "cryptsetup", "", lambda folder: debian.unpack_source("cryptsetup", folder)
+    )
+    for kind, name in FOREIGN_VOLUMES.items():
+        archive = source / f"tests/{kind}-images.tar.xz"
+        call("tar", "-xf", archive, "--strip-components=1", "-C", share, f"{kind}-images/{name}")
+
+
 def make_disks(folder, root):
     call("mke2fs", "-q", "-t", "ext4", "-d", root, folder / "root.img", "3G")
     call("truncate", "--size=48M", folder / "data.img")
@@ -100,7 +115,7 @@ def boot(folder, root, extra):
         *"qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split(),
         *"-accel tcg,thread=multi -cpu Westmere -smp 1 -m 2048".split(),
         *("-kernel", root / "vmlinuz", "-initrd", folder / "share/initrd.img"),
-        *("-append", "root=/dev/vda rw console=ttyS0 panic=-1 mitigations=off no_timer_check"),
+        *("-append", f"root=/dev/vda rw console=ttyS0 panic=-1 {FAST_EMULATION}"),
         *("-serial", f"file:{folder}/console.log"),
         *("-drive", f"file={folder}/root.img,format=raw,if=virtio,cache=unsafe"),
         *("-drive", f"file={folder}/data.img,format=raw,if=virtio,cache=unsafe"),
@@ -121,6 +136,7 @@ def test_lintian_finds_nothing(run):
 def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
     root = debian_root()
     fill_share(tmp_path / "share", root)
+    add_foreign_volumes(tmp_path / "share")
     make_disks(tmp_path, root)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         link, arena = Path(name, "link"), Path(name, "arena")

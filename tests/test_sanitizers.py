@@ -22,7 +22,8 @@ def build(run):
             ["-S", REPO, "-B", folder, "-G", "Ninja", *options],
             ["--build", folder, "-j", len(os.sched_getaffinity(0)), "--target", target],
         ):
-            result = run("cmake", *command, timeout=1800)
+            # Guests that run meanwhile have time limits.
+            result = run("nice", "cmake", *command, timeout=1800)
             assert result.returncode == 0, result.stdout + result.stderr
         return folder / "bin" / target
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from conftest import REPO
+from vmkit import common, debian
 
 
 def test_the_demo_passes_and_names_its_engine(run, vm, has_gpu):
@@ -31,11 +32,8 @@ def test_the_runner_fails_on_a_time_out_or_a_warning(run, vm, tmp_path, script, 
 
 
 @pytest.fixture
-def promtool(monkeypatch):
+def promtool():
     """Unpacked, since installing its package would start a server."""
-    monkeypatch.syspath_prepend(REPO / "tools/vm")
-    from vmkit import common, debian
-
     folder = common.CACHE / "promtool"
     common.cached(folder, "prometheus", lambda _: debian.unpack(["prometheus"], folder))
     return folder / "usr/bin/promtool"

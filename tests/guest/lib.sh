@@ -33,10 +33,10 @@ af_alg_takes_async_drivers() { [[ $(printf '%s\n' 7.2 "$(uname -r)" | sort -V | 
 
 need_af_alg() { af_alg_takes_async_drivers || skip "AF_ALG refuses async drivers on this kernel"; }
 
-counter() { cat "$MODULE/stats/$1"; }
+counter() { echo "$(<"$MODULE/stats/$1")"; }
 
 # is COUNTER OPERATOR NUMBER, with the operators of test
-is() { test "$(counter "$1")" "$2" "$3"; }
+is() { test "$(<"$MODULE/stats/$1")" "$2" "$3"; }
 
 expect() { is "$@" || fail "$1 is $(counter "$1"), not $2 $3"; }
 
@@ -56,11 +56,15 @@ expect_refusal() {
 	[[ $status == "$1" && $text =~ $2 && $text != *$'\n'* ]] || fail "status $status: $text"
 }
 
+# Under emulation, starting sleep takes about as long as a short one lasts.
+[[ -p /tmp/silence ]] || mkfifo /tmp/silence
+nap() { read -r -t "$1" <>/tmp/silence || true; }
+
 eventually() {
 	local deadline=$((SECONDS + ${PATIENCE:-30}))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "still false: $*" || return
-		sleep 0.05
+		nap 0.1
 	done
 }
 
@@ -135,7 +139,7 @@ poke() { echo 1 >"/sys/module/gpucrypt_test/parameters/$1"; }
 
 state() { cat "$MODULE/$1"; }
 
-state_is() { [[ $(state "$1") == "$2" ]]; }
+state_is() { [[ $(<"$MODULE/$1") == "$2" ]]; }
 
 milliseconds() { echo $((${EPOCHREALTIME/./} / 1000)); }
 
@@ -194,10 +198,10 @@ remove_volumes() {
 shut_down() {
 	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper || true
 	eventually nothing_runs 2>/dev/null
-	swapoff /dev/mapper/swap 2>/dev/null || true
-	rmmod gpucrypt_test 2>/dev/null || true
+	[[ ! -e /dev/mapper/swap ]] || swapoff /dev/mapper/swap 2>/dev/null || true
+	[[ ! -e /sys/module/gpucrypt_test ]] || rmmod gpucrypt_test 2>/dev/null || true
 	eventually remove_volumes 2>/dev/null
-	rmmod brd 2>/dev/null || true
+	[[ ! -e /sys/module/brd ]] || rmmod brd 2>/dev/null || true
 	eventually unload_module
 }
 

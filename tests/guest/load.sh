@@ -18,7 +18,11 @@ start_load() {
 	expect offloaded -gt "$before"
 }
 
-sectors_written() { awk '{ print $7 }' "/sys/block/${DISK##*/}/stat"; }
+sectors_written() {
+	local fields
+	read -ra fields <"/sys/block/${DISK##*/}/stat"
+	echo "${fields[6]}"
+}
 
 has_written_everything() { ! kill -0 "$LOAD_PID" || (($(sectors_written) > LOAD_GOAL)); }
 

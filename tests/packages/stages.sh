@@ -10,10 +10,10 @@ load=(--name=load --filename=/srv/data/file --size=8m --bs=16k --direct=1 --ioen
 ln -s vdb /dev/sdX
 cd /mnt
 
-# "y" is the answer to every question, and the passphrase.
+# manual NAME [ANSWERS]. By default "y" is the answer to every question, and the passphrase.
 manual() {
 	echo "== $1, at $SECONDS s"
-	bash -ex "/mnt/manual/$1" < <(trap - ERR && yes 2>/dev/null)
+	bash -ex "/mnt/manual/$1" < <(trap - ERR && yes "${2:-y}" 2>/dev/null)
 }
 
 expect_offload() {
@@ -127,10 +127,39 @@ check_other_users() (
 	manual kcapi-enc | grep -xE '[0-9]+' >counts
 	(($(tail -n 1 counts) > $(head -n 1 counts)))
 	echo always >/sys/module/gpucrypt/parameters/offload
+	# The generic driver writes what release 0.1.0 did.
+	export iv=000102030405060708090a0b0c0d0e0f
+	rm sealed opened
+	kcapi-enc --encrypt --cipher 'xts(ecb(aes-generic))' --keyfd 3 --iv $iv -i plain -o sealed 3<key
+	manual upgrading-from-0-1-0
+	cmp plain opened
 	# Its passphrase must come from a terminal, and script lasts as long as its input.
 	timeout 120 sh -c 'until sleep 2 && [ -e mounted ]; do echo y; done' |
 		script -qec 'bash -ex /mnt/manual/ecryptfs && touch mounted' /dev/null
 	manual counters
+)
+
+# expect_file_system VOLUME UUID: a worker decrypts it.
+expect_file_system() {
+	local before
+	before=$(<$stats/offloaded)
+	[[ $(blkid --probe --output value --match-tag UUID "/dev/mapper/$1") == "$2" ]]
+	(($(<$stats/offloaded) > before))
+	expect_volume "$1" ': offloaded'
+}
+
+# The images, with their passphrases and UUIDs, are from cryptsetup's tests.
+check_foreign_volumes() (
+	cd /tmp
+	cp /mnt/vc_1-sha512-xts-aes-twofish-serpent container.hc
+	ln -s "$(losetup --find --show /mnt/bitlk-aes-xts-128.img)" /dev/sdX1
+	manual veracrypt-truecrypt-and-bitlocker $'aaaaaaaaaaaa\nanaconda'
+	udevadm settle
+	expect_file_system vault DEAD-BABE
+	expect_file_system windows 68844E71844E41B4
+	cryptsetup close vault
+	cryptsetup close windows
+	losetup --detach /dev/sdX1
 )
 
 check_idle_worker_sleeps() {
@@ -165,6 +194,7 @@ stage_operate() {
 	check_idle_worker_sleeps
 	check_worker_for_guests
 	check_other_users
+	check_foreign_volumes
 	manual on-your-own-machine
 
 	fio "${load[@]}" --rw=write >/dev/null
@@ -179,6 +209,7 @@ stage_operate() {
 	systemctl disable --now gpucryptd@1
 	expect_offload
 
+	echo "== the upgrade, at $SECONDS s"
 	old_worker=$(pidof gpucryptd)
 	apt-get install --yes ./newer/*.deb
 	gpucrypt wait

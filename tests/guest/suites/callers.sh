@@ -21,7 +21,7 @@ open_container() {
 finishes() {
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=randwrite --bs=4k --size=8m "$@" >/tmp/load.out &
 	local writer=$!
-	expect_text 'goes to a worker' gpucrypt status
+	expect_text '1: serving' gpucrypt status
 	PATIENCE=$((3 * PATIENCE)) eventually has_ended $writer
 	wait $writer
 	expect_served 4096
@@ -54,13 +54,13 @@ test_a_sleeping_callback_holds_up_no_other_completion_check_or_redo() {
 	finish_load
 }
 
-# grows COUNTER AMOUNT, with no new process. Descriptor 9 never has input.
+# grows COUNTER AMOUNT, with no new process.
 grows() {
 	local first now deadline=$((SECONDS + PATIENCE))
 	read -r first <"$MODULE/stats/$1"
 	until read -r now <"$MODULE/stats/$1" && ((now >= first + $2)); do
 		((SECONDS < deadline)) || fail "$1 grew from $first only to $now" || return
-		read -r -t 0.1 -u 9 || true
+		nap 0.1
 	done
 }
 
@@ -70,7 +70,7 @@ with_rescuers_only() {
 	grows offloaded 2000
 	grows verified 16
 	kill -STOP "$WORKER"
-	read -r -t 1 -u 9 || true
+	nap 1
 	kill -KILL "$WORKER"
 	# The load goes on only once the requests that the worker lost have been called back.
 	grows cpu_no_worker 1024
@@ -83,8 +83,6 @@ test_nor_does_it_when_the_kernel_can_start_no_thread() {
 	load_test_module requests=0
 	open_volume
 	start_load --max_latency=0
-	mkfifo /tmp/silence
-	exec 9<>/tmp/silence
 	read -r threads </proc/sys/kernel/threads-max
 	echo 20 >/proc/sys/kernel/threads-max
 	with_rescuers_only || status=$?
