@@ -38,8 +38,10 @@ public:
           completer_{{ring, block.queues}},
           chainer_{{ring, block.queues.counters, ciphers.first, block.chains}} {}
 
+    void supervise() { supervisor_.turn(); }
+
     Step step() {
-        const Step steps[] = {supervisor_.turn(), dispatcher_.turn(), crypter_.turn(),
+        const Step steps[] = {supervisor_.last, dispatcher_.turn(), crypter_.turn(),
                               completer_.turn(), chainer_.turn()};
         Step all = Step::finished;
         for (const Step step : steps) {
@@ -91,6 +93,11 @@ void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
     for (u32 finished = 0; finished < rings;) {
         bool worked = false;
         finished = 0;
+        // All look at the clock together, as on a GPU. Otherwise one ring's turn could use up
+        // every launch, and the rings after it would starve.
+        for (auto& ring : roles) {
+            ring.supervise();
+        }
         for (auto& ring : roles) {
             const Step step = ring.step();
             worked |= step == Step::worked;

@@ -216,5 +216,32 @@ TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
     EXPECT_TRUE(rested);
 }
 
+TEST(EmulatedEngine, ServesEveryRingInALaunchThatTheFirstWouldFill) {
+    constexpr gpucrypt_geometry geometry{2, 64, 2, 0};
+    const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
+    const Arena arena{geometry, -1};
+    reinterpret_cast<gpucrypt_key_slot*>(&arena.bytes()[layout.keys])->generation = 7;
+    std::array<gpucrypt_slot, geometry.ring_depth> slots{};
+    for (u32 index = 0; index < geometry.ring_count; ++index) {
+        gpucrypt_ring ring;
+        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, index, slots.data());
+        const gpucrypt_descriptor request{
+            GPUCRYPT_OP_XTS_ENCRYPT, 32, 0, 7, 65536, 0, layout.data, layout.data, {}, 0, 0, {}};
+        std::fill_n(ring.descriptors, ring.depth, request);
+        ring.front->tail = ring.depth;
+    }
+
+    resident::Launch launch{};
+    launch.geometry = geometry;
+    launch.layout = layout;
+    launch.number = 1;
+    launch.idle_ns = launch.life_ns = Duration(50us).count();
+    const auto engine = make_emulated_engine();
+    const auto binding = engine->bind(arena);
+    binding->run(launch);
+    EXPECT_GT(binding->progress()[0].completed, 0);
+    EXPECT_EQ(binding->progress()[1].completed, binding->progress()[0].completed);
+}
+
 }  // namespace
 }  // namespace gpucrypt::test
