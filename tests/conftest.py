@@ -7,6 +7,8 @@ import pytest
 
 REPO = Path(__file__).resolve().parent.parent
 BIN = REPO / "build/bin"
+# These start first, so that no core is left idle at the end.
+LONGEST_FILES = {"test_native", "test_packages", "test_sanitizers"}
 
 
 def files_held(pid):
@@ -32,8 +34,7 @@ def pytest_collection_modifyitems(config, items):
         if not item.get_closest_marker("xdist_group"):
             group = "gpu" if "has_gpu" in item.fixturenames else item.path.stem
             item.add_marker(pytest.mark.xdist_group(group))
-    # The longest group starts first, so that the others run beside it.
-    items.sort(key=lambda item: item.path.stem != "test_packages")
+    items.sort(key=lambda item: item.path.stem not in LONGEST_FILES)
     if not config.getoption("full"):
         slow = [item for item in items if item.get_closest_marker("full")]
         config.hook.pytest_deselected(items=slow)

@@ -17,6 +17,8 @@ from conftest import BIN, REPO, files_held
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
 FULL_KERNELS = ["6.1", "6.12", DEBUG, "7"]
+# These test the programs or the policy. Other suites take the module's same paths on every kernel.
+ONE_KERNEL_SUITES = {"release", "advice", "no_aes"}
 
 # A suite, the engine that serves it from the host, and the kernels of a quick run.
 PLAN = [
@@ -65,7 +67,7 @@ def has_long_form(kernel, suite):
 def cases():
     for suite, engine, quick in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
-        more = ["6.12"] if suite == "release" else FULL_KERNELS
+        more = ["6.12"] if suite in ONE_KERNEL_SUITES else FULL_KERNELS
         more = [] if engine == "cuda" and suite != "ciphers" else more
         for kernel in dict.fromkeys(quick + more):
             guest = f"{kernel}/{engine or 'local'}/{suite}"

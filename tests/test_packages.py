@@ -15,7 +15,7 @@ pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
-    python3-matplotlib""".split()
+    libfmt9 python3-matplotlib""".split()
 FOREIGN_VOLUMES = {
     "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
     "bitlk": "bitlk-aes-xts-128.img",
