@@ -57,6 +57,8 @@ OPTIONS = {
     "ciphers": ["--cpu=max"],
     "no_aes": ["--cpu=qemu64"],
 }
+# The debug kernel's checkers take memory, and a resume must hold their image beside its own.
+DEBUG_OPTIONS = {"low_memory": ["--memory=448"], "power": ["--memory=768"]}
 
 
 def has_long_form(kernel, suite):
@@ -168,13 +170,13 @@ def boot(request, vm, tmp_path_factory):
         folder = tmp_path_factory.mktemp(f"{kernel}-{suite}-")
         fill_share(folder / "share", suite, kernel)
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
+        # The debug kernel is ten times slower.
         command += [f"--timeout={2400 if full or kernel == DEBUG else 900}"]
         command += [f"--monitor={folder}/monitor", *OPTIONS.get(suite, [])]
-        # The debug kernel is ten times slower, and needs memory for its checkers.
         if kernel == DEBUG:
             # The test of the kernel's self-tests raises this again.
             command += ["--append=cryptomgr.fuzz_iterations=2"]
-            command += ["--memory=448"] if suite == "low_memory" else []
+            command += DEBUG_OPTIONS.get(suite, [])
         command += [f"--host-engine={engine}"] if engine else []
         command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]
         return run_guest([*command, f"^({'|'.join(selected)})$"], folder)
