@@ -17,7 +17,7 @@ from conftest import BIN, REPO, files_held
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
 FULL_KERNELS = ["6.1", "6.12", DEBUG, "7"]
-# These test the programs or the policy. Other suites take the module's same paths on every kernel.
+# These test the programs or the policy rather than the kernel, so they run on 6.12 only.
 ONE_KERNEL_SUITES = {"release", "advice", "no_aes"}
 
 # A suite, the engine that serves it from the host, and the kernels of a quick run.
@@ -57,7 +57,7 @@ OPTIONS = {
     "ciphers": ["--cpu=max"],
     "no_aes": ["--cpu=qemu64"],
 }
-# The debug kernel's checkers take memory, and a resume must hold their image beside its own.
+# The debug kernel needs more memory, most of all when it loads a hibernation image.
 DEBUG_OPTIONS = {"low_memory": ["--memory=448"], "power": ["--memory=768"]}
 
 

@@ -50,7 +50,7 @@ test_status_and_top_show_where_work_goes() {
 	start_worker
 	open_volume
 	start_load
-	eventually expect_text 'goes to a worker, because offload is set to always' gpucrypt status
+	expect_text 'goes to a worker, because offload is set to always' gpucrypt status
 	expect_text 'gpu-xts-aes +priority 1000 +wins' gpucrypt status
 	expect_text '"engine": "emulated"' gpucrypt status --json
 	expect_text '^gpucrypt_requests_total\{path="offloaded"\} [1-9]' gpucrypt status --prometheus
