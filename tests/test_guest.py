@@ -16,9 +16,19 @@ from conftest import BIN, REPO, files_held
 
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
-FULL_KERNELS = ["6.1", "6.12", DEBUG, "7"]
-# These test the programs or the policy rather than the kernel, so they run on 6.12 only.
-ONE_KERNEL_SUITES = {"release", "advice", "no_aes"}
+# A full run takes a suite to all of these.
+FULL_KERNELS = [DEBUG, "6.12", "6.1", "7"]
+# These test the programs or the policy, and use nothing that differs between kernel versions.
+FEWER_KERNELS = {
+    "release": ["6.12"],
+    "advice": ["6.12"],
+    "no_aes": ["6.12"],
+    "operations": [DEBUG, "6.12"],
+    "offers": [DEBUG, "6.12"],
+    "host_device": [DEBUG, "6.12"],
+    # The debug kernel has no FIPS mode.
+    "fips": ["6.12", "6.1", "7"],
+}
 
 # A suite, the engine that serves it from the host, and the kernels of a quick run.
 PLAN = [
@@ -69,7 +79,7 @@ def has_long_form(kernel, suite):
 def cases():
     for suite, engine, quick in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
-        more = ["6.12"] if suite in ONE_KERNEL_SUITES else FULL_KERNELS
+        more = FEWER_KERNELS.get(suite, FULL_KERNELS)
         more = [] if engine == "cuda" and suite != "ciphers" else more
         for kernel in dict.fromkeys(quick + more):
             guest = f"{kernel}/{engine or 'local'}/{suite}"

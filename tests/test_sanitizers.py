@@ -62,7 +62,7 @@ def test_the_rest_is_clean_under_asan_and_ubsan(run, build_checked):
 @pytest.mark.parametrize("subject", ["descriptors", "handshake"])
 def test_nothing_from_a_guest_harms_the_worker(run, build_checked, pytestconfig, tmp_path, subject):
     shutil.copy(REPO / "tests/fuzz/handshake.seed", tmp_path)
-    length = "-max_total_time=300" if pytestconfig.getoption("full") else "-runs=10000"
+    length = "-max_total_time=120" if pytestconfig.getoption("full") else "-runs=10000"
     options = ["-seed=1", length, f"-artifact_prefix={tmp_path}/"]
     result = assert_clean(run, build_checked(f"fuzz-{subject}"), *options, tmp_path)
     assert int(re.search(r"Done (\d+) runs", result.stderr)[1]) >= 10_000

@@ -27,6 +27,11 @@ by_effort() {
 
 is_debug_kernel() { [[ -e /sys/kernel/debug/kmemleak ]]; }
 
+# by_kernel STOCK DEBUG: the debug kernel is five times slower, so it gets less of a repeated job.
+by_kernel() {
+	if is_debug_kernel; then echo "$2"; else echo "$1"; fi
+}
+
 has_host_worker() { grep -qsx org.gpucrypt.link /sys/class/virtio-ports/*/name; }
 
 af_alg_takes_async_drivers() { [[ $(printf '%s\n' 7.2 "$(uname -r)" | sort -V | head -n 1) != 7.2 ]]; }

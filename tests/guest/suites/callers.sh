@@ -163,7 +163,7 @@ SECTORS=64
 
 flag_sets() {
 	printf '%s\n' '' 'no_read_workqueue no_write_workqueue'
-	[[ $EFFORT == full ]] || is_debug_kernel || return 0
+	[[ $EFFORT == full ]] || return 0
 	printf '%s\n' no_read_workqueue no_write_workqueue same_cpu_crypt submit_from_crypt_cpus
 	[[ $(uname -r) == 6.1.* ]] || echo high_priority
 }

@@ -4,6 +4,8 @@
 
 CIPHERS=(serpent twofish camellia)
 ! modinfo sm4_generic &>/dev/null || CIPHERS+=(sm4)
+# The module runs the same code for each, so one is enough for the slow tests on the debug kernel.
+read -ra VOLUME_CIPHERS <<<"$(by_kernel "${CIPHERS[*]}" twofish)"
 
 key_bits() { if [[ $1 == sm4 ]]; then echo 256; else echo 512; fi; }
 
@@ -105,7 +107,7 @@ test_published_vectors_pass_through_libkcapi() {
 
 test_plain_and_luks2_match_the_stock_kernel() {
 	local cipher size options
-	for cipher in "${CIPHERS[@]}"; do
+	for cipher in "${VOLUME_CIPHERS[@]}"; do
 		options=(--cipher "$cipher-xts-plain64" --key-size "$(key_bits "$cipher")")
 		for size in $(by_effort 4096 '4096 512'); do
 			shut_down
@@ -155,7 +157,7 @@ survives_kills() {
 
 test_a_luks2_volume_of_each_loses_nothing_to_worker_kills() {
 	local cipher
-	for cipher in "${CIPHERS[@]}"; do
+	for cipher in "${VOLUME_CIPHERS[@]}"; do
 		head -c $(($(key_bits "$cipher") / 8)) "$KEY" >/tmp/volume.key
 		format_luks luks2 --cipher "$cipher-xts-plain64" --key-size "$(key_bits "$cipher")" \
 			--sector-size 4096 --volume-key-file /tmp/volume.key

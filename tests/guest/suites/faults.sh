@@ -19,7 +19,7 @@ test_kills_at_random_moments_lose_nothing() {
 	start
 	open_volume
 	start_load
-	kill_and_restart "$(by_effort 12 200)"
+	kill_and_restart "$(by_effort "$(by_kernel 12 6)" 200)"
 	expect replayed -gt 0
 	expect timeouts -eq 0
 	finish_load

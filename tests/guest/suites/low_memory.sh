@@ -52,7 +52,7 @@ test_a_refused_guest_arena_does_not_block_the_next_start() {
 
 # Reclaim has to go through the cipher, whose worker's own binary lies on the volume.
 test_write_back_and_swap_finish_in_a_small_guest() {
-	local job=(--name=buffered --directory=/mnt --size="$(by_effort 48 192)m" --bs=64k
+	local job=(--name=buffered --directory=/mnt --size="$(by_effort "$(by_kernel 48 16)" 192)m" --bs=64k
 		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --output-format=terse)
 	load_module
 	open_volume --size $((256 << 11))

@@ -43,6 +43,9 @@ test_a_worker_on_another_numa_node_serves_only_when_the_local_one_is_gone() {
 	finish_load
 }
 
+# status looks at a fifth of a second, for which a busy host may pause the load.
+save_busy_status() { gpucrypt status >/tmp/status && ! grep -q 'nothing is being encrypted' /tmp/status; }
+
 test_status_and_top_show_where_work_goes() {
 	expect_refusal 1 'not loaded.*modprobe' gpucrypt status
 	load_module
@@ -50,7 +53,8 @@ test_status_and_top_show_where_work_goes() {
 	start_worker
 	open_volume
 	start_load
-	expect_text 'goes to a worker, because offload is set to always' gpucrypt status
+	eventually save_busy_status
+	expect_text 'goes to a worker, because offload is set to always' cat /tmp/status
 	expect_text 'gpu-xts-aes +priority 1000 +wins' gpucrypt status
 	expect_text '"engine": "emulated"' gpucrypt status --json
 	expect_text '^gpucrypt_requests_total\{path="offloaded"\} [1-9]' gpucrypt status --prometheus
