@@ -11,7 +11,7 @@ namespace {
 /// Nothing here may log: the log could be on a volume that we serve.
 std::optional<u32> serve_attachment(Server& server, ModuleDevice& device, GainWatch& watch,
                                     const StopSignal& stop) {
-    for (bool announced = false; !watch.gives_up(device);) {
+    for (bool announced = false; !announced || !watch.gives_up(device);) {
         pollfd watched[] = {for_input(device.descriptor()), for_input(stop.descriptor())};
         const Duration pause = server.step();
         if (!wait_for(watched, std::min(pause, watch.time_left()))) {

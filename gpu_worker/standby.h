@@ -14,13 +14,14 @@ namespace gpucrypt {
 class GainWatch {
 public:
     /// With a period of zero it never gives up.
-    explicit GainWatch(Duration period) : period_(period), due_(Clock::now() + period) {}
+    explicit GainWatch(Duration period) : period_(period) {}
 
     [[nodiscard]] Duration time_left() const {
-        return period_ == Duration::zero() ? forever : time_until(due_);
+        return !started_ || period_ == Duration::zero() ? forever : time_until(due_);
     }
 
-    /// Whether a whole period has just passed with no gain. It may be called at any time.
+    /// Whether a whole period has just passed with no gain. The first call starts the first period,
+    /// so make it once the worker serves: the probe may take longer than a period.
     bool gives_up(ModuleDevice& device);
 
     [[nodiscard]] bool saw_gain() const { return last_.gainful != 0; }

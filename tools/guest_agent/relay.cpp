@@ -102,7 +102,7 @@ private:
     std::optional<u32> pass_on_wakeups(GainWatch& watch) {
         bool announced = false;
         for (bool connected = channel_.send({Kind::start, number_}); connected;) {
-            if (watch.gives_up(device_)) {
+            if (announced && watch.gives_up(device_)) {
                 return std::nullopt;
             }
             pollfd watched[] = {for_input(device_.descriptor()), for_input(channel_.descriptor()),
