@@ -82,6 +82,15 @@ static bool callback_may_sleep(const struct skcipher_request *req)
 	       !(req->base.flags & CRYPTO_TFM_REQ_MAY_SLEEP);
 }
 
+/*
+ * After each request that we defer, dm-crypt allocates another, in a way that may sleep
+ * unless it is in an interrupt. But md ends some reads in a task with preemption off.
+ */
+static bool caller_would_sleep_in_atomic(void)
+{
+	return !in_interrupt() && (preempt_count() || rcu_preempt_depth());
+}
+
 static noinline int try_offload(struct skcipher_request *req, const struct gpucrypt_tfm *tfm,
 				bool decrypt)
 {
@@ -93,7 +102,8 @@ static noinline int try_offload(struct skcipher_request *req, const struct gpucr
 	int err;
 
 	job->callback_may_sleep = callback_may_sleep(req);
-	outcome = gpucrypt_dispatch(job, &timed);
+	outcome = caller_would_sleep_in_atomic() ? GPUCRYPT_CPU_IRQS_OFF :
+						   gpucrypt_dispatch(job, &timed);
 	if (outcome == GPUCRYPT_STAT_OFFLOADED)
 		return -EINPROGRESS;
 	gpucrypt_client_count(&tfm->client, outcome, length);

@@ -24,7 +24,7 @@ constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"no_thread", "the thread for the volume's callbacks was not ready"},
     {"unknown_iv", "only the CPU's driver can say what IV this XTS request leaves"},
     {"too_long", "the request was longer than a ring takes"},
-    {"irqs_off", "the caller had interrupts off"},
+    {"irqs_off", "the caller had interrupts or preemption off"},
     {"no_work", "the request was empty or had an invalid length"},
 };
 
