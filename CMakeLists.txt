@@ -32,11 +32,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 include(cmake/cuda.cmake)
 
-# Tests carry build/bin to GPU hosts that have no packages, so it has a copy of this library.
+# Tests carry build/bin to GPU hosts that have no packages, so it has copies of these libraries.
 # CMAKE_BUILD_RPATH would end in a colon, which has the loader search the working directory.
 if(GPUCRYPT_TESTS)
   find_library(FMT_LIBRARY fmt REQUIRED)
-  file(COPY ${FMT_LIBRARY} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} FOLLOW_SYMLINK_CHAIN)
+  find_library(ISAL_LIBRARY NAMES libisal.so.2 REQUIRED)
+  file(COPY ${FMT_LIBRARY} ${ISAL_LIBRARY} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+       FOLLOW_SYMLINK_CHAIN)
   set(CMAKE_INSTALL_RPATH $ORIGIN)
   set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 endif()
@@ -45,7 +47,7 @@ add_subdirectory(gpu_worker)
 add_subdirectory(benchmarks)
 add_subdirectory(tools)
 add_subdirectory(packaging)
-add_custom_target(programs DEPENDS gpucryptd gpucrypt gpucrypt-guest)
+add_custom_target(programs DEPENDS gpucryptd gpucrypt gpucrypt-guest gpucrypt-worker)
 # These have no hot path, and take a third less time to compile this way.
 foreach(target cli gpucrypt gpucrypt-guest support worker_options)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)

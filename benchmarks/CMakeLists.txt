@@ -13,3 +13,8 @@ if(HAVE_CUDA)
 else()
   target_sources(bench PRIVATE without_cuda.cpp)
 endif()
+
+if(GPUCRYPT_TESTS)
+  add_executable(parity-bench parity.cpp)
+  target_link_libraries(parity-bench PRIVATE bench ${ISAL_LIBRARY})
+endif()

@@ -31,7 +31,7 @@ double median_seconds(u32 runs, Work work) {
 
 }  // namespace
 
-double measure_link_gbps() {
+double measure_link_gbps(bool both_ways) {
     constexpr std::size_t bytes = 256 << 20;
     const Mapping memory(2 * bytes);  // As an arena is, with huge pages if there are any.
     u8* host = memory.bytes().data();
@@ -45,9 +45,11 @@ double measure_link_gbps() {
             cuda::check(
                 cudaMemcpyAsync(device.get(), host, size, cudaMemcpyHostToDevice, inward.get()),
                 "copy to the device");
-            cuda::check(cudaMemcpyAsync(host + bytes, &device[bytes], size, cudaMemcpyDeviceToHost,
-                                        outward.get()),
-                        "copy from the device");
+            if (both_ways) {
+                cuda::check(cudaMemcpyAsync(host + bytes, &device[bytes], size,
+                                            cudaMemcpyDeviceToHost, outward.get()),
+                            "copy from the device");
+            }
         }
         finish();
     };

@@ -8,8 +8,8 @@ namespace gpucrypt::bench {
 
 class OpenSsl;
 
-/// GB/s each way, with the copy engines moving data both ways at once.
-double measure_link_gbps();
+/// GB/s each way, with the copy engines moving data both ways at once, or only to the GPU.
+double measure_link_gbps(bool both_ways = true);
 
 /// The median round trip of 4 KiB of host memory through a kernel that does nothing else.
 double measure_floor_us();

@@ -5,7 +5,7 @@
 
 namespace gpucrypt::bench {
 
-double measure_link_gbps() { throw std::runtime_error(cuda_obstacle(0)); }
+double measure_link_gbps(bool /*both_ways*/) { throw std::runtime_error(cuda_obstacle(0)); }
 
 double measure_floor_us() { throw std::runtime_error(cuda_obstacle(0)); }
 

@@ -4,6 +4,7 @@
 
 #include "core/callbacks.h"
 #include "core/device.h"
+#include "core/directory.h"
 #include "core/ivshmem.h"
 #include "core/verify.h"
 #include "core/workers.h"
@@ -26,9 +27,12 @@ static int __init gpucrypt_init(void)
 	err = gpucrypt_verify_init();
 	if (err)
 		goto undo_callbacks;
-	err = gpucrypt_workers_init();
+	err = gpucrypt_directory_init();
 	if (err)
 		goto undo_verify;
+	err = gpucrypt_workers_init();
+	if (err)
+		goto undo_directory;
 	err = gpucrypt_ivshmem_register();
 	if (err)
 		goto undo_workers;
@@ -46,6 +50,8 @@ undo_ivshmem:
 	gpucrypt_ivshmem_unregister();
 undo_workers:
 	gpucrypt_workers_exit();
+undo_directory:
+	gpucrypt_directory_exit();
 undo_verify:
 	gpucrypt_verify_exit();
 undo_callbacks:
@@ -60,6 +66,7 @@ static void __exit gpucrypt_exit(void)
 	gpucrypt_drivers_unregister();
 	gpucrypt_ivshmem_unregister();
 	gpucrypt_workers_exit();
+	gpucrypt_directory_exit();
 	gpucrypt_verify_exit();
 	gpucrypt_callbacks_exit();
 	gpucrypt_workqueues_exit();

@@ -20,5 +20,17 @@ target_link_libraries(cuda_engine PUBLIC worker)
 add_library(worker_options STATIC options.cpp)
 target_link_libraries(worker_options PUBLIC worker)
 
+add_library(third_party STATIC third_party/engine.cpp third_party/run.cpp)
+target_link_libraries(third_party PUBLIC worker_options)
+
+# What is installed for third parties: one archive, and one header that needs no other of ours.
+add_library(gpucrypt-worker STATIC $<TARGET_OBJECTS:third_party> $<TARGET_OBJECTS:worker_options>
+            $<TARGET_OBJECTS:worker> $<TARGET_OBJECTS:support>)
+set_target_properties(gpucrypt-worker PROPERTIES EXPORT_NAME worker)
+target_link_libraries(gpucrypt-worker PRIVATE fmt::fmt Threads::Threads)
+target_sources(gpucrypt-worker PUBLIC FILE_SET HEADERS BASE_DIRS include
+               FILES include/gpucrypt/worker.h)
+target_compile_features(gpucrypt-worker INTERFACE cxx_std_20)
+
 add_executable(gpucryptd main.cpp)
 target_link_libraries(gpucryptd PRIVATE cuda_engine worker_options)

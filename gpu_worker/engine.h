@@ -23,6 +23,7 @@ struct EngineInfo {
     int numa_node = -1;
     u32 max_rings = GPUCRYPT_MAX_RINGS;
     u64 features = GPUCRYPT_KNOWN_FEATURES;  ///< What to offer.
+    gpucrypt_service_id service{};           ///< A third party's.
 };
 
 /// An engine's hold on one arena.

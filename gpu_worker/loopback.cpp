@@ -37,6 +37,26 @@ struct Courier {
     u32 in_flight = 0;
 };
 
+struct CallCourier {
+    struct Parcel : gpucrypt_transfer {
+        Call* call;
+    };
+
+    static Call& call(gpucrypt_transfer& transfer) { return *static_cast<Parcel&>(transfer).call; }
+
+    static void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) {
+        call(transfer).describe(descriptor);
+    }
+    static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
+    static void copy_in(gpucrypt_transfer& transfer, u8* data) {
+        std::ranges::copy(call(transfer).input, data);
+    }
+    static void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* /*upcoming*/) {
+        Bytes& output = call(transfer).output;
+        std::copy_n(result + call(transfer).result_offset(), output.size(), output.begin());
+    }
+};
+
 }  // namespace
 
 Loopback::Loopback(Engine& engine, const gpucrypt_geometry& geometry, const LaunchLimits& limits)
@@ -169,6 +189,29 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
     }
     while (courier.in_flight != 0) {
         await_results();
+    }
+}
+
+void Loopback::call(std::span<Call> calls, u32 index) {
+    std::vector<CallCourier::Parcel> parcels;
+    for (Call& one : calls) {
+        if (!gpucrypt_ring_fits(&producer(index).ring, one.ring_bytes())) {
+            fail("a call is too long for the ring");
+        }
+        parcels.push_back({{nullptr, nullptr, one.ring_bytes(), 0}, &one});
+    }
+    for (auto& parcel : parcels) {
+        gpucrypt_transfers_add(&producer(index).waiting, &parcel);
+    }
+    CallCourier courier;
+    auto since = Clock::now();
+    for (std::size_t left = calls.size(); left != 0; std::this_thread::yield()) {
+        send(index, courier);
+        if (const u32 finished = collect(index, courier); finished != 0) {
+            left -= finished;
+            since = Clock::now();
+        }
+        check_progress(since);
     }
 }
 

@@ -27,6 +27,22 @@ struct Message {
     [[nodiscard]] Operation operation() const { return {op, cipher}; }
 };
 
+/// A request for the engine's named service. The output has the size that the result must have.
+struct Call {
+    Iv parameters;
+    Bytes input;
+    Bytes output;
+
+    [[nodiscard]] u32 result_offset() const { return gpucrypt_result_offset(input.size()); }
+    [[nodiscard]] u32 ring_bytes() const { return result_offset() + output.size(); }
+
+    void describe(gpucrypt_descriptor& descriptor) const {
+        descriptor.op = GPUCRYPT_OP_SERVICE;
+        descriptor.length = input.size();
+        std::copy(parameters.begin(), parameters.end(), descriptor.iv);
+    }
+};
+
 class Loopback {
 public:
     /// No result may take longer. It is generous, for sanitizers and emulated machines.
@@ -75,6 +91,9 @@ public:
     /// Runs the messages through one ring, as many at a time as it takes. Threads that do this
     /// at once use different rings, and each ring has an equal share of the key slots.
     void crypt(std::span<Message> messages, u32 index = 0);
+
+    /// The same, for calls.
+    void call(std::span<Call> calls, u32 index = 0);
 
 private:
     struct alignas(GPUCRYPT_LINE) Ring {

@@ -30,6 +30,7 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
     gpucrypt_attach request{};
     request.protocol = GPUCRYPT_PROTOCOL;
     request.features = offer.features;
+    request.service = offer.service;
     request.memory = memory;
     request.address = address;
     request.size = offer.size;
@@ -67,8 +68,11 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
             "the loaded module has none of the algorithms offered: see --algorithms, or upgrade "
             "it");
     }
+    if (error == EINVAL && offer.service.version != 0) {
+        fail("the loaded module predates named services: upgrade it, and reboot or reload it");
+    }
     if (error == EUSERS) {
-        fail("the module has as many workers as it takes: stop one");
+        fail("the module has as many workers or services as it takes: stop one");
     }
     fail("the module refused the arena: {}", describe_errno(error));
 }

@@ -19,10 +19,11 @@ struct Offer {
     std::string device;
     int numa_node = -1;
     u64 features = GPUCRYPT_FEATURES;
+    gpucrypt_service_id service{};
 
     static Offer of(Arena& arena, const EngineInfo& info) {
         return {arena.geometry(), arena.stamp(),  arena.bytes().size(), info.name,
-                info.device,      info.numa_node, info.features};
+                info.device,      info.numa_node, info.features,        info.service};
     }
 };
 

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "crypto_provider/uapi/gpucrypt_parity.h"
 #include "gpu_worker/engine_options.h"
 #include "gpu_worker/support/units.h"
 
@@ -10,38 +11,30 @@ namespace gpucrypt {
 namespace {
 
 void add_algorithms_option(CLI::App& app, WorkerOptions& options) {
-    std::vector<std::string> names;
+    std::map<std::string, u64> features = {{GPUCRYPT_PARITY_NAME, GPUCRYPT_FEATURE_PARITY}};
     for (u32 algorithm = 0; algorithm < GPUCRYPT_ALGORITHM_COUNT; ++algorithm) {
-        names.emplace_back(gpucrypt_algorithm_name(algorithm));
+        features[gpucrypt_algorithm_name(algorithm)] = GPUCRYPT_FEATURE_OF(algorithm);
     }
-    const auto choose = [&options, names](const std::vector<std::string>& chosen) {
+    const auto choose = [&options, features](const std::vector<std::string>& chosen) {
         for (const std::string& name : chosen) {
-            options.algorithms.push_back(
-                GPUCRYPT_FEATURE_OF(std::ranges::find(names, name) - names.begin()));
+            options.algorithms.push_back(features.at(name));
         }
     };
     app.add_option_function<std::vector<std::string>>(
            "--algorithms", choose, "Offer only these, between commas (default: all)")
         ->delimiter(',')
-        ->transform(CLI::IsMember(names, CLI::ignore_case, CLI::ignore_space));
+        ->transform(CLI::IsMember(features, CLI::ignore_case, CLI::ignore_space));
 }
 
 }  // namespace
 
-void declare_worker_options(CLI::App& app, WorkerOptions& options) {
+void declare_shared_options(CLI::App& app, WorkerOptions& options) {
     add_engine_options(app, options.engine);
-    add_algorithms_option(app, options);
     app.add_option("--max-share", options.limits.max_share,
                    "The most of the GPU's time to take, in percent (default 100)")
         ->transform(in_percent)
         ->check(CLI::Range(1, 100));
-    app.add_option("--release-after", options.release_after_s,
-                   "Release the GPU after so many seconds with no gain; 0 for never (default 300)")
-        ->transform(in_seconds<u32>())
-        ->check(CLI::Range(0, 86400));
-    app.add_flag("--allow-exclusive", options.engine.allow_exclusive,
-                 "Take a GPU that is in exclusive-process mode");
-    app.add_option("--rings", options.geometry.ring_count, "Default: one for each CPU, up to 32")
+    app.add_option("--rings", options.geometry.ring_count, "Queues that the module's CPUs share")
         ->check(CLI::Range(1U, GPUCRYPT_MAX_RINGS));
     app.add_option("--ring-depth", options.geometry.ring_depth,
                    "Requests and 4 KiB pages in a ring, a power of two (default 1024)")
@@ -51,8 +44,6 @@ void declare_worker_options(CLI::App& app, WorkerOptions& options) {
             CLI::detail::lexical_cast(text, depth);
             return std::has_single_bit(depth) ? "" : "must be a power of two";
         });
-    app.add_option("--key-slots", options.geometry.key_slots, "Keys held at once (default 256)")
-        ->check(CLI::Range(1U, GPUCRYPT_MAX_KEY_SLOTS));
     auto* socket = app.add_option("--guest-socket", options.guest_socket,
                                   "Serve a guest, whose QEMU connects to this path");
     auto* arena = app.add_option("--guest-arena", options.guest_arena,
@@ -60,6 +51,20 @@ void declare_worker_options(CLI::App& app, WorkerOptions& options) {
     const auto named = [](const std::string& path) { return path.empty() ? "needs a path" : ""; };
     socket->needs(arena)->check(named);
     arena->needs(socket)->check(named);
+}
+
+void declare_worker_options(CLI::App& app, WorkerOptions& options) {
+    declare_shared_options(app, options);
+    app.get_option("--rings")->description("Default: one for each CPU, up to 32");
+    add_algorithms_option(app, options);
+    app.add_option("--release-after", options.release_after_s,
+                   "Release the GPU after so many seconds with no gain; 0 for never (default 300)")
+        ->transform(in_seconds<u32>())
+        ->check(CLI::Range(0, 86400));
+    app.add_flag("--allow-exclusive", options.engine.allow_exclusive,
+                 "Take a GPU that is in exclusive-process mode");
+    app.add_option("--key-slots", options.geometry.key_slots, "Keys held at once (default 256)")
+        ->check(CLI::Range(1U, GPUCRYPT_MAX_KEY_SLOTS));
 }
 
 WorkerOptions parse_worker_options(const std::string& words) {

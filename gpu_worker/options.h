@@ -17,6 +17,9 @@ struct WorkerOptions {
     std::string guest_arena;
 };
 
+/// Those that a third party's worker has too.
+void declare_shared_options(CLI::App& app, WorkerOptions& options);
+
 void declare_worker_options(CLI::App& app, WorkerOptions& options);
 
 /// Takes words between spaces, with quotes as a shell has them. Throws what gpucryptd would say.

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
+include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(GPUCRYPT_UNIT_DIR lib/systemd/system CACHE STRING "Where systemd's units go")
@@ -43,13 +44,27 @@ file(CREATE_LINK ${disk} ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-disk-bench SYMBOLI
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-disk-bench DESTINATION ${CMAKE_INSTALL_BINDIR}
         COMPONENT programs)
 
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gpucrypt)
+install(TARGETS gpucrypt-worker EXPORT gpucrypt-targets ARCHIVE COMPONENT development
+        FILE_SET HEADERS COMPONENT development)
+install(EXPORT gpucrypt-targets NAMESPACE gpucrypt:: DESTINATION ${package_dir}
+        COMPONENT development)
+write_basic_package_version_file(gpucrypt-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES gpucrypt-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-config-version.cmake
+        DESTINATION ${package_dir} COMPONENT development)
+install(DIRECTORY ../examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT development)
+
 set(source_dir src/gpucrypt-${PROJECT_VERSION})
 configure_file(dkms.conf.in dkms.conf @ONLY)
 install(FILES ../Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${source_dir}
         COMPONENT module)
 install(FILES dkms.mk RENAME Makefile DESTINATION ${source_dir} COMPONENT module)
 install(DIRECTORY ../crypto_provider DESTINATION ${source_dir} COMPONENT module
-        FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild PATTERN *.mod.c EXCLUDE)
+        FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild* PATTERN *.mod.c EXCLUDE)
+install(PROGRAMS keep-symbols DESTINATION ${source_dir} COMPONENT module)
+install(FILES ../crypto_provider/include/gpucrypt_service.h
+              ../crypto_provider/uapi/gpucrypt_parity.h
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpucrypt/kernel COMPONENT module)
 install(FILES boot/modprobe.conf RENAME gpucrypt.conf DESTINATION ${GPUCRYPT_MODPROBE_DIR}
         COMPONENT module)
 install(PROGRAMS boot/initramfs-hook RENAME gpucrypt COMPONENT module

@@ -10,9 +10,9 @@ find_library(NETTLE NAMES libnettle.a nettle REQUIRED)
 target_link_libraries(test_support PUBLIC reference ${NETTLE})
 
 add_executable(engine-tests
-  unit/cipher_test.cpp unit/engine_test.cpp unit/producer_test.cpp unit/ring_test.cpp
-  unit/roles_test.cpp)
-target_link_libraries(engine-tests PRIVATE test_support GTest::gtest_main)
+  unit/cipher_test.cpp unit/engine_test.cpp unit/parity_test.cpp unit/producer_test.cpp
+  unit/ring_test.cpp unit/roles_test.cpp)
+target_link_libraries(engine-tests PRIVATE test_support ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/config_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp
   unit/protocol_test.cpp unit/standby_test.cpp unit/status_test.cpp unit/trials_test.cpp
@@ -38,14 +38,14 @@ endif()
 if(GPUCRYPT_SANITIZE MATCHES "fuzzer")
   foreach(subject descriptors handshake)
     add_executable(fuzz-${subject} fuzz/${subject}.cpp)
-    target_link_libraries(fuzz-${subject} PRIVATE worker -fsanitize=fuzzer)
+    target_link_libraries(fuzz-${subject} PRIVATE third_party -fsanitize=fuzzer)
   endforeach()
 elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
     guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp
-    guest/helper/paired_reads.cpp guest/helper/truecrypt.cpp)
+    guest/helper/paired_reads.cpp guest/helper/stretch_worker.cpp guest/helper/truecrypt.cpp)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
-  target_link_libraries(guest-helper PRIVATE test_support ${KCAPI})
+  target_link_libraries(guest-helper PRIVATE test_support third_party ${KCAPI})
 endif()

@@ -37,7 +37,7 @@ def test_the_tests_that_it_names_exist():
 
 def test_each_example_for_an_installed_system_is_run_in_the_debian_guest():
     need_the_source = {"under-dm-crypt", "the-rings-alone", "other-distributions"}
-    need_the_source |= {"on-a-gpu-host-with-no-packages"}
+    need_the_source |= {"on-a-gpu-host-with-no-packages", "building-the-example", "speed"}
     stages = (REPO / "tests/packages/stages.sh").read_text()
     run = set(re.findall(r"manual[ /]([a-z0-9-]+)", stages))
     for page in PAGES[1:]:

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Boots a guest for each suite in guest/suites, and reports each of its tests."""
 
+import ctypes
+import mmap
 import os
+import random
 import re
 import shutil
 import signal
@@ -50,6 +53,14 @@ PLAN = [
     ("host_device", "emulated", ["6.12"]),
     ("host_faults", "emulated", ["6.12"]),
     ("no_aes", "emulated", ["6.12"]),
+    ("services", None, ["6.12"]),
+    ("example", None, ["6.12"]),
+    ("example", "emulated", []),
+    ("parity", None, ["6.12"]),
+    ("raid", None, ["6.1"]),
+    ("example", "cuda", ["6.12"]),
+    ("parity", "cuda", ["6.12"]),
+    ("raid", "cuda", ["6.12"]),
     ("drivers", "cuda", ["6.1", "6.12"]),
     ("volumes", "cuda", ["6.1", "6.12"]),
     ("ciphers", "cuda", ["6.12"]),
@@ -81,6 +92,8 @@ def cases():
         script = (GUEST / f"suites/{suite}.sh").read_text()
         more = FEWER_KERNELS.get(suite, FULL_KERNELS)
         more = [] if engine == "cuda" and suite != "ciphers" else more
+        if (suite, engine) == ("example", "emulated"):
+            more = ["6.12"]
         for kernel in dict.fromkeys(quick + more):
             guest = f"{kernel}/{engine or 'local'}/{suite}"
             marks = [pytest.mark.xdist_group("gpu" if engine == "cuda" else guest)]
@@ -89,16 +102,41 @@ def cases():
                 yield pytest.param((kernel, suite, engine), name, id=f"{guest}/{name}", marks=marks)
 
 
-def fill_share(share, suite, kernel):
+def stripes_by_isal():
+    """The file that kmod/parity.c reads."""
+    memory = mmap.mmap(-1, 32 * 4096)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    stripes = memory[: 30 * 4096] = random.Random(1).randbytes(30 * 4096)
+    for disks in range(4, 33):
+        blocks = [start + 4096 * block for block in (*range(disks - 2), 30, 31)]
+        pointers = (ctypes.c_void_p * disks)(*blocks)
+        assert ctypes.CDLL(BIN / "libisal.so.2").pq_gen(disks, 4096, pointers) == 0
+        stripes += memory[30 * 4096 :]
+    return stripes
+
+
+def build_with(module, *arguments):
+    environment = {**os.environ, "PYTHONPATH": str(REPO / "tools/vm")}
+    subprocess.run(["/usr/bin/python3", "-m", module, *arguments], env=environment, check=True)
+
+
+def fill_share(share, suite, kernel, bundle):
     shutil.copytree(GUEST, share, ignore=shutil.ignore_patterns("helper"))
     shutil.copy(BIN / "guest-helper", share)
     for cipher in ("aes", "serpent", "twofish", "camellia", "sm4"):
         vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors", cipher])
         (share / f"{cipher}-vectors.txt").write_bytes(vectors)
     if suite == "release":
-        environment = {**os.environ, "PYTHONPATH": str(REPO / "tools/vm")}
-        command = ["/usr/bin/python3", "-m", "vmkit.release", kernel, share / "release"]
-        subprocess.run(command, env=environment, check=True)
+        build_with("vmkit.release", kernel, share / "release")
+    if suite == "parity":
+        (share / "stripes").write_bytes(stripes_by_isal())
+    if suite == "example":
+        built = REPO / "build/example" / kernel
+        if not bundle and "resident/kernel.cu" not in (REPO / "build/build.ninja").read_text():
+            pytest.skip("the example needs nvcc")
+        if not bundle:
+            build_with("vmkit.example", kernel, built)
+        shutil.copytree(built, share, dirs_exist_ok=True)
 
 
 def worker_of(folder):
@@ -178,7 +216,7 @@ def boot(request, vm, tmp_path_factory):
         ]
         full = request.config.getoption("full") and has_long_form(kernel, suite)
         folder = tmp_path_factory.mktemp(f"{kernel}-{suite}-")
-        fill_share(folder / "share", suite, kernel)
+        fill_share(folder / "share", suite, kernel, request.config.getoption("bundle"))
         command = [*vm(kernel), f"--share={folder}/share", f"--logs={folder}"]
         # The debug kernel is ten times slower.
         command += [f"--timeout={2400 if full or kernel == DEBUG else 900}"]
@@ -188,6 +226,7 @@ def boot(request, vm, tmp_path_factory):
             command += ["--append=cryptomgr.fuzz_iterations=2"]
             command += DEBUG_OPTIONS.get(suite, [])
         command += [f"--host-engine={engine}"] if engine else []
+        command += [f"--host-worker={folder}/share/page-hashes"] if suite == "example" else []
         command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]
         return run_guest([*command, f"^({'|'.join(selected)})$"], folder)
 

@@ -40,7 +40,7 @@ def call(*command, **options):
 
 def packages():
     found = sorted((REPO / "build").glob("gpucrypt*.deb"))
-    assert len(found) == 2, "run 'make deb' first"
+    assert len(found) == 3, "run 'make deb' first"
     return found
 
 
@@ -87,7 +87,8 @@ def fill_share(share, root):
         (share / "manual" / name).write_text(text)
     shutil.copy(REPO / "tests/packages/stages.sh", share)
     shutil.copy(root / "initrd.img", share)
-    for package in packages():
+    # The guest has no network, from which to get what the third package needs.
+    for package in (file for file in packages() if "-dev_" not in file.name):
         shutil.copy(package, share / "build")
         tree = share.parent / package.stem
         call("dpkg-deb", "--raw-extract", package, tree)

@@ -8,6 +8,7 @@
 #include <linux/wait.h>
 
 #include "arena.h"
+#include "directory.h"
 #include "keys.h"
 
 struct gpucrypt_queue;
@@ -19,6 +20,8 @@ struct gpucrypt_attachment {
 	pid_t pid;
 	int numa_node;
 	u64 algorithms;		/* the feature bits of those that it serves */
+	struct gpucrypt_entry *service;	/* its named service, if any, until it is closed */
+	atomic_t checks_passed;		/* by that service's results */
 	char engine[sizeof_field(struct gpucrypt_attach, engine)];
 	char device[sizeof_field(struct gpucrypt_attach, device)];
 
@@ -64,7 +67,15 @@ gpucrypt_attachment_state(const struct gpucrypt_attachment *attachment)
 static inline bool gpucrypt_attachment_offers(const struct gpucrypt_attachment *attachment,
 					      enum gpucrypt_op op)
 {
+	if (op >= GPUCRYPT_OP_COUNT)
+		return attachment->service && attachment->service->op == op;
 	return attachment->algorithms & gpucrypt_op_row(op)->feature;
+}
+
+/* Such a worker has only a service of its own. What is said of gpucrypt's workers leaves it out. */
+static inline bool gpucrypt_attachment_is_third_party(const struct gpucrypt_attachment *attachment)
+{
+	return !attachment->algorithms;
 }
 
 void gpucrypt_attachment_notify(struct gpucrypt_attachment *attachment);

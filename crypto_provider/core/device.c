@@ -17,8 +17,9 @@
 #include "watch.h"
 #include "workers.h"
 
-/* A table of any length, which a sysfs file cannot hold. */
+/* Tables of any length, which a sysfs file cannot hold. */
 #define CLIENTS_FILE "driver/" KBUILD_MODNAME
+#define SERVICES_FILE CLIENTS_FILE "-services"
 
 struct session {
 	struct mutex lock;	/* for all but the wait queue */
@@ -143,6 +144,8 @@ static int read_request(struct gpucrypt_attach *request, struct gpucrypt_attach 
 	if (memchr_inv(request->reserved, 0, sizeof(request->reserved)) ||
 	    request->numa_node < NUMA_NO_NODE)
 		return -EINVAL;
+	if (memchr_inv(&request->service, 0, sizeof(request->service)))
+		return request->features == GPUCRYPT_FEATURE_OFFER ? 0 : -EINVAL;
 	request->features &= request->features & GPUCRYPT_FEATURE_OFFER ? GPUCRYPT_KNOWN_FEATURES : 0;
 	if (!gpucrypt_algorithms_in(request->features))
 		return -EOPNOTSUPP;
@@ -247,7 +250,8 @@ static int selftest(void)
 
 		if (!attachment)
 			continue;
-		if (gpucrypt_attachment_state(attachment) == GPUCRYPT_STATE_SERVING) {
+		if (gpucrypt_attachment_state(attachment) == GPUCRYPT_STATE_SERVING &&
+		    !gpucrypt_attachment_is_third_party(attachment)) {
 			err = gpucrypt_probe(attachment);
 			if (err == -EBADMSG)
 				gpucrypt_workers_distrust(attachment->id);
@@ -315,14 +319,22 @@ int gpucrypt_device_register(void)
 	/* Before the device, whose arrival has udev run `gpucrypt apply`. */
 	if (!proc_create_single(CLIENTS_FILE, 0444, NULL, gpucrypt_clients_show))
 		return -ENOMEM;
+	err = -ENOMEM;
+	if (!proc_create_single(SERVICES_FILE, 0444, NULL, gpucrypt_directory_show))
+		goto undo_clients;
 	err = misc_register(&device);
-	if (err)
-		remove_proc_entry(CLIENTS_FILE, NULL);
+	if (!err)
+		return 0;
+
+	remove_proc_entry(SERVICES_FILE, NULL);
+undo_clients:
+	remove_proc_entry(CLIENTS_FILE, NULL);
 	return err;
 }
 
 void gpucrypt_device_unregister(void)
 {
 	misc_deregister(&device);
+	remove_proc_entry(SERVICES_FILE, NULL);
 	remove_proc_entry(CLIENTS_FILE, NULL);
 }

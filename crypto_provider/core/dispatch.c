@@ -5,7 +5,7 @@
 #include "dispatch.h"
 #include "submit.h"
 
-struct gpucrypt_kind gpucrypt_kinds[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZE_CLASSES];
+struct gpucrypt_kind gpucrypt_kinds[GPUCRYPT_ALL_OPS][GPUCRYPT_SIZE_CLASSES];
 DEFINE_PER_CPU(struct gpucrypt_meters, gpucrypt_meters);
 static struct gpucrypt_turn turn ____cacheline_aligned;
 

@@ -24,10 +24,10 @@ struct gpucrypt_kind {
 };
 
 struct gpucrypt_meters {
-	u32 unreported_bytes[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZE_CLASSES];
+	u32 unreported_bytes[GPUCRYPT_ALL_OPS][GPUCRYPT_SIZE_CLASSES];
 };
 
-extern struct gpucrypt_kind gpucrypt_kinds[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZE_CLASSES];
+extern struct gpucrypt_kind gpucrypt_kinds[GPUCRYPT_ALL_OPS][GPUCRYPT_SIZE_CLASSES];
 DECLARE_PER_CPU(struct gpucrypt_meters, gpucrypt_meters);
 
 void gpucrypt_dispatch_report(enum gpucrypt_op op, unsigned int length, u32 *unreported);

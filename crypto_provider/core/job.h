@@ -18,6 +18,11 @@
 
 #define GPUCRYPT_MAX_WORKERS 16
 
+/* Inside the module, each named service has an operation of its own, after the ciphers'. */
+#define GPUCRYPT_MAX_SERVICES	8
+#define GPUCRYPT_OP_PARITY	GPUCRYPT_OP_COUNT
+#define GPUCRYPT_ALL_OPS	(GPUCRYPT_OP_COUNT + GPUCRYPT_MAX_SERVICES)
+
 struct gpucrypt_callback_queue;
 struct gpucrypt_job;
 
@@ -35,7 +40,8 @@ struct gpucrypt_examples {
 /**
  * struct gpucrypt_service - what the core needs in order to offload a kind of job
  * @copy_in: copies the job's input to @data. Must not sleep.
- * @copy_out: gives the job's owner a result that is known to be whole. Must not sleep.
+ * @copy_out: gives the job's owner a result that is known to be whole, or sets
+ *	job->err if the owner no longer wants it. Must not sleep.
  * @run_on_cpu: does the job from @src to @dst, which need not be its own buffers,
  *	and then calls @next with job->err set. It is called in task context. It is the
  *	fallback for a lost job, and the answer for the probe and for sampled checks.
@@ -91,6 +97,7 @@ struct gpucrypt_job {
 	bool gainful;		/* it is offloaded because a trial found that faster */
 	int err;
 	u8 parameters[GPUCRYPT_IV_BYTES];	/* the descriptor's IV */
+	u32 input_length;	/* of a named service's job; zero for one that works in place */
 
 	/* The rest is the core's. */
 	struct completion *probe;	/* if it is an example: told in the owner's place */
@@ -120,6 +127,7 @@ static inline void gpucrypt_job_init(struct gpucrypt_job *job, struct gpucrypt_c
 	job->transfer.length = length;
 	job->client = client;
 	job->op = op;
+	job->input_length = 0;
 	job->callback_may_sleep = false;
 	job->gainful = false;
 	job->err = 0;
@@ -138,6 +146,17 @@ static inline void gpucrypt_client_count(const struct gpucrypt_client *client,
 static inline void gpucrypt_job_count(const struct gpucrypt_job *job, enum gpucrypt_stat outcome)
 {
 	gpucrypt_client_count(job->client, outcome, job->transfer.length);
+}
+
+/* Counts a job whose result a worker has returned, after copy_out(). */
+static inline void gpucrypt_job_count_result(const struct gpucrypt_job *job)
+{
+	gpucrypt_job_count(job, job->err ? GPUCRYPT_STAT_REPLAYED : GPUCRYPT_STAT_OFFLOADED);
+}
+
+static inline unsigned int gpucrypt_job_result_offset(const struct gpucrypt_job *job)
+{
+	return gpucrypt_result_offset(job->input_length);
 }
 
 static inline struct gpucrypt_job *gpucrypt_job_of(struct gpucrypt_transfer *transfer)

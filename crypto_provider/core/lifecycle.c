@@ -10,6 +10,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "../uapi/gpucrypt_parity.h"
 #include "erasure.h"
 #include "lifecycle.h"
 #include "mapping.h"
@@ -25,7 +26,7 @@ static void tear_down(struct work_struct *work)
 	enum gpucrypt_end reason = atomic_read(&attachment->end);
 	unsigned int i;
 
-	gpucrypt_workers_note_end(reason);
+	gpucrypt_workers_note_end(attachment);
 	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
 		gpucrypt_pump_replay(&attachment->queues[i]);
 	gpucrypt_erasure_note_end(attachment);
@@ -58,7 +59,8 @@ static void admit(struct work_struct *work)
 		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_ERROR);
 		return;
 	}
-	gpucrypt_stat_inc(GPUCRYPT_STAT_ATTACHMENTS);
+	if (!gpucrypt_attachment_is_third_party(attachment))
+		gpucrypt_stat_inc(GPUCRYPT_STAT_ATTACHMENTS);
 	gpucrypt_workers_admit(attachment);
 	pr_info("worker %llu serves: %s engine on %s\n", attachment->id, attachment->engine,
 		attachment->device);
@@ -124,6 +126,30 @@ static int join_workers(struct gpucrypt_attachment *attachment)
 	return err;
 }
 
+static int take_service(struct gpucrypt_attachment *attachment,
+			const struct gpucrypt_service_id *named)
+{
+	struct gpucrypt_entry *service = NULL;
+
+	if (attachment->algorithms & GPUCRYPT_FEATURE_PARITY)
+		service = gpucrypt_directory_get(GPUCRYPT_PARITY_NAME, GPUCRYPT_PARITY_VERSION,
+						 GPUCRYPT_PARTY_WORKER);
+	else if (!strncmp(named->name, GPUCRYPT_PARITY_NAME, sizeof(named->name)))
+		return -EINVAL;
+	else if (gpucrypt_attachment_is_third_party(attachment))
+		service = gpucrypt_directory_get(named->name, named->version, GPUCRYPT_PARTY_WORKER);
+	if (!IS_ERR(service))
+		attachment->service = service;
+	return PTR_ERR_OR_ZERO(service);
+}
+
+static void release(struct gpucrypt_attachment *attachment)
+{
+	if (attachment->service)
+		gpucrypt_directory_put(attachment->service, GPUCRYPT_PARTY_WORKER);
+	gpucrypt_attachment_put(attachment);
+}
+
 /* @readers is woken with events for the worker, and must last until the attachment is closed. */
 struct gpucrypt_attachment *gpucrypt_lifecycle_open(const struct gpucrypt_attach *request,
 						    wait_queue_head_t *readers)
@@ -146,7 +172,8 @@ struct gpucrypt_attachment *gpucrypt_lifecycle_open(const struct gpucrypt_attach
 	copy_label(attachment->engine, request->engine, sizeof(attachment->engine), '_');
 	copy_label(attachment->device, request->device, sizeof(attachment->device), ' ');
 
-	err = gpucrypt_arena_map(&attachment->arena, request);
+	err = take_service(attachment, &request->service) ?:
+	      gpucrypt_arena_map(&attachment->arena, request);
 	if (err)
 		goto undo_alloc;
 	err = gpucrypt_keys_init(&attachment->keys, &attachment->arena) ?:
@@ -161,7 +188,7 @@ struct gpucrypt_attachment *gpucrypt_lifecycle_open(const struct gpucrypt_attach
 undo_map:
 	gpucrypt_arena_unmap(&attachment->arena);
 undo_alloc:
-	gpucrypt_attachment_put(attachment);
+	release(attachment);
 	return ERR_PTR(err);
 }
 
@@ -182,5 +209,5 @@ void gpucrypt_lifecycle_close(struct gpucrypt_attachment *attachment, bool engin
 	gpucrypt_workers_remove(attachment);
 	cancel_work_sync(&attachment->erase_work);
 	gpucrypt_arena_unmap(&attachment->arena);
-	gpucrypt_attachment_put(attachment);
+	release(attachment);
 }

@@ -10,6 +10,7 @@
 #include "verify.h"
 
 #define VERY_LATE (HZ / 100)
+#define CHECKS_FOR_TRUST 64
 
 /* One turn of the pump. Its jobs have left the queue, and are passed on once that is unlocked. */
 struct turn {
@@ -38,11 +39,19 @@ static bool refuse(struct turn *turn, struct gpucrypt_job *job, enum gpucrypt_st
 	return false;
 }
 
+/* A named service has no probe. Instead all its results are checked until enough have passed. */
+static bool must_prove(const struct gpucrypt_queue *queue, const struct gpucrypt_job *job)
+{
+	return job->input_length && atomic_read(&queue->attachment->checks_passed) < CHECKS_FOR_TRUST;
+}
+
 /* A sample that finds no buffer goes to the CPU, and the next job is sampled instead. */
 static bool sample_if_due(struct gpucrypt_queue *queue, struct gpucrypt_job *job)
 {
 	unsigned int every = READ_ONCE(gpucrypt_params.verify_every);
 
+	if (must_prove(queue, job))
+		return gpucrypt_verify_reserve(job, queue->attachment->id);
 	if (!every || job->probe)
 		return true;
 	if (queue->since_sample < every - 1) {
@@ -80,7 +89,8 @@ static bool describe(void *owner, struct gpucrypt_transfer *transfer,
 		descriptor->key_bytes = key->length;
 		descriptor->key_generation = queue->holds[slot].generation;
 	}
-	descriptor->op = job->op;
+	descriptor->op = job->input_length ? GPUCRYPT_OP_SERVICE : job->op;
+	descriptor->length = job->input_length;
 	memcpy(descriptor->iv, job->parameters, sizeof(descriptor->iv));
 	job->sent_at = jiffies;
 	return true;
@@ -149,7 +159,7 @@ static void collect(struct turn *turn)
 		gainful += job->gainful ||
 			   (transfer->flow && gpucrypt_flow_gains(transfer->flow, transfer->length));
 		if (!sampled && !job->probe)
-			gpucrypt_job_count(job, GPUCRYPT_STAT_OFFLOADED);
+			gpucrypt_job_count_result(job);
 		gpucrypt_transfers_add(sampled ? &turn->sampled : &turn->finished, transfer);
 	}
 	WRITE_ONCE(queue->finished, queue->finished + finished);

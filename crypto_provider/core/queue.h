@@ -46,7 +46,7 @@ struct gpucrypt_queue {
 	u32 stand_back_us;
 	u32 progress_seen;
 
-	struct gpucrypt_flow flows[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZE_CLASSES] ____cacheline_aligned;
+	struct gpucrypt_flow flows[GPUCRYPT_ALL_OPS][GPUCRYPT_SIZE_CLASSES] ____cacheline_aligned;
 };
 
 static inline struct gpucrypt_flow *gpucrypt_queue_flow(struct gpucrypt_queue *queue,

@@ -94,6 +94,12 @@ static inline __u32 gpucrypt_pages_for(__u32 length)
 	return (length + GPUCRYPT_PAGE - 1) / GPUCRYPT_PAGE;
 }
 
+/* A named service's result follows its input, in the same run of the ring's data. */
+static inline __u64 gpucrypt_result_offset(__u32 input_length)
+{
+	return gpucrypt_round_up(input_length, GPUCRYPT_SECTOR);
+}
+
 /* Whether a request of this length can ever go through the ring. */
 static inline bool gpucrypt_ring_fits(const struct gpucrypt_ring *ring, __u32 length)
 {
@@ -214,17 +220,22 @@ static inline void gpucrypt_ring_preview(struct gpucrypt_ring *ring,
 }
 
 /*
- * Queues a reserved request, to be worked on in place after the next flush.
- * @request has the op, the key and the IV.
+ * Queues a reserved request for the next flush. @request has the op, the key and
+ * the IV, and for a named service the input's length. A cipher works in place.
  */
 static inline void gpucrypt_ring_stage(struct gpucrypt_ring *ring, __u32 tag,
 				       struct gpucrypt_descriptor *request)
 {
 	request->tag = tag;
 	request->cookie = ring->tail;
-	request->length = ring->slots[tag].length;
 	request->src = ring->data_offset + ring->slots[tag].offset;
 	request->dst = request->src;
+	if (request->op == GPUCRYPT_OP_SERVICE) {
+		request->dst += gpucrypt_result_offset(request->length);
+		request->result_length = ring->slots[tag].length - (request->dst - request->src);
+	} else {
+		request->length = ring->slots[tag].length;
+	}
 	ring->slots[tag].cookie = ring->tail;
 	ring->slots[tag].awaited = true;
 	ring->descriptors[ring->tail & (ring->depth - 1)] = *request;

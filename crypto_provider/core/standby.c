@@ -26,9 +26,12 @@ void gpucrypt_standby_note_selftest(void)
 /* @attachment may be NULL. */
 struct gpucrypt_usage gpucrypt_standby_usage(const struct gpucrypt_attachment *attachment)
 {
+	struct gpucrypt_stats __percpu *parity = gpucrypt_directory_entry(GPUCRYPT_OP_PARITY)->stats;
 	struct gpucrypt_usage usage = {
 		.bytes = gpucrypt_stat_total(GPUCRYPT_STAT_CPU_BYTES) +
-			 gpucrypt_stat_total(GPUCRYPT_STAT_OFFLOADED_BYTES),
+			 gpucrypt_stat_total(GPUCRYPT_STAT_OFFLOADED_BYTES) +
+			 gpucrypt_stats_sum(parity, GPUCRYPT_STAT_CPU_BYTES) +
+			 gpucrypt_stats_sum(parity, GPUCRYPT_STAT_OFFLOADED_BYTES),
 		.offload = READ_ONCE(gpucrypt_params.offload),
 		.selftests = atomic_read(&selftests),
 	};

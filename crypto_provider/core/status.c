@@ -15,13 +15,21 @@ static ssize_t protocol_show(struct device *device, struct device_attribute *fil
 	return sysfs_emit(text, "%u\n", GPUCRYPT_PROTOCOL);
 }
 
+/* Under RCU. It may return NULL. */
+static struct gpucrypt_attachment *peek_ours(unsigned int index)
+{
+	struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(index);
+
+	return attachment && !gpucrypt_attachment_is_third_party(attachment) ? attachment : NULL;
+}
+
 static ssize_t serving_show(struct device *device, struct device_attribute *file, char *text)
 {
 	unsigned int i, count = 0;
 
 	rcu_read_lock();
 	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(i);
+		struct gpucrypt_attachment *attachment = peek_ours(i);
 
 		if (attachment && gpucrypt_attachment_state(attachment) == GPUCRYPT_STATE_SERVING)
 			count++;
@@ -64,7 +72,7 @@ static ssize_t workers_show(struct device *device, struct device_attribute *file
 
 	rcu_read_lock();
 	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(i);
+		struct gpucrypt_attachment *attachment = peek_ours(i);
 
 		if (attachment)
 			at += emit_worker(text, at, attachment);

@@ -6,6 +6,7 @@
  * once, into a check buffer that feeds both paths. The buffer has two halves:
  * the CPU works in the first, and the worker's result is kept in the second.
  */
+#include <crypto/scatterwalk.h>
 #include <linux/bitmap.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -111,24 +112,28 @@ static void compare(struct gpucrypt_job *job)
 		gpucrypt_redo_lost(job);
 		return;
 	}
-	if (service->agree(job, cpu_half(job), worker_half(job))) {
-		gpucrypt_stat_inc(GPUCRYPT_STAT_VERIFIED);
-		gpucrypt_job_count(job, GPUCRYPT_STAT_OFFLOADED);
-	} else {
-		gpucrypt_job_count(job, GPUCRYPT_STAT_REPLAYED);
-		gpucrypt_workers_distrust(job->attachment_id);
-	}
 	service->copy_out(job, cpu_half(job));
 	gpucrypt_copies_finish();
+	if (service->agree(job, cpu_half(job), worker_half(job))) {
+		this_cpu_inc(READ_ONCE(job->client->stats)->values[GPUCRYPT_STAT_VERIFIED]);
+		gpucrypt_job_count_result(job);
+		if (job->input_length)
+			gpucrypt_workers_credit(job->attachment_id);
+	} else {
+		gpucrypt_job_count(job, GPUCRYPT_STAT_REPLAYED);
+		gpucrypt_workers_blame(job->attachment_id, job->op);
+	}
 	gpucrypt_verify_release(job);
 	gpucrypt_callbacks_complete(job);
 }
 
 static void redo(struct gpucrypt_job *job)
 {
-	struct scatterlist *buffer = &pool_list[job->sample];
+	struct scatterlist *buffer = &pool_list[job->sample], scratch[2], *result;
 
-	gpucrypt_job_service(job)->run_on_cpu(job, buffer, buffer, compare);
+	/* Only a named service's list is made in @scratch, and its CPU function is synchronous. */
+	result = scatterwalk_ffwd(scratch, buffer, gpucrypt_job_result_offset(job));
+	gpucrypt_job_service(job)->run_on_cpu(job, buffer, result, compare);
 }
 
 /* Checks the kept result, and completes the job with the CPU's. */

@@ -62,7 +62,7 @@ static void update_routes(void)
 {
 	int op;
 
-	for (op = 0; op < GPUCRYPT_OP_COUNT; op++)
+	for (op = 0; op < GPUCRYPT_ALL_OPS; op++)
 		update_route(op);
 }
 
@@ -87,7 +87,7 @@ static int find_place(const struct gpucrypt_attachment *attachment)
 {
 	int i, place = -EUSERS;
 
-	if (quarantined)
+	if (quarantined || (attachment->service && READ_ONCE(attachment->service->quarantined)))
 		return -EKEYREJECTED;
 	if (suspending)
 		return -EAGAIN;
@@ -133,14 +133,21 @@ void gpucrypt_workers_admit(struct gpucrypt_attachment *attachment)
 	spin_unlock_bh(&table_lock);
 }
 
-void gpucrypt_workers_note_end(enum gpucrypt_end reason)
+void gpucrypt_workers_note_end(const struct gpucrypt_attachment *attachment)
 {
+	enum gpucrypt_end reason = atomic_read(&attachment->end);
+	bool late = reason == GPUCRYPT_END_TIMEOUT || reason == GPUCRYPT_END_ERASE_TIMEOUT;
+	bool ours = !gpucrypt_attachment_is_third_party(attachment);
+
 	spin_lock_bh(&table_lock);
-	if (reason == GPUCRYPT_END_TIMEOUT || reason == GPUCRYPT_END_ERASE_TIMEOUT) {
+	if (late && attachment->service)
+		this_cpu_inc(attachment->service->stats->values[GPUCRYPT_STAT_TIMEOUTS]);
+	if (late && ours) {
 		gpucrypt_stat_inc(GPUCRYPT_STAT_TIMEOUTS);
 		WRITE_ONCE(last_timeout, ktime_get_boottime_seconds());
 	}
-	WRITE_ONCE(last_end, reason);
+	if (ours)
+		WRITE_ONCE(last_end, reason);
 	update_routes();
 	spin_unlock_bh(&table_lock);
 }
@@ -190,6 +197,46 @@ void gpucrypt_workers_distrust(u64 id)
 	}
 }
 
+static void distrust_service(struct gpucrypt_entry *service)
+{
+	unsigned int i;
+	bool first;
+
+	spin_lock_bh(&table_lock);
+	first = !READ_ONCE(service->quarantined);
+	WRITE_ONCE(service->quarantined, true);
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++)
+		if (entry(i) && entry(i)->service == service)
+			gpucrypt_attachment_end(entry(i), GPUCRYPT_END_WRONG_RESULT);
+	spin_unlock_bh(&table_lock);
+	if (first)
+		pr_crit("a worker for %s gave a WRONG RESULT; none can attach until 0 is written to /sys/class/misc/gpucrypt/quarantine\n",
+			service->id.name);
+}
+
+/* For a job's wrong result. A third party's mistake bars the workers of its own service only. */
+void gpucrypt_workers_blame(u64 id, enum gpucrypt_op op)
+{
+	if (op >= GPUCRYPT_OP_PARITY)
+		this_cpu_inc(gpucrypt_directory_entry(op)->stats->values[GPUCRYPT_STAT_MISMATCHES]);
+	if (op > GPUCRYPT_OP_PARITY)
+		distrust_service(gpucrypt_directory_entry(op));
+	else
+		gpucrypt_workers_distrust(id);
+}
+
+/* A result of its named service has passed a check. */
+void gpucrypt_workers_credit(u64 id)
+{
+	unsigned int i;
+
+	spin_lock_bh(&table_lock);
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++)
+		if (entry(i) && entry(i)->id == id)
+			atomic_add_unless(&entry(i)->checks_passed, 1, INT_MAX);
+	spin_unlock_bh(&table_lock);
+}
+
 bool gpucrypt_workers_quarantined(void)
 {
 	return READ_ONCE(quarantined);
@@ -200,6 +247,7 @@ void gpucrypt_workers_lift_quarantine(void)
 	spin_lock_bh(&table_lock);
 	WRITE_ONCE(quarantined, false);
 	spin_unlock_bh(&table_lock);
+	gpucrypt_directory_lift_quarantine();
 }
 
 static void set_suspending(bool value)

@@ -6,7 +6,7 @@
 #include "queue.h"
 
 struct gpucrypt_routes {
-	struct gpucrypt_queue __rcu *queues[GPUCRYPT_OP_COUNT];
+	struct gpucrypt_queue __rcu *queues[GPUCRYPT_ALL_OPS];
 };
 
 DECLARE_PER_CPU(struct gpucrypt_routes, gpucrypt_routes);
@@ -34,7 +34,7 @@ void gpucrypt_workers_exit(void);
 int gpucrypt_workers_may_add(const struct gpucrypt_attachment *attachment);
 int gpucrypt_workers_add(struct gpucrypt_attachment *attachment);
 void gpucrypt_workers_admit(struct gpucrypt_attachment *attachment);
-void gpucrypt_workers_note_end(enum gpucrypt_end reason);
+void gpucrypt_workers_note_end(const struct gpucrypt_attachment *attachment);
 void gpucrypt_workers_remove(struct gpucrypt_attachment *attachment);
 
 /* Under RCU. It may return NULL. */
@@ -45,6 +45,8 @@ enum gpucrypt_end gpucrypt_workers_last_end(void);
 time64_t gpucrypt_workers_last_timeout(void);
 
 void gpucrypt_workers_distrust(u64 id);
+void gpucrypt_workers_blame(u64 id, enum gpucrypt_op op);
+void gpucrypt_workers_credit(u64 id);
 bool gpucrypt_workers_quarantined(void);
 void gpucrypt_workers_lift_quarantine(void);
 

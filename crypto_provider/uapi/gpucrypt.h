@@ -103,9 +103,11 @@ static inline const char *gpucrypt_algorithm_name(__u32 algorithm)
 #define GPUCRYPT_FEATURE_OFFER		1ULL
 #define GPUCRYPT_FEATURE_OF(algorithm)	(2ULL << (algorithm))
 #define GPUCRYPT_AES_FEATURES		0x1eULL
-#define GPUCRYPT_KNOWN_FEATURES		(GPUCRYPT_FEATURE_OF(GPUCRYPT_ALGORITHM_COUNT) - 1)
+#define GPUCRYPT_FEATURE_PARITY		(1ULL << 16)	/* see gpucrypt_parity.h */
+#define GPUCRYPT_KNOWN_FEATURES \
+	((GPUCRYPT_FEATURE_OF(GPUCRYPT_ALGORITHM_COUNT) - 1) | GPUCRYPT_FEATURE_PARITY)
 
-/* The bits of the algorithms that a worker with these features serves. */
+/* The bits of the algorithms that a worker with these features serves, and parity's. */
 static inline __u64 gpucrypt_algorithms_in(__u64 features)
 {
 	if (!(features & GPUCRYPT_FEATURE_OFFER))
@@ -133,6 +135,28 @@ enum gpucrypt_op {
 	GPUCRYPT_OP_SM4_DECRYPT,
 	GPUCRYPT_OP_COUNT
 };
+
+/* A job of the worker's named service. It has one at most: parity, or a third party's. */
+#define GPUCRYPT_OP_SERVICE	128U
+
+#define GPUCRYPT_SERVICE_NAME_BYTES	32U
+
+struct gpucrypt_service_id {
+	__u32 version;
+	char name[GPUCRYPT_SERVICE_NAME_BYTES];
+};
+
+/* Versions start at 1. A name has 1 to 31 of the characters a-z, 0-9, _ and -. */
+static inline int gpucrypt_service_valid(const char *name, __u32 version)
+{
+	__u32 i = 0;
+
+	while (i < GPUCRYPT_SERVICE_NAME_BYTES - 1 &&
+	       ((name[i] >= 'a' && name[i] <= 'z') || (name[i] >= '0' && name[i] <= '9') ||
+		name[i] == '_' || name[i] == '-'))
+		i++;
+	return version && i && !name[i];
+}
 
 struct gpucrypt_op_info {
 	const char *name;
@@ -171,15 +195,16 @@ static inline const char *gpucrypt_op_name(__u32 op)
 
 /**
  * struct gpucrypt_descriptor - one request
- * @op: an enum gpucrypt_op
- * @key_bytes: both halves together for XTS
- * @key_slot: index into the key table
+ * @op: an enum gpucrypt_op, or GPUCRYPT_OP_SERVICE
+ * @key_bytes: both halves together for XTS; zero for a service
+ * @key_slot: index into the key table; zero for a service
  * @key_generation: what that slot must hold
+ * @result_length: for a service, the bytes at @dst; 1 to GPUCRYPT_MAX_REQUEST
  * @length: 1 to GPUCRYPT_MAX_REQUEST, and valid for the mode
  * @cookie: returned in the completion
  * @src: offset into the arena; within its data and a multiple of 16
- * @dst: the same; equal to @src, or clear of it
- * @iv: as the kernel's crypto API defines it for the mode
+ * @dst: the same; clear of @src, or for a cipher equal to it
+ * @iv: as the kernel's crypto API defines it for the mode, or a service's parameters
  * @tag: returned in the completion
  * @regions: zero, which places @src and @dst in the arena
  * @reserved: zero
@@ -188,7 +213,10 @@ struct gpucrypt_descriptor {
 	__u8 op;
 	__u8 key_bytes;
 	__u16 key_slot;
-	__u32 key_generation;
+	union {
+		__u32 key_generation;
+		__u32 result_length;
+	};
 	__u32 length;
 	__u32 cookie;
 	__u64 src;
@@ -297,6 +325,8 @@ enum gpucrypt_memory {
  * @geometry: of the arena
  * @arena_id: as in the control page
  * @numa_node: nearest to the GPU, or -1
+ * @service: zero, or a third party's service. Then @features is GPUCRYPT_FEATURE_OFFER
+ *	alone, so that the arena gets no key and no other data.
  * @reserved: zero
  * @engine: one word, for display
  * @device: the GPU's name, for display
@@ -310,7 +340,8 @@ struct gpucrypt_attach {
 	struct gpucrypt_geometry geometry;
 	__u8 arena_id[16];
 	__s32 numa_node;
-	__u32 reserved[11];
+	struct gpucrypt_service_id service;
+	__u32 reserved[2];
 	char engine[16];
 	char device[64];
 };
@@ -384,7 +415,7 @@ static inline const char *gpucrypt_offload_name(__u32 offload)
  * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
  * @gainful: requests of this descriptor's attachment that finished while
  *	offload=auto found it faster than the CPU; zero with no attachment
- * @bytes: of all requests since the module loaded, on any path
+ * @bytes: of all requests for ciphers and parity since the module loaded, on any path
  * @offload: the parameter, or GPUCRYPT_OFFLOAD_ALWAYS if that is in force for any volume
  * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
  */
@@ -426,14 +457,14 @@ struct gpucrypt_naming {
  * when the calling process closes the descriptor, whoever else holds it.
  *
  * EPROTONOSUPPORT  another protocol
- * EINVAL           bad geometry, size, alignment or reserved field
+ * EINVAL           bad geometry, size, alignment, service or reserved field
  * EOPNOTSUPP       the worker offers no algorithm that the module knows
  * EFAULT           the memory is not writable, or cannot be pinned
  * ENODEV           no such ivshmem device
  * ENXIO            the memory does not hold the magic number and @arena_id
  * EBUSY            this descriptor or this arena is attached already, or
  *                  another driver has the device
- * EUSERS           too many workers
+ * EUSERS           too many workers or services
  * EAGAIN           the system is suspending
  * EKEYREJECTED     a worker gave a wrong result, and `quarantine` is still set
  */
@@ -443,8 +474,8 @@ struct gpucrypt_naming {
 #define GPUCRYPT_IOC_DETACH	_IO(GPUCRYPT_IOC_TYPE, 0x41)
 
 /*
- * Repeats the known answers on every serving worker and returns their number,
- * or fails with EIO or ENOMEM. The descriptor needs no attachment.
+ * Repeats the known answers on every serving worker but third parties', and returns
+ * their number, or fails with EIO or ENOMEM. The descriptor needs no attachment.
  */
 #define GPUCRYPT_IOC_SELFTEST	_IO(GPUCRYPT_IOC_TYPE, 0x42)
 

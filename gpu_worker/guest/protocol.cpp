@@ -31,6 +31,14 @@ Offer parse_offer(const json& object) {
     if (object.contains("features")) {
         offer.features = number<u64>(object, "features");
     }
+    if (object.contains("service")) {
+        const auto name = object.at("service").get<std::string>();
+        offer.service.version = number<u32>(object, "service_version");
+        if (gpucrypt_service_valid(name.c_str(), offer.service.version) == 0) {
+            fail("no such service can exist");
+        }
+        name.copy(offer.service.name, std::strlen(name.c_str()));
+    }
     offer.engine = object.at("engine").get<std::string>();
     offer.device = object.at("device").get<std::string>();
     const Bytes id = from_hex(object.at("arena_id").get<std::string>());
@@ -81,6 +89,10 @@ std::string encode(const Note& note) {
                        {"engine", offer.engine},
                        {"device", offer.device},
                        {"release_after_s", note.release_after_s}});
+        if (offer.service.version != 0) {
+            object.update(
+                {{"service", offer.service.name}, {"service_version", offer.service.version}});
+        }
     }
     // The first newline ends whatever a killed sender left unfinished.
     return "\n" + object.dump(-1, ' ', true, json::error_handler_t::replace) + "\n";

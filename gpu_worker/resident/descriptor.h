@@ -4,45 +4,51 @@
 
 #include "ctr_xts_kernels/policies.h"
 #include "gpu_worker/operation.h"
+#include "gpu_worker/resident/bounds.h"
+#include "gpu_worker/resident/parity.h"
 #include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
 
 static_assert(max_length == GPUCRYPT_MAX_REQUEST);
 
-GPUCRYPT_INLINE bool within_data(const gpucrypt_layout& layout, u64 offset, u32 length) {
-    return offset >= layout.data && offset <= layout.size && length <= layout.size - offset;
+GPUCRYPT_INLINE bool is_cipher_job(const Launch& launch, const gpucrypt_descriptor& descriptor) {
+    const auto [op, cipher] = Operation::of(descriptor.op);
+    const u32 length = descriptor.length;
+    return !has_reserved_bits(descriptor) && descriptor.op < GPUCRYPT_OP_COUNT &&
+           valid_length(op, length) && valid_key_bytes(cipher, op, descriptor.key_bytes) &&
+           descriptor.key_slot < launch.geometry.key_slots &&
+           within_data(launch.layout, descriptor.src, length) &&
+           within_data(launch.layout, descriptor.dst, length) &&
+           valid_placement(descriptor.src, descriptor.dst, length);
 }
 
 /// `descriptor` is a private copy. A refused request has an empty job.
 GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& descriptor) {
-    const auto [op, cipher] = Operation::of(descriptor.op);
-    const u32 length = descriptor.length;
-    const u32 reserved = descriptor.regions | descriptor.reserved[0] | descriptor.reserved[1] |
-                         descriptor.reserved[2];
-    const bool valid = reserved == 0 && descriptor.op < GPUCRYPT_OP_COUNT &&
-                       valid_length(op, length) &&
-                       valid_key_bytes(cipher, op, descriptor.key_bytes) &&
-                       descriptor.key_slot < launch.geometry.key_slots &&
-                       within_data(launch.layout, descriptor.src, length) &&
-                       within_data(launch.layout, descriptor.dst, length) &&
-                       valid_placement(descriptor.src, descriptor.dst, length);
-
     Request request{};
     request.receipt = {descriptor.cookie, descriptor.key_generation, descriptor.tag,
-                       GPUCRYPT_STATUS_BAD_DESCRIPTOR};
-    if (valid) {
-        request.receipt.status = GPUCRYPT_STATUS_OK;
-        request.job.src = launch.arena + descriptor.src;
-        request.job.dst = launch.arena + descriptor.dst;
-        request.job.key =
+                       GPUCRYPT_STATUS_OK};
+    Job& job = request.job;
+    memcpy(&job.iv, descriptor.iv, sizeof job.iv);
+    if (is_cipher_job(launch, descriptor)) {
+        const auto [op, cipher] = Operation::of(descriptor.op);
+        job.key =
             launch.arena + launch.layout.keys + descriptor.key_slot * sizeof(gpucrypt_key_slot);
-        request.job.length = length;
-        request.job.op = op;
-        request.job.cipher = cipher;
-        request.job.key_bytes = descriptor.key_bytes;
-        memcpy(&request.job.iv, descriptor.iv, sizeof request.job.iv);
+        job.length = descriptor.length;
+        job.op = op;
+        job.cipher = cipher;
+        job.key_bytes = descriptor.key_bytes;
+    } else if (is_service_job(launch.layout, descriptor) &&
+               gpucrypt_parity_valid(parity_shape(job.iv), descriptor.length,
+                                     descriptor.result_length) != 0) {
+        job.length = parity_shape(job.iv).block_bytes;
+        job.op = Op::parity;
+    } else {
+        request.receipt.status = GPUCRYPT_STATUS_BAD_DESCRIPTOR;
+        return request;
     }
+    job.src = launch.arena + descriptor.src;
+    job.dst = launch.arena + descriptor.dst;
     return request;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Whatever a guest puts in a ring, the engine stays inside the arena's data.
+// Whatever a guest puts in a ring, our engine and a third party's stay inside the arena's data.
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include <algorithm>
@@ -7,11 +7,30 @@
 
 #include "crypto_provider/core/ring.h"
 #include "gpu_worker/resident/on_host.h"
+#include "gpu_worker/third_party/engine.h"
+#include "tests/support/stretch_service.h"
 
 namespace gpucrypt::resident {
 namespace {
 
 constexpr gpucrypt_geometry geometry{1, 4, 2, 0};
+
+void make_service_job(FuzzedDataProvider& input, gpucrypt_descriptor& descriptor) {
+    const auto nearly = [&](u64 right) {
+        return input.ConsumeIntegral<u8>() > 240 ? input.ConsumeIntegral<u32>() : right;
+    };
+    gpucrypt_parity shape{};
+    shape.block_bytes = nearly(512UL * input.ConsumeIntegralInRange(1, 9));
+    shape.blocks = nearly(input.ConsumeIntegralInRange(1, 18));
+    shape.sums = nearly(input.ConsumeIntegralInRange(1, 2));
+    shape.check = nearly(input.ConsumeIntegralInRange(0, 1));
+    std::memcpy(descriptor.iv, &shape, sizeof shape);
+    descriptor.op = GPUCRYPT_OP_SERVICE;
+    descriptor.key_bytes = nearly(0);
+    descriptor.key_slot = nearly(0);
+    descriptor.length = nearly(gpucrypt_parity_input_bytes(shape));
+    descriptor.result_length = nearly(gpucrypt_parity_output_bytes(shape));
+}
 
 /// Most are nearly valid, since raw noise seldom gets past the first check.
 gpucrypt_descriptor next_descriptor(FuzzedDataProvider& input, const gpucrypt_layout& layout) {
@@ -31,7 +50,41 @@ gpucrypt_descriptor next_descriptor(FuzzedDataProvider& input, const gpucrypt_la
     descriptor.length = input.ConsumeIntegralInRange<u32>(0, layout.size - layout.data + 32);
     descriptor.src = place();
     descriptor.dst = input.ConsumeBool() ? place() : descriptor.src;
+    if (input.ConsumeBool()) {
+        make_service_job(input, descriptor);
+    }
     return descriptor;
+}
+
+/// Its arena is a mapping, which AddressSanitizer does not guard, so this checks the bounds.
+class BoundedStretch : public test::Stretch {
+public:
+    void compute(std::span<const worker::Job> jobs) override {
+        const auto data = arena.bytes().subspan(gpucrypt_layout_of(&geometry).data);
+        for (const auto& [input, output, parameters] : jobs) {
+            if (input.empty() || output.empty() ||
+                std::min<const u8*>(input.data(), output.data()) < data.data() ||
+                std::max<const u8*>(&input.back(), &output.back()) > &data.back() ||
+                (input.data() <= &output.back() && output.data() <= &input.back())) {
+                std::abort();
+            }
+        }
+        Stretch::compute(jobs);
+    }
+
+    Arena arena{geometry, -1};
+};
+
+/// Runs the same ring through a third party's engine.
+void run_third_party(std::span<const u8> ring_bytes, const Launch& launch, Progress progress) {
+    static BoundedStretch service;
+    static const auto binding = ThirdPartyEngine(service, {}).bind(service.arena);
+    std::ranges::copy(ring_bytes, service.arena.bytes().begin());
+    binding->progress()[0] = progress;
+    binding->run(launch);
+    if (!std::ranges::equal(ring_bytes, service.arena.bytes().first(ring_bytes.size()))) {
+        std::abort();
+    }
 }
 
 void fuzz(FuzzedDataProvider input) {
@@ -66,6 +119,7 @@ void fuzz(FuzzedDataProvider input) {
 
         const std::vector<u8> before(arena.data(), ring.start() + layout.completions);
         ++launch.number;
+        run_third_party(before, launch, progress);
         run_on_host<SoloTeam>(launch, ciphers, std::span(&block, 1));
         if (!std::equal(before.begin(), before.end(), arena.begin())) {
             std::abort();

@@ -120,7 +120,12 @@ signal_host_worker() {
 	ask_driver signal "$1"
 }
 
-# The same, for a command to QEMU's monitor.
+# Signals the worker, wherever it runs.
+signal_worker() {
+	if has_host_worker; then signal_host_worker "$1"; else kill "-$1" "$WORKER"; fi
+}
+
+# Asks the driver to pass on a command to QEMU's monitor.
 tell_qemu() { ask_driver monitor "$*"; }
 
 ask_driver() {
@@ -185,7 +190,7 @@ expect_served() {
 	expect timeouts -eq 0
 }
 
-nothing_runs() { ! pidof fio gpucryptd gpucrypt-guest guest-helper >/dev/null; }
+nothing_runs() { ! pidof fio gpucryptd gpucrypt-guest guest-helper page-hashes >/dev/null; }
 
 unload_module() { [[ ! -e $MODULE ]] || rmmod gpucrypt 2>/dev/null; }
 
@@ -200,13 +205,27 @@ remove_volumes() {
 	[[ $(dmsetup ls) != *\(* ]]
 }
 
+remove_modules() {
+	local name
+	for name; do
+		[[ ! -e /sys/module/$name ]] || rmmod "$name" 2>/dev/null || return
+	done
+}
+
+remove_arrays() {
+	[[ -e /sys/module/raid456 || -e /sys/module/gpucrypt_raid ]] || return 0
+	[[ ! -e /sys/block/md0 ]] || mdadm --stop --quiet /dev/md0 || true
+	remove_modules dm_integrity raid456 async_{raid6_recov,pq,xor,memcpy,tx} gpucrypt_raid
+}
+
 shut_down() {
-	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper || true
+	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper page-hashes || true
 	eventually nothing_runs 2>/dev/null
 	[[ ! -e /dev/mapper/swap ]] || swapoff /dev/mapper/swap 2>/dev/null || true
-	[[ ! -e /sys/module/gpucrypt_test ]] || rmmod gpucrypt_test 2>/dev/null || true
+	remove_modules gpucrypt_test gpucrypt_call_test gpucrypt_parity_test page_hashes || true
 	eventually remove_volumes 2>/dev/null
-	[[ ! -e /sys/module/brd ]] || rmmod brd 2>/dev/null || true
+	eventually remove_arrays
+	[[ ${KEEP_RAM_DISKS-} ]] || remove_modules brd || true
 	eventually unload_module
 }
 
@@ -214,3 +233,5 @@ shut_down() {
 source load.sh
 # shellcheck source=tests/guest/ciphertext.sh
 source ciphertext.sh
+# shellcheck source=tests/guest/services.sh
+source services.sh

@@ -209,6 +209,10 @@ stage_operate() {
 	systemctl disable --now gpucryptd@1
 	expect_offload
 
+	manual loading-it
+	grep '^service=parity .* callers=1 ' /proc/driver/gpucrypt-services
+	grep gpucrypt_service_get "/var/lib/dkms/gpucrypt/kernel-$(uname -r)-$(uname -m)/module/Module.symvers"
+
 	echo "== the upgrade, at $SECONDS s"
 	old_worker=$(pidof gpucryptd)
 	apt-get install --yes ./newer/*.deb

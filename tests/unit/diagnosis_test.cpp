@@ -52,6 +52,11 @@ protected:
 
 TEST_F(Doctor, FindsNothingOnAHealthyMachine) { EXPECT_TRUE(diagnose(facts).empty()); }
 
+TEST_F(Doctor, WarnsOfAPartialParityLogUnderTheRaidModule) {
+    facts.logging_arrays = {"md0", "md7"};
+    expect_only(Finding::problem, "parity log: md0, md7", "Do not load gpucrypt-raid");
+}
+
 TEST_F(Doctor, TellsTheCausesOfAMissingModuleApart) {
     facts.module.reset();
     expect_only(Finding::problem, "not loaded", "modprobe gpucrypt");

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "benchmarks/noise.h"
+#include "crypto_provider/uapi/gpucrypt_parity.h"
 #include "tests/support/each_engine.h"
 
 namespace gpucrypt::test {
@@ -37,7 +38,7 @@ protected:
     }
 
     [[nodiscard]] gpucrypt_descriptor good(u8 op = GPUCRYPT_OP_XTS_ENCRYPT) const {
-        return {op, 32, 0, 7, 4096, 0, layout.data, layout.data + 8192, {}, 0, 0, {}};
+        return {op, 32, 0, {7}, 4096, 0, layout.data, layout.data + 8192, {}, 0, 0, {}};
     }
 
     void run_until_asleep() {
@@ -117,6 +118,46 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
     EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
 }
 
+TEST_P(Engines, RefuseBadParityAndWriteOnlyItsResult) {
+    using D = gpucrypt_descriptor;
+    using P = gpucrypt_parity;
+    const std::function<void(D&, P&)> faults[] = {
+        [](D& d, P&) { d.key_bytes = 32; },
+        [](D& d, P&) { d.key_slot = 1; },
+        [](D& d, P&) { d.length -= 16; },
+        [](D& d, P&) { d.result_length += 512; },
+        [](D& d, P&) { d.dst = d.src; },
+        [](D& d, P&) { d.dst = d.src + d.length - 16; },
+        [](D& d, P&) { d.dst += 8; },
+        [](D& d, P&) { d.reserved[0] = 1; },
+        [this](D& d, P&) { d.dst = layout.size - 1008; },
+        [this](D& d, P&) { d.src = layout.keys; },
+        [](D& d, P& p) { p.blocks = 0, d.length = 0; },
+        [](D& d, P& p) { p.sums = 3, d.result_length = 1536; },
+        [](D& d, P& p) { p.check = 2, d.result_length = 1; },
+        [](D& d, P& p) { p.block_bytes = 256, d.length = 528, d.result_length = 512; },
+        [](D&, P& p) { p.block_bytes += 1U << 31; },
+        [](D&, P& p) { p.reserved[1] = 1; },
+    };
+    const auto status_with = [this](const auto& fault) {
+        D job{GPUCRYPT_OP_SERVICE, 0,  0, {1024}, 1040, 0, layout.data,
+              layout.data + 2048,  {}, 0, 0,      {}};
+        P shape{512, 2, 2, 0, 0, {}};
+        fault(job, shape);
+        std::memcpy(job.iv, &shape, sizeof shape);
+        return status_of(job);
+    };
+    Bytes before = data_at(layout.data, data().size());
+    for (const auto& fault : faults) {
+        EXPECT_EQ(status_with(fault), GPUCRYPT_STATUS_BAD_DESCRIPTOR) << &fault - faults;
+    }
+    EXPECT_TRUE(std::ranges::equal(data(), before));
+    EXPECT_EQ(status_with([](D&, P&) {}), GPUCRYPT_STATUS_OK);
+    EXPECT_FALSE(std::ranges::equal(data(), before));
+    std::copy_n(&data()[2048], 1024, &before[2048]);
+    EXPECT_TRUE(std::ranges::equal(data(), before));
+}
+
 TEST_P(Engines, RefuseAKeyThatHasBeenReplaced) {
     for (const u8 op :
          {GPUCRYPT_OP_XTS_ENCRYPT, GPUCRYPT_OP_CBC_ENCRYPT, GPUCRYPT_OP_TWOFISH_DECRYPT}) {
@@ -170,8 +211,9 @@ TEST_P(Engines, SurviveRingsFullOfNoise) {
         ring.front->tail = (seed + 1) * ring.depth;
         run_until_asleep();
     }
-    EXPECT_EQ(status_of({GPUCRYPT_OP_COPY, 0, 0, 0, 16, 0, layout.data, layout.data, {}, 0, 0, {}}),
-              GPUCRYPT_STATUS_OK);
+    EXPECT_EQ(
+        status_of({GPUCRYPT_OP_COPY, 0, 0, {0}, 16, 0, layout.data, layout.data, {}, 0, 0, {}}),
+        GPUCRYPT_STATUS_OK);
 }
 
 TEST_P(Engines, AskForOneWakeUpInEachSleep) {
@@ -226,7 +268,7 @@ TEST(EmulatedEngine, ServesEveryRingInALaunchThatTheFirstWouldFill) {
         gpucrypt_ring ring;
         gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, index, slots.data());
         const gpucrypt_descriptor request{
-            GPUCRYPT_OP_XTS_ENCRYPT, 32, 0, 7, 65536, 0, layout.data, layout.data, {}, 0, 0, {}};
+            GPUCRYPT_OP_XTS_ENCRYPT, 32, 0, {7}, 65536, 0, layout.data, layout.data, {}, 0, 0, {}};
         std::fill_n(ring.descriptors, ring.depth, request);
         ring.front->tail = ring.depth;
     }

@@ -76,6 +76,16 @@ void check_workers(const Facts& facts, Findings& found) {
     if (!facts.module) {
         return;
     }
+    for (const Service& service : facts.module->services) {
+        if (service.quarantine) {
+            found.push_back(
+                {Finding::problem,
+                 fmt::format("The worker of the service {} gave a wrong result. Others that were "
+                             "not checked may have been used.",
+                             service.name),
+                 "Repair that worker, then write 0 to /sys/class/misc/gpucrypt/quarantine."});
+        }
+    }
     if (facts.module->quarantine) {
         found.push_back({Finding::problem,
                          "A worker gave a wrong result. Others that were not checked may have "
@@ -168,6 +178,14 @@ std::vector<Finding> diagnose(const Facts& facts) {
     check_configuration(facts, found);
     check_workers(facts, found);
     std::ranges::move(diagnose_storage(facts), std::back_inserter(found));
+    if (!facts.logging_arrays.empty()) {
+        found.push_back(
+            {Finding::problem,
+             fmt::format("gpucrypt-raid is loaded, and these arrays have a partial parity log: {}. "
+                         "Linux crashes if it replays such a log with any parity provider loaded.",
+                         fmt::join(facts.logging_arrays, ", ")),
+             "Do not load gpucrypt-raid on this machine, and never before they are assembled."});
+    }
     if (af_alg_refuses_async(facts.kernel)) {
         found.push_back({Finding::note,
                          "Since Linux 7.2, kcapi-enc and 'cryptsetup benchmark' cannot reach an "

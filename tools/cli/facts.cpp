@@ -48,6 +48,13 @@ Facts gather_facts(const std::vector<std::string>& headers) {
                              }).text.value_or("NVIDIA's driver does not answer: see 'dmesg'");
     }
     facts.stopped_workers = stopped_workers();
+    if (std::filesystem::exists("/sys/module/gpucrypt_raid")) {
+        for (const auto& disk : list_folder("/sys/block")) {
+            if (read_text(disk / "md/consistency_policy") == "ppl") {
+                facts.logging_arrays.push_back(printable(disk.filename().string()));
+            }
+        }
+    }
     facts.settings = read_settings();
     facts.bad_lines = check_config_files();
     if (facts.module) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "crypto_provider/uapi/gpucrypt_parity.h"
 #include "gpu_worker/operation.h"
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
@@ -118,7 +119,28 @@ std::vector<std::string> algorithms_in(const std::string& offer) {
             names.emplace_back(gpucrypt_algorithm_name(algorithm));
         }
     }
+    if ((bits & GPUCRYPT_FEATURE_PARITY) != 0) {
+        names.emplace_back(GPUCRYPT_PARITY_NAME);
+    }
     return names;
+}
+
+std::vector<Service> services_in(const std::string& table) {
+    std::vector<Service> services;
+    for (Fields& row : parse_table(table)) {
+        const auto take = [&row](const char* name) { return row.extract(name).mapped(); };
+        Service service{take("service"), to_number(take("version")), to_number(take("callers")),
+                        to_number(take("workers")), take("quarantine") == "1"};
+        for (const auto& [name, value] : row) {
+            service.counters[name] = to_number(value);
+        }
+        // gpucryptd always offers parity, which most machines have no use for.
+        if (service.name != GPUCRYPT_PARITY_NAME || service.callers != 0 ||
+            service.counters["offloaded"] + service.counters["cpu"] != 0) {
+            services.push_back(service);
+        }
+    }
+    return services;
 }
 
 /// Those that the module has a priority parameter for, and yet no driver.
@@ -152,6 +174,13 @@ Snapshot change_between(const Snapshot& before, Snapshot after) {
         const auto earlier = std::ranges::find(before.workers, worker.id, &Worker::id);
         worker.requests =
             growth(earlier != before.workers.end() ? earlier->requests : 0, worker.requests);
+    }
+    for (Service& service : after.services) {
+        for (const Service& earlier : before.services) {
+            if (earlier.name == service.name && earlier.version == service.version) {
+                subtract(service.counters, earlier.counters);
+            }
+        }
     }
     for (Volume& volume : after.volumes) {
         const Volume* earlier = find_volume(before.volumes, volume.name);
@@ -223,6 +252,7 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
         snapshot.since_timeout = to_number(*age);
     }
     snapshot.transforms = read_transforms(root);
+    snapshot.services = services_in(text(root / "proc/driver/gpucrypt-services"));
     auto algorithms = parse_algorithms(text(root / "proc/crypto"));
     snapshot.drivers = drivers_in(algorithms);
     find_drivers_in_use(algorithms, snapshot);

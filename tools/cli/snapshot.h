@@ -44,6 +44,16 @@ struct Cost {
     u64 copies_ns = 0;  ///< Zero until measured.
 };
 
+/// A named service that has a caller or a third party's worker, or has had work.
+struct Service {
+    std::string name;
+    u64 version = 0;
+    u64 callers = 0;
+    u64 workers = 0;
+    bool quarantine = false;
+    Counters counters{};
+};
+
 /// The module's table of transforms.
 struct Transforms {
     bool listed = false;                     ///< A module from before an upgrade has no table.
@@ -72,6 +82,7 @@ struct Snapshot {
     /// By algorithm, such as xts-aes: the kernel's own drivers that have users other than gpucrypt.
     std::map<std::string, std::set<std::string>> drivers_in_use;
     Transforms transforms;
+    std::vector<Service> services;
     std::vector<Volume> volumes;  ///< Empty until identify_volumes().
 };
 

@@ -11,9 +11,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Worker, id, state, pid, engine, device, numa_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Driver, name, algorithm, priority, selftest, wins, best_other,
                                    transforms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, op, bytes, cipher_ns, copies_ns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Service, name, version, callers, workers, quarantine, counters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Snapshot, version, protocol, offload, timeout_ms, verify_every,
                                    serving, standby, last_end, erasure_unconfirmed, quarantine,
-                                   workers, drivers, left_out, costs, counters, hold)
+                                   workers, drivers, left_out, costs, counters, hold, services)
 
 namespace {
 

@@ -155,6 +155,28 @@ void add_volumes(Metrics& metrics, const Snapshot& snapshot) {
            [](const Volume& volume, auto add) { add(volume.in_flight); });
 }
 
+void add_services(Metrics& metrics, const std::vector<Service>& services) {
+    const auto labels = [](const Service& service) -> Labels {
+        return {{"service", service.name}, {"version", std::to_string(service.version)}};
+    };
+    metrics.declare("service_workers", "Workers that are attached for a named service.");
+    for (const Service& service : services) {
+        metrics.add(service.workers, labels(service));
+    }
+    metrics.declare("service_quarantine", "1 after a wrong result of a third party's service.");
+    for (const Service& service : services) {
+        metrics.add(service.quarantine ? 1 : 0, labels(service));
+    }
+    metrics.declare("service_requests_total", "A service's calls, by the path that served them.");
+    for (const Service& service : services) {
+        for (const char* path : {"offloaded", "cpu", "replayed"}) {
+            Labels all = labels(service);
+            all.emplace_back("path", path);
+            metrics.add(count_of(service.counters, path), all);
+        }
+    }
+}
+
 }  // namespace
 
 std::string status_as_prometheus(const std::optional<Snapshot>& snapshot) {
@@ -166,6 +188,7 @@ std::string status_as_prometheus(const std::optional<Snapshot>& snapshot) {
         add_workers(metrics, snapshot->workers);
         add_counters(metrics, snapshot->counters);
         add_volumes(metrics, *snapshot);
+        add_services(metrics, snapshot->services);
     }
     return metrics.text();
 }

@@ -81,6 +81,20 @@ std::string describe_traffic(const Counters& counters, const Scale& scale) {
                               scale(count_of(counters, "replayed")), scale.suffix);
 }
 
+std::string describe_services(const std::vector<Service>& services, const Scale& scale) {
+    std::string text;
+    for (const Service& service : services) {
+        text += fmt::format(
+            "\nService {}, version {} (callers: {}, workers: {})\n{}{}", service.name,
+            service.version, service.callers, service.workers,
+            service.quarantine
+                ? "  QUARANTINE: its worker gave a wrong result; run 'gpucrypt doctor'\n"
+                : "",
+            describe_traffic(service.counters, scale));
+    }
+    return text;
+}
+
 /// Of the bytes that the module saw. Empty if there were none.
 std::string offloaded_share(const Volume& volume) {
     const Counters counters = volume.binding ? volume.binding->counters : Counters();
@@ -135,10 +149,11 @@ std::string describe(const Snapshot& counts, const Scale& scale, const std::stri
                      const std::string& volumes) {
     return fmt::format(
         "gpucrypt {}: offload={} timeout_ms={} verify_every={}\n{}\n\n"
-        "Volumes\n{}\nWorkers\n{}\nDrivers\n{}\nTraffic\n{}",
+        "Volumes\n{}\nWorkers\n{}\nDrivers\n{}\nTraffic\n{}{}",
         counts.version, counts.offload, counts.timeout_ms, counts.verify_every, headline,
         counts.volumes.empty() ? "  none\n" : volumes, describe_workers(counts, scale),
-        describe_drivers(counts), describe_traffic(counts.counters, scale));
+        describe_drivers(counts), describe_traffic(counts.counters, scale),
+        describe_services(counts.services, scale));
 }
 
 }  // namespace

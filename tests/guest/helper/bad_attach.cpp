@@ -25,9 +25,34 @@ struct Fault {
     std::function<void(Request&)> apply;
 };
 
+void offer_only(Request& request, const gpucrypt_service_id& service) {
+    request.features = GPUCRYPT_FEATURE_OFFER;
+    request.service = service;
+}
+
 const Fault faults[] = {
     {"another protocol", EPROTONOSUPPORT, [](Request& r) { r.protocol = 99; }},
-    {"a reserved field", EINVAL, [](Request& r) { r.reserved[10] = 1; }},
+    {"a reserved field", EINVAL, [](Request& r) { r.reserved[1] = 1; }},
+    {"a service beside ciphers", EINVAL,
+     [](Request& r) {
+         r.service = {1, "mine"};
+     }},
+    {"a service with no name", EINVAL,
+     [](Request& r) {
+         offer_only(r, {1, ""});
+     }},
+    {"a service with no version", EINVAL,
+     [](Request& r) {
+         offer_only(r, {0, "mine"});
+     }},
+    {"a name with a space", EINVAL,
+     [](Request& r) {
+         offer_only(r, {1, "a b"});
+     }},
+    {"a third party's parity", EINVAL,
+     [](Request& r) {
+         offer_only(r, {1, "parity"});
+     }},
     {"an offer of nothing known", EOPNOTSUPP,
      [](Request& r) { r.features = GPUCRYPT_FEATURE_OFFER | 1ULL << 63; }},
     {"no rings", EINVAL, [](Request& r) { r.geometry.ring_count = 0; }},

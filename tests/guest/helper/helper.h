@@ -31,6 +31,9 @@ void bad_attach(const Arguments& arguments);
 /// FAULT: an honest worker until SIGUSR1.
 void faulty_worker(const Arguments& arguments);
 
+/// VERSION [wrong]: a third party's worker, which is right until SIGUSR1.
+void stretch_worker(const Arguments& arguments);
+
 /// MIB: fills memory, prints a line, and checks the memory at SIGTERM.
 void hold_pattern(const Arguments& arguments);
 

@@ -14,7 +14,7 @@ PROGRAMS = [BUILD / "bin" / name for name in ("gpucryptd", "gpucrypt", "gpucrypt
 
 STOCK_MODULES = """
     virtio_pci virtio_blk virtio_console 9p 9pnet_virtio
-    brd loop dm-crypt dm-integrity dm-zero ext4 xfs ecryptfs
+    brd loop dm-crypt dm-integrity dm-zero ext4 xfs ecryptfs raid456
     aesni-intel aes_generic xts cbc ctr ecb essiv cts lrw cryptd authenc tcrypt
     algif_skcipher algif_hash crypto_user crc32c_generic sha256_generic sha512_generic md5
     crc32_generic crc32_cryptoapi hmac drbg ansi_cprng jitterentropy_rng

@@ -12,16 +12,21 @@ SOURCE_FOLDERS = ("crypto_provider", "tests/kmod")
 
 def build(kernel: Kernel, check: bool = False, top: Path = REPO) -> list[Path]:
     """Return the .ko files. Any warning fails the build; `check` adds sparse's."""
+    files = {Path("Kbuild"): top / "Kbuild"} | sources(top, SOURCE_FOLDERS)
+    flags = ["GPUCRYPT_TEST_MODULE=m", *(["C=2", "CF=-D__CHECK_ENDIAN__"] if check else [])]
+    return make(kernel, "" if top == REPO else f"-{top.name}", files, flags)
+
+
+def make(kernel: Kernel, suffix: str, files: dict[Path, Path], options: list[str]) -> list[Path]:
+    """Build copies of `files`, in a folder whose name has that suffix."""
     root = kernel.build_root
-    suffix = "" if top == REPO else f"-{top.name}"
     folder = root / f"gpucrypt{suffix}" if root else CACHE / f"modules{suffix}" / kernel.name
     enter = ["unshare", f"--root={root}", "--mount-proc"] if root else []
     headers, inside = (Path("/", p.relative_to(root or "/")) for p in (kernel.headers, folder))
     with locked(folder):
-        update_copies({Path("Kbuild"): top / "Kbuild"} | sources(top, SOURCE_FOLDERS), folder)
-        flags = ["W=1", "KCFLAGS=-Werror", "GPUCRYPT_TEST_MODULE=m"]
+        update_copies(files, folder)
+        flags = ["W=1", "KCFLAGS=-Werror", *options]
         flags += ["CONFIG_DEBUG_INFO_BTF_MODULES="]  # It takes pahole, and no test reads it.
-        flags += ["C=2", "CF=-D__CHECK_ENDIAN__"] if check else []
         output = call(*enter, "make", JOBS, "-C", headers, f"M={inside}", *flags, "modules")
     # Sparse also complains about the kernel's own headers.
     ours = [line for line in output.splitlines() if line.startswith(str(inside))]
@@ -33,7 +38,7 @@ def build(kernel: Kernel, check: bool = False, top: Path = REPO) -> list[Path]:
 def sources(top: Path, folders: Iterable[str]) -> dict[Path, Path]:
     """The modules' files in these folders, by their path from `top`."""
     files = [file for name in folders for file in (top / name).rglob("*")]
-    return {f.relative_to(top): f for f in files if f.match("*.[ch]") or f.name == "Kbuild"}
+    return {f.relative_to(top): f for f in files if f.match("*.[ch]") or f.stem == "Kbuild"}
 
 
 def update_copies(files: dict[Path, Path], folder: Path) -> None:

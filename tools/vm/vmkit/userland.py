@@ -26,6 +26,7 @@ PROGRAMS = {
     "keyutils": ["keyctl"],
     "kmod": ["kmod"],
     "lvm2": ["lvm"],
+    "mdadm": ["mdadm"],
     "mount": ["mount", "umount", "losetup"],
     "util-linux": ["blkid", "chrt", "setpriv"],
     "xfsprogs": ["mkfs.xfs"],

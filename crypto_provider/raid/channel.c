@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Runs md's operations. They start in order, none before an earlier one with
+ * DMA_PREP_FENCE has finished, and they complete in order.
+ *
+ * When md waits for one, it spins with preemption off, and panics after five
+ * seconds. Neither a worker nor a work item is sure to run meanwhile. So
+ * wherever md could spin, we take the operations back and do them on the CPU.
+ */
+#include <linux/slab.h>
+
+#include "channel.h"
+#include "tasks.h"
+
+#define DEPTH 128U
+
+/*
+ * A call of the parity service. It is apart from its operation, since one that
+ * has been withdrawn stays with gpucrypt until the worker answers or times out.
+ */
+struct gpucrypt_loan {
+	struct list_head link;
+	struct gpucrypt_channel *channel;
+	struct gpucrypt_operation *operation;	/* NULL once it is withdrawn */
+	struct gpucrypt_call call;
+	struct gpucrypt_task_space space;
+};
+
+static struct gpucrypt_operation *oldest(struct list_head *list)
+{
+	return list_first_entry_or_null(list, struct gpucrypt_operation, link);
+}
+
+/* Its output has been written. */
+static void finish(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation)
+{
+	unsigned int sectors, failed = 0, i;
+
+	lockdep_assert_held(&channel->lock);
+	operation->loan = NULL;
+	if (channel->fence == operation)
+		WRITE_ONCE(channel->fence, NULL);
+	if (!operation->verdict)
+		return;
+	sectors = DIV_ROUND_UP(operation->sums.shape.block_bytes, GPUCRYPT_PARITY_SECTOR);
+	for (i = 0; i < sectors; i++)
+		failed |= operation->report[i];
+	*operation->verdict = (failed & BIT(0) ? operation->verdict_flags[0] : 0) |
+			      (failed & BIT(1) ? operation->verdict_flags[1] : 0);
+}
+
+/*
+ * async_tx's other user, dm-integrity, encrypts its journal with XORs of two blocks.
+ * Of md's operations only some writes to a RAID 5 with three disks look the same.
+ */
+static bool may_be_integritys(const struct gpucrypt_operation *operation)
+{
+	const struct gpucrypt_parity *shape = &operation->sums.shape;
+
+	return operation->action == GPUCRYPT_ACTION_SUMS && operation->tx.callback &&
+	       !operation->fenced && shape->blocks == 2 && shape->sums == 1 && !shape->check;
+}
+
+/* Returns false if the sums are done already. */
+static bool lend(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation)
+{
+	struct gpucrypt_loan *loan = list_first_entry_or_null(&channel->loans, typeof(*loan), link);
+	int err = -EBUSY;
+
+	/* A journal's key stream must not reach a GPU, whatever its volume's setting. */
+	if (loan && gpucrypt_task_fits(&operation->sums.shape) && !may_be_integritys(operation)) {
+		gpucrypt_task_describe(&loan->call.task, &loan->space, &operation->sums);
+		err = gpucrypt_service_submit(channel->parity, &loan->call);
+	}
+	if (err == -EINPROGRESS) {
+		list_del(&loan->link);
+		loan->operation = operation;
+		operation->loan = loan;
+		return true;
+	}
+	if (err)
+		gpucrypt_sums_compute(&operation->sums);
+	return false;
+}
+
+/* With @lending false, it uses no worker. */
+static void start(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation,
+		  bool lending)
+{
+	const struct gpucrypt_sums *sums = &operation->sums;
+
+	list_move_tail(&operation->link, &channel->started);
+	if (operation->action == GPUCRYPT_ACTION_COPY)
+		memcpy(sums->outputs[0], sums->blocks[0], sums->shape.block_bytes);
+	else if (operation->action == GPUCRYPT_ACTION_SUMS && !lending)
+		gpucrypt_sums_compute(sums);
+	else if (operation->action == GPUCRYPT_ACTION_SUMS && lend(channel, operation)) {
+		if (operation->fenced)
+			WRITE_ONCE(channel->fence, operation);
+		return;
+	}
+	finish(channel, operation);
+}
+
+/* Finishes the oldest operation here and now. Returns false if there is none. */
+static bool finish_oldest(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation = oldest(&channel->started);
+
+	if (!operation) {
+		operation = oldest(&channel->waiting);
+		if (operation)
+			start(channel, operation, false);
+	} else if (operation->loan) {
+		if (gpucrypt_service_withdraw(&operation->loan->call))
+			gpucrypt_sums_compute(&operation->sums);
+		operation->loan->operation = NULL;
+		finish(channel, operation);
+	}
+	return operation;
+}
+
+/* Completes the finished operations that are oldest. It drops the lock for each callback. */
+static void complete_finished(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation;
+
+	while ((operation = oldest(&channel->started)) && !operation->loan) {
+		dma_async_tx_callback callback = operation->tx.callback;
+		void *argument = operation->tx.callback_param;
+
+		channel->chan.completed_cookie = operation->tx.cookie;
+		dma_descriptor_unmap(&operation->tx);
+		list_move(&operation->link, &channel->idle);
+		if (callback) {
+			spin_unlock(&channel->lock);
+			callback(argument);
+			spin_lock(&channel->lock);
+		}
+	}
+}
+
+/* Every change ends with this, so that nothing is left waiting with no fence. */
+static void advance(struct gpucrypt_channel *channel)
+{
+	while (!channel->fence && !list_empty(&channel->waiting))
+		start(channel, oldest(&channel->waiting), true);
+	complete_finished(channel);
+}
+
+static void loan_returned(struct gpucrypt_call *call)
+{
+	struct gpucrypt_loan *loan = container_of(call, struct gpucrypt_loan, call);
+	struct gpucrypt_channel *channel = loan->channel;
+
+	spin_lock(&channel->lock);
+	if (loan->operation)
+		finish(channel, loan->operation);
+	list_add(&loan->link, &channel->loans);
+	advance(channel);
+	spin_unlock(&channel->lock);
+}
+
+/* md issues its work only when it has no more, so an operation starts here instead. */
+static dma_cookie_t submit(struct dma_async_tx_descriptor *tx)
+{
+	struct gpucrypt_channel *channel = gpucrypt_channel_of(tx->chan);
+	dma_cookie_t cookie;
+
+	spin_lock(&channel->lock);
+	cookie = channel->chan.cookie == INT_MAX ? DMA_MIN_COOKIE : channel->chan.cookie + 1;
+	channel->chan.cookie = cookie;
+	tx->cookie = cookie;
+	list_add_tail(&container_of(tx, struct gpucrypt_operation, tx)->link, &channel->waiting);
+	advance(channel);
+	spin_unlock(&channel->lock);
+	return cookie;
+}
+
+/* Only a caller that spins asks, so the answer is always that the operation is complete. */
+enum dma_status gpucrypt_channel_status(struct dma_chan *chan, dma_cookie_t cookie,
+					struct dma_tx_state *state)
+{
+	struct gpucrypt_channel *channel = gpucrypt_channel_of(chan);
+
+	spin_lock(&channel->lock);
+	while (dma_async_is_complete(cookie, chan->completed_cookie, chan->cookie) != DMA_COMPLETE &&
+	       finish_oldest(channel))
+		complete_finished(channel);
+	dma_set_tx_state(state, chan->completed_cookie, chan->cookie, 0);
+	advance(channel);
+	spin_unlock(&channel->lock);
+	return DMA_COMPLETE;
+}
+
+/* Whether an operation would have to wait. It is only a hint. */
+bool gpucrypt_channel_is_fenced(struct gpucrypt_channel *channel)
+{
+	return READ_ONCE(channel->fence);
+}
+
+/*
+ * dm-integrity never acknowledges its operations, and makes none depend on
+ * another. So if none is acknowledged, the oldest of those will do.
+ */
+static struct gpucrypt_operation *find_reusable(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation;
+
+	list_for_each_entry(operation, &channel->idle, link)
+		if (READ_ONCE(operation->tx.flags) & DMA_CTRL_ACK)
+			return operation;
+	list_for_each_entry_reverse(operation, &channel->idle, link)
+		if (may_be_integritys(operation))
+			return operation;
+	return NULL;
+}
+
+/* md spins until it gets an operation, so a full channel makes room on the CPU. */
+struct gpucrypt_operation *gpucrypt_channel_take(struct gpucrypt_channel *channel,
+						 enum gpucrypt_action action, unsigned long flags)
+{
+	struct gpucrypt_operation *operation;
+
+	spin_lock(&channel->lock);
+	while (!(operation = find_reusable(channel)) && finish_oldest(channel))
+		complete_finished(channel);
+	if (operation)
+		list_del(&operation->link);
+	advance(channel);
+	spin_unlock(&channel->lock);
+	if (!operation)
+		return NULL;
+
+	operation->tx.flags = flags;
+	operation->tx.cookie = -EBUSY;
+	operation->tx.callback = NULL;
+	operation->action = action;
+	operation->verdict = NULL;
+	operation->fenced = flags & DMA_PREP_FENCE;
+	return operation;
+}
+
+static int add_operation(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation = kzalloc(sizeof(*operation), GFP_KERNEL);
+
+	if (!operation)
+		return -ENOMEM;
+	dma_async_tx_descriptor_init(&operation->tx, &channel->chan);
+	operation->tx.tx_submit = submit;
+	operation->tx.flags = DMA_CTRL_ACK;
+	operation->sums.blocks = operation->blocks;
+	operation->sums.coefficients = operation->coefficients;
+	list_add(&operation->link, &channel->idle);
+	return 0;
+}
+
+static int add_loan(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_loan *loan = kzalloc(sizeof(*loan), GFP_KERNEL);
+
+	if (!loan)
+		return -ENOMEM;
+	loan->channel = channel;
+	loan->call.done = loan_returned;
+	list_add(&loan->link, &channel->loans);
+	return 0;
+}
+
+/* Each of the @cpus that share it can hold two operations that md has yet to acknowledge. */
+int gpucrypt_channel_init(struct gpucrypt_channel *channel, struct gpucrypt_handle *parity,
+			  unsigned int cpus)
+{
+	unsigned int i;
+	int err = 0;
+
+	channel->parity = parity;
+	channel->chan.cookie = DMA_MIN_COOKIE;
+	channel->chan.completed_cookie = DMA_MIN_COOKIE;
+	spin_lock_init(&channel->lock);
+	INIT_LIST_HEAD(&channel->idle);
+	INIT_LIST_HEAD(&channel->waiting);
+	INIT_LIST_HEAD(&channel->started);
+	INIT_LIST_HEAD(&channel->loans);
+	for (i = 0; i < DEPTH + 2 * cpus && !err; i++)
+		err = add_operation(channel) ?: add_loan(channel);
+	return err;
+}
+
+/* After gpucrypt_service_put(), when every loan is back. Also after a failed init. */
+void gpucrypt_channel_free(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation, *next_operation;
+	struct gpucrypt_loan *loan, *next_loan;
+
+	list_for_each_entry_safe(operation, next_operation, &channel->idle, link)
+		kfree(operation);
+	list_for_each_entry_safe(loan, next_loan, &channel->loans, link)
+		kfree(loan);
+}
