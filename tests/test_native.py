@@ -37,7 +37,7 @@ def test_a_packed_kit_measures_every_stack(run, tmp_path):
         archive.extractall(tmp_path / "a folder")
     options = ["--engine=emulated", "--cpus=2", "--rounds=1", "--json", "--profile=stock"]
     points = ["xts_read", "xts_read_512", "cbc_write_volumes", "ecryptfs-*-one"]
-    points += ["sm4_read", "cascade_read"]
+    points += ["sm4_read", "cascade_read", "raid6-read-*"]
     result = run(tmp_path / "a folder/gpucrypt-native/run", *options, *points, timeout=600)
     assert result.returncode == 0, result.stderr
 
@@ -45,8 +45,8 @@ def test_a_packed_kit_measures_every_stack(run, tmp_path):
     assert "User-Mode Linux" in report["hardware"]["kernel"]
     assert all(name in report["hardware"]["peers"] for name in ("aes-aesni", "serpent-avx"))
     ratios = {"xts_read", "cbc_cpu_saving", "auto_over_stock", "sm4_cpu_saving", "cascade_read"}
-    assert ratios <= set(report["ratios"])
-    assert len(report["points"]) == 7
+    assert ratios | {"raid_auto_over_stock"} <= set(report["ratios"])
+    assert len(report["points"]) == 8
     for point in report["points"]:
         assert point["paths"]["stock"]["offloaded_share"] == 0
         assert point["paths"]["always"]["offloaded_share"] > 0

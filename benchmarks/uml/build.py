@@ -59,7 +59,7 @@ def make_kit() -> Path:
         call("gcc", "-O1", f"-I{REPO}", "-o", root / "usr/bin/attach", HERE / "guest/attach.c")
         for program in (tree / "linux", BUILD / "bin/gpucryptd"):
             call("strip", "-o", kit / program.name, program)
-        for library in BUILD.glob("bin/lib*.so.*"):
+        for library in BUILD.glob("bin/libfmt.so.*"):
             install(library, kit / library.name)
         for script in HERE.glob("*.py"):
             install(script, kit / "uml" / script.name)

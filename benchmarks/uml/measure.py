@@ -59,10 +59,14 @@ class Trial:
         if DRIVERS[path] == stacks.OURS:
             self._guest.run(f"echo {path} >/sys/module/gpucrypt/parameters/offload")
 
+    def _prepare(self, path: str) -> str:
+        """Returns the name of the path's volumes or files, less their number."""
+        return stacks.prefix(self._point, DRIVERS[path])
+
     def _load(self, path: str, ms: int, writes: bool, checked: int = 0, seed: int = 0) -> list[int]:
         point = self._point
         files = self.jobs if point.stack == ECRYPTFS else point.volumes
-        words = [stacks.prefix(point, DRIVERS[path]), files, int(writes), point.kib << 10]
+        words = [self._prepare(path), files, int(writes), point.kib << 10]
         words += [point.depth, self.jobs, RAMP_MS, ms, checked, seed]
         self._guest.run(f"echo {' '.join(map(str, words))} >{BENCH}/load")
         return [int(word) for word in self._guest.read(f"{BENCH}/load").split()]

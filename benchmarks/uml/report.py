@@ -6,7 +6,7 @@ import statistics
 from typing import Any
 
 from .measure import ALWAYS, AUTO, NULL, STOCK, Series
-from .points import AUTO_TARGETS, RATIOS, Point
+from .points import ARRAYS, AUTO_TARGETS, RATIOS, Point
 
 Json = dict[str, Any]
 
@@ -65,7 +65,9 @@ def ratios(rows: list[Json]) -> dict[str, float]:
         if row := by_name.get(ratio.point.name):
             stock, ours = (row["paths"][p]["cpu_seconds_per_gb"] for p in (STOCK, ratio.path))
             found[key] = stock / ours if ratio.cpu_saving else _over(row, ratio.path, STOCK)
-    if rows:
+    if arrays := [row for row in rows if row["stack"] in ARRAYS]:
+        found["raid_auto_over_stock"] = min(_over(row, AUTO, STOCK) for row in arrays)
+    if rows := [row for row in rows if row not in arrays]:
         over_stock = [_over(row, AUTO, STOCK) for row in rows]
         found["auto_over_stock"] = min(over_stock)
         found["auto_over_stock_median"] = statistics.median(over_stock)

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import report, stacks
+from .arrays import ArrayTrial
 from .guest import BenchError, Guest, Worker, has_huge_pages
 from .measure import Effort, Trial
-from .points import OTHER_CIPHERS, Point
+from .points import ARRAYS, OTHER_CIPHERS, Point
 
 FAULT_COUNTERS = ("replayed", "timeouts", "mismatches")
 
@@ -22,14 +23,16 @@ def _best_driver(guest: Guest, name: str) -> str:
 
 def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) -> report.Json:
     """Returns a report that has no points yet."""
+    encrypted = [point for point in points if point.stack not in ARRAYS]
     for module in guest.run("echo /aesni.ko /x86_*.ko /bench.ko").split():
         guest.run(f"insmod {module}")
     for driver in (stacks.STOCK, stacks.NULL):
-        stacks.open_all(guest, points, driver, effort.jobs)
+        stacks.open_all(guest, encrypted, driver, effort.jobs)
     names = ["xts(aes)", "cbc(aes)", *(f"ecb({cipher})" for cipher in OTHER_CIPHERS)]
     peers = ", ".join(_best_driver(guest, name) for name in names)
     guest.run("insmod /gpucrypt.ko")
-    stacks.open_all(guest, points, stacks.OURS, effort.jobs)
+    guest.run("insmod /gpucrypt-raid.ko")
+    stacks.open_all(guest, encrypted, stacks.OURS, effort.jobs)
     worker.attach(guest)
 
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
@@ -57,7 +60,7 @@ def measure(
     take: Callable[[report.Json], None],
 ) -> None:
     for point in points:
-        trial = Trial(guest, point, effort)
+        trial = (ArrayTrial if point.stack in ARRAYS else Trial)(guest, point, effort)
         trial.check_data()
         row = report.describe(point, trial.jobs, trial.measure())
         if profiled:
