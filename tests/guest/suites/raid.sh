@@ -128,7 +128,7 @@ kill_worker() {
 # disturb COMMAND...: runs it over and over, through kills and a stop of more than five seconds.
 disturb() {
 	local load round kills
-	kills=$(has_host_worker && echo 2 || by_effort 2 10)
+	if has_host_worker; then kills=2; else kills=$(by_effort 2 10); fi
 	rm -f /tmp/enough
 	while [[ ! -e /tmp/enough ]]; do "$@"; done &
 	load=$!
