@@ -1,3 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 obj-m += crypto_provider/
-obj-$(GPUCRYPT_TEST_MODULE) += tests/kmod/
+
+# Not obj-$(...): `make clean` enters the folders of obj- too, and DKMS's copy has no tests.
+ifdef GPUCRYPT_TEST_MODULE
+obj-m += tests/kmod/
+endif

@@ -58,7 +58,6 @@ set(source_dir src/gpucrypt-${PROJECT_VERSION})
 configure_file(dkms.conf.in dkms.conf @ONLY)
 install(FILES ../Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${source_dir}
         COMPONENT module)
-install(FILES dkms.mk RENAME Makefile DESTINATION ${source_dir} COMPONENT module)
 install(DIRECTORY ../crypto_provider DESTINATION ${source_dir} COMPONENT module
         FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild* PATTERN *.mod.c EXCLUDE)
 install(PROGRAMS keep-symbols DESTINATION ${source_dir} COMPONENT module)
