@@ -141,7 +141,8 @@ static int read_request(struct gpucrypt_attach *request, struct gpucrypt_attach 
 		return -EINVAL;
 	if (copy_from_user(request, user, sizeof(*request)))
 		return -EFAULT;
-	if (memchr_inv(request->reserved, 0, sizeof(request->reserved)) ||
+	if (memchr_inv((u8 *)request->reserved + sizeof(request->service), 0,
+		       sizeof(request->reserved) - sizeof(request->service)) ||
 	    request->numa_node < NUMA_NO_NODE)
 		return -EINVAL;
 	if (memchr_inv(&request->service, 0, sizeof(request->service)))

@@ -327,7 +327,7 @@ enum gpucrypt_memory {
  * @numa_node: nearest to the GPU, or -1
  * @service: zero, or a third party's service. Then @features is GPUCRYPT_FEATURE_OFFER
  *	alone, so that the arena gets no key and no other data.
- * @reserved: zero
+ * @reserved: zero, apart from the words that @service takes
  * @engine: one word, for display
  * @device: the GPU's name, for display
  */
@@ -340,8 +340,10 @@ struct gpucrypt_attach {
 	struct gpucrypt_geometry geometry;
 	__u8 arena_id[16];
 	__s32 numa_node;
-	struct gpucrypt_service_id service;
-	__u32 reserved[2];
+	union {
+		__u32 reserved[11];
+		struct gpucrypt_service_id service;
+	};
 	char engine[16];
 	char device[64];
 };

@@ -32,7 +32,9 @@ void offer_only(Request& request, const gpucrypt_service_id& service) {
 
 const Fault faults[] = {
     {"another protocol", EPROTONOSUPPORT, [](Request& r) { r.protocol = 99; }},
-    {"a reserved field", EINVAL, [](Request& r) { r.reserved[1] = 1; }},
+    {"the first reserved word", EINVAL, [](Request& r) { r.reserved[0] = 1; }},
+    {"the word after a service", EINVAL, [](Request& r) { r.reserved[9] = 1; }},
+    {"the last reserved word", EINVAL, [](Request& r) { r.reserved[10] = 1; }},
     {"a service beside ciphers", EINVAL,
      [](Request& r) {
          r.service = {1, "mine"};
