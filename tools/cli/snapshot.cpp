@@ -40,6 +40,12 @@ std::vector<Fields> parse_table(const std::string& text) {
     return rows;
 }
 
+/// Removes a field, so that what is left of the row is its counters.
+std::string take(Fields& row, const char* name) {
+    auto field = row.extract(name);
+    return field ? std::move(field.mapped()) : "";
+}
+
 /// `costs` may lack rows, but it is all that a module from before an upgrade has.
 std::string read_costs(const std::filesystem::path& device) {
     std::string rows;
@@ -128,9 +134,9 @@ std::vector<std::string> algorithms_in(const std::string& offer) {
 std::vector<Service> services_in(const std::string& table) {
     std::vector<Service> services;
     for (Fields& row : parse_table(table)) {
-        const auto take = [&row](const char* name) { return row.extract(name).mapped(); };
-        Service service{take("service"), to_number(take("version")), to_number(take("callers")),
-                        to_number(take("workers")), take("quarantine") == "1"};
+        Service service{take(row, "service"), to_number(take(row, "version")),
+                        to_number(take(row, "callers")), to_number(take(row, "workers")),
+                        take(row, "quarantine") == "1"};
         for (const auto& [name, value] : row) {
             service.counters[name] = to_number(value);
         }
@@ -196,16 +202,15 @@ Transforms read_transforms(const std::filesystem::path& root) {
     const auto table = read_text(root / "proc/driver/gpucrypt");
     Transforms transforms{table.has_value()};
     for (Fields& row : parse_table(table.value_or(""))) {
-        const auto take = [&row](const char* name) { return row.extract(name).mapped(); };
         if (row.contains("unnamed")) {
             transforms.unnamed[row["algorithm"]] = to_number(row["unnamed"]);
             continue;
         }
-        Binding& binding = transforms.named[take("volume")];
-        binding.transforms.push_back(to_number<u32>(take("transform")));
-        binding.algorithm = take("algorithm");
+        Binding& binding = transforms.named[take(row, "volume")];
+        binding.transforms.push_back(to_number<u32>(take(row, "transform")));
+        binding.algorithm = take(row, "algorithm");
         // During a refresh the old transform is still there. The new one is last.
-        binding.offload = take("offload");
+        binding.offload = take(row, "offload");
         for (const auto& [name, value] : row) {
             binding.counters[name] += to_number(value);
         }
