@@ -264,6 +264,7 @@ static int add_loan(struct gpucrypt_channel *channel)
 		return -ENOMEM;
 	loan->channel = channel;
 	loan->call.done = loan_returned;
+	gpucrypt_task_space_init(&loan->space);
 	list_add(&loan->link, &channel->loans);
 	return 0;
 }

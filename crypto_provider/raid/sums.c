@@ -119,7 +119,9 @@ static void finish_sum(const struct slice *slice, unsigned int which, unsigned i
 	unsigned int count = slice->job->shape.blocks, plain = 0, i;
 	u8 *sum = slice->sums[which];
 
-	if (!first && coefficient(slice, 0, which) == 1)
+	if (sum == block_in(slice, 0))
+		first = 1;
+	else if (!first && coefficient(slice, 0, which) == 1)
 		memcpy(sum, block_in(slice, first++), slice->bytes);
 	else if (!first)
 		memset(sum, 0, slice->bytes);
@@ -148,16 +150,17 @@ static void report_mismatches(const struct slice *slice)
 	}
 }
 
-static void compute_slice(struct slice *slice, bool in_place)
+/* With @direct, the sums are formed in the outputs, and otherwise in the workspace. */
+static void compute_slice(struct slice *slice, bool direct)
 {
 	const struct gpucrypt_sums *job = slice->job;
-	bool direct = !job->shape.check && !in_place;
-	unsigned int first, which;
+	unsigned int first = 0, which;
 
 	for (which = 0; which < job->shape.sums; which++)
 		slice->sums[which] = direct ? job->outputs[which] + slice->offset :
 					      slice->space->sums[which];
-	first = slice->aligned ? start_with_syndrome(slice) : 0;
+	if (slice->aligned && slice->sums[0] != block_in(slice, 0))
+		first = start_with_syndrome(slice);
 	for (which = 0; which < job->shape.sums; which++)
 		finish_sum(slice, which, first);
 	if (job->shape.check)
@@ -174,18 +177,21 @@ void gpucrypt_sums_compute(const struct gpucrypt_sums *sums)
 	u8 *first = sums->outputs[0], *last = shape->check ? first : sums->outputs[shape->sums - 1];
 	unsigned long addresses = shape->check ? 0 : (unsigned long)first | (unsigned long)last;
 	struct slice slice = { .job = sums };
-	bool in_place = false;
+	/* md often adds blocks to the first one, which is no reason to use the workspace. */
+	bool adds = shape->sums == 1 && sums->coefficients[0] == 1;
+	bool direct = !shape->check;
 	unsigned int i;
 
 	for (i = 0; i < shape->blocks; i++) {
 		addresses |= (unsigned long)sums->blocks[i];
-		in_place |= sums->blocks[i] == first || sums->blocks[i] == last;
+		if ((i || !adds) && (sums->blocks[i] == first || sums->blocks[i] == last))
+			direct = false;
 	}
 	slice.aligned = IS_ALIGNED(addresses, VECTOR_ALIGN) && IS_ALIGNED(shape->block_bytes, SECTOR);
 	slice.space = get_cpu_ptr(workspaces);
 	for (; slice.offset < shape->block_bytes; slice.offset += SLICE) {
 		slice.bytes = min(shape->block_bytes - slice.offset, SLICE);
-		compute_slice(&slice, in_place);
+		compute_slice(&slice, direct);
 	}
 	put_cpu_ptr(workspaces);
 }

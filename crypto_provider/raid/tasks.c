@@ -59,6 +59,13 @@ bool gpucrypt_task_fits(const struct gpucrypt_parity *shape)
 	       IS_ALIGNED(shape->block_bytes, GPUCRYPT_PARITY_SECTOR);
 }
 
+/* The lists keep their full length, since clearing them for each task would slow md. */
+void gpucrypt_task_space_init(struct gpucrypt_task_space *space)
+{
+	sg_init_table(space->input, ARRAY_SIZE(space->input));
+	sg_init_table(space->output, ARRAY_SIZE(space->output));
+}
+
 /* The sums fit, their coefficients are padded, and all of it is in the kernel's linear map. */
 void gpucrypt_task_describe(struct gpucrypt_task *task, struct gpucrypt_task_space *space,
 			    const struct gpucrypt_sums *sums)
@@ -72,15 +79,12 @@ void gpucrypt_task_describe(struct gpucrypt_task *task, struct gpucrypt_task_spa
 	task->output_bytes = gpucrypt_parity_output_bytes(shape);
 	memcpy(task->parameters, &shape, sizeof(shape));
 
-	sg_init_table(space->input, shape.blocks + 1);
 	for (i = 0; i < shape.blocks; i++)
 		sg_set_buf(&space->input[i], sums->blocks[i], shape.block_bytes);
 	sg_set_buf(&space->input[i], sums->coefficients, gpucrypt_parity_coefficient_bytes(i));
-	if (shape.check) {
-		sg_init_one(space->output, sums->outputs[0], task->output_bytes);
-		return;
-	}
-	sg_init_table(space->output, shape.sums);
-	for (i = 0; i < shape.sums; i++)
-		sg_set_buf(&space->output[i], sums->outputs[i], shape.block_bytes);
+	if (shape.check)
+		sg_set_buf(space->output, sums->outputs[0], task->output_bytes);
+	else
+		for (i = 0; i < shape.sums; i++)
+			sg_set_buf(&space->output[i], sums->outputs[i], shape.block_bytes);
 }

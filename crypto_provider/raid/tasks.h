@@ -17,6 +17,7 @@ struct gpucrypt_task_space {
 
 extern const struct gpucrypt_service_type gpucrypt_parity_type;
 
+void gpucrypt_task_space_init(struct gpucrypt_task_space *space);
 bool gpucrypt_task_fits(const struct gpucrypt_parity *shape);
 void gpucrypt_task_describe(struct gpucrypt_task *task, struct gpucrypt_task_space *space,
 			    const struct gpucrypt_sums *sums);
