@@ -61,6 +61,14 @@ static bool may_be_integritys(const struct gpucrypt_operation *operation)
 	       !operation->fenced && shape->blocks == 2 && shape->sums == 1 && !shape->check;
 }
 
+/* For sums that gpucrypt has not seen, and so cannot count. */
+static void keep_on_cpu(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation)
+{
+	lockdep_assert_held(&channel->lock);
+	WRITE_ONCE(channel->kept, channel->kept + 1);
+	gpucrypt_sums_compute(&operation->sums);
+}
+
 /* Returns false if the sums are done already. */
 static bool lend(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation)
 {
@@ -76,10 +84,12 @@ static bool lend(struct gpucrypt_channel *channel, struct gpucrypt_operation *op
 		list_del(&loan->link);
 		loan->operation = operation;
 		operation->loan = loan;
+		if (operation->fenced)
+			WRITE_ONCE(channel->fence, operation);
 		return true;
 	}
 	if (err)
-		gpucrypt_sums_compute(&operation->sums);
+		keep_on_cpu(channel, operation);
 	return false;
 }
 
@@ -90,14 +100,18 @@ static void start(struct gpucrypt_channel *channel, struct gpucrypt_operation *o
 	const struct gpucrypt_sums *sums = &operation->sums;
 
 	list_move_tail(&operation->link, &channel->started);
-	if (operation->action == GPUCRYPT_ACTION_COPY)
+	switch (operation->action) {
+	case GPUCRYPT_ACTION_NONE:
+		break;
+	case GPUCRYPT_ACTION_COPY:
 		memcpy(sums->outputs[0], sums->blocks[0], sums->shape.block_bytes);
-	else if (operation->action == GPUCRYPT_ACTION_SUMS && !lending)
-		gpucrypt_sums_compute(sums);
-	else if (operation->action == GPUCRYPT_ACTION_SUMS && lend(channel, operation)) {
-		if (operation->fenced)
-			WRITE_ONCE(channel->fence, operation);
-		return;
+		break;
+	case GPUCRYPT_ACTION_SUMS:
+		if (!lending)
+			keep_on_cpu(channel, operation);
+		else if (lend(channel, operation))
+			return;
+		break;
 	}
 	finish(channel, operation);
 }

@@ -44,6 +44,7 @@ struct gpucrypt_channel {
 	struct list_head started;	/* the oldest is with a worker */
 	struct gpucrypt_operation *fence;	/* a started one that the rest must wait for */
 	struct list_head loans;		/* unused ones */
+	unsigned long kept;		/* sums that were never submitted to gpucrypt */
 } ____cacheline_aligned;
 
 static inline struct gpucrypt_channel *gpucrypt_channel_of(struct dma_chan *chan)

@@ -69,6 +69,20 @@ static int register_provider(struct device *device)
 	return err;
 }
 
+static ssize_t kept_on_cpu_show(struct device *device, struct device_attribute *file, char *text)
+{
+	unsigned long total = 0;
+	unsigned int i;
+
+	for (i = 0; i < MOST_CHANNELS; i++)
+		total += READ_ONCE(channels[i].kept);
+	return sysfs_emit(text, "%lu\n", total);
+}
+static DEVICE_ATTR_RO(kept_on_cpu);
+
+static struct attribute *counter_attrs[] = { &dev_attr_kept_on_cpu.attr, NULL };
+ATTRIBUTE_GROUPS(counter);
+
 static int bind(struct platform_device *device)
 {
 	return dma_coerce_mask_and_coherent(&device->dev, DMA_BIT_MASK(64));
@@ -79,6 +93,7 @@ static struct platform_driver driver = {
 	.probe = bind,
 	.driver = {
 		.name = KBUILD_MODNAME,
+		.dev_groups = counter_groups,
 		.suppress_bind_attrs = true,
 		.probe_type = PROBE_FORCE_SYNCHRONOUS,
 	},

@@ -9,6 +9,12 @@ compare_parity() {
 	rmmod gpucrypt_parity_test
 }
 
+expect_kept() {
+	local kept
+	kept=$(</sys/devices/platform/gpucrypt_raid/kept_on_cpu)
+	test "$kept" "$@" || fail "kept_on_cpu is $kept, not $*"
+}
+
 start_provider() {
 	load_module "$@"
 	modprobe gpucrypt-raid
@@ -22,6 +28,7 @@ test_every_pair_of_4_to_32_disks_is_recovered_by_the_worker() {
 	served_during 600 compare_parity pairs=0
 	expect_service cpu -eq 0
 	expect_service replayed -eq 0
+	expect_kept -eq 0
 }
 
 test_the_cpu_function_gives_the_same() {
@@ -42,6 +49,7 @@ test_sampled_checks_agree_for_blocks_that_cross_pages() {
 test_the_widest_stripes_stay_on_the_cpu() {
 	start_provider
 	served_during 50 compare_parity pairs=0 least=60 most=66
+	expect_kept -gt 0
 	expect_service timeouts -eq 0
 }
 
@@ -72,6 +80,7 @@ test_dm_integritys_encrypted_journal_works_and_stays_on_the_cpu() {
 	dmsetup create volume --table "0 2048 integrity $DISK 0 4 J $options"
 	read_mebibyte "$VOLUME" | cmp - "$DATA"
 	expect_service offloaded -eq 0
+	expect_kept -gt 400
 	expect_refusal 1 'in use' rmmod gpucrypt-raid
 }
 
