@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BIN, REPO, files_held
+from vmkit import example
 
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
@@ -87,14 +88,16 @@ def has_long_form(kernel, suite):
     return kernel == "6.12" or (suite == "callers" and kernel != DEBUG)
 
 
+def full_kernels(suite, engine):
+    if engine == "cuda":
+        return FULL_KERNELS if suite in ("ciphers", "example", "parity", "raid") else []
+    return FEWER_KERNELS.get(suite, FULL_KERNELS)
+
+
 def cases():
     for suite, engine, quick in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
-        more = FEWER_KERNELS.get(suite, FULL_KERNELS)
-        more = [] if engine == "cuda" and suite != "ciphers" else more
-        if (suite, engine) == ("example", "emulated"):
-            more = ["6.12"]
-        for kernel in dict.fromkeys(quick + more):
+        for kernel in dict.fromkeys(quick + full_kernels(suite, engine)):
             guest = f"{kernel}/{engine or 'local'}/{suite}"
             marks = [pytest.mark.xdist_group("gpu" if engine == "cuda" else guest)]
             marks += [] if kernel in quick else [pytest.mark.full]
@@ -132,7 +135,7 @@ def fill_share(share, suite, kernel, bundle):
         (share / "stripes").write_bytes(stripes_by_isal())
     if suite == "example":
         built = REPO / "build/example" / kernel
-        if not bundle and "resident/kernel.cu" not in (REPO / "build/build.ninja").read_text():
+        if not bundle and not example.cuda_compiler():
             pytest.skip("the example needs nvcc")
         if not bundle:
             build_with("vmkit.example", kernel, built)

@@ -1,21 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The Debian packages, used as the manual says, in a guest with systemd."""
 
+import os
 import re
 import shutil
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 
 import pytest
 from conftest import BIN, REPO
-from vmkit import common, debian
+from vmkit import common, debian, example
 
 pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
-    libfmt9 python3-matplotlib""".split()
+    libfmt-dev python3-matplotlib""".split()
 FOREIGN_VOLUMES = {
     "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
     "bitlk": "bitlk-aes-xts-128.img",
@@ -63,21 +65,21 @@ def drop_unused_drivers(root):
     call("depmod", "--basedir", root, modules.name)
 
 
+def make_root(root):
+    # A small initramfs spares minutes of emulated compression.
+    settings = "$1/etc/initramfs-tools/conf.d"
+    hook = f"mkdir -p {settings} && echo MODULES=list >{settings}/small"
+    options = [f"--essential-hook={hook}", f"--include={','.join(GUEST_PACKAGES)}"]
+    call("mmdebstrap", "--variant=apt", *options, "bookworm", root)
+    (root / "etc/initramfs-tools/modules").write_text("virtio_pci\nvirtio_blk\next4\n")
+    drop_unused_drivers(root)
+    call("chroot", root, "update-initramfs", "-u")
+    (root / "etc/systemd/system/stages.service").write_text(UNIT)
+    call("chroot", root, "systemctl", "enable", "stages")
+
+
 def debian_root():
-    root = REPO / "build/vm/debian"
-    if not (root / "etc/systemd/system/stages.service").exists():
-        shutil.rmtree(root, ignore_errors=True)
-        # A small initramfs spares minutes of emulated compression.
-        settings = "$1/etc/initramfs-tools/conf.d"
-        hook = f"mkdir -p {settings} && echo MODULES=list >{settings}/small"
-        options = [f"--essential-hook={hook}", f"--include={','.join(GUEST_PACKAGES)}"]
-        call("mmdebstrap", "--variant=apt", *options, "bookworm", root)
-        (root / "etc/initramfs-tools/modules").write_text("virtio_pci\nvirtio_blk\next4\n")
-        drop_unused_drivers(root)
-        call("chroot", root, "update-initramfs", "-u")
-        (root / "etc/systemd/system/stages.service").write_text(UNIT)
-        call("chroot", root, "systemctl", "enable", "stages")
-    return root
+    return common.cached(common.CACHE / "debian", " ".join(GUEST_PACKAGES), make_root)
 
 
 def fill_share(share, root):
@@ -87,8 +89,7 @@ def fill_share(share, root):
         (share / "manual" / name).write_text(text)
     shutil.copy(REPO / "tests/packages/stages.sh", share)
     shutil.copy(root / "initrd.img", share)
-    # The guest has no network, from which to get what the third package needs.
-    for package in (file for file in packages() if "-dev_" not in file.name):
+    for package in packages():
         shutil.copy(package, share / "build")
         tree = share.parent / package.stem
         call("dpkg-deb", "--raw-extract", package, tree)
@@ -104,6 +105,19 @@ def add_foreign_volumes(share):
     for kind, name in FOREIGN_VOLUMES.items():
         archive = source / f"tests/{kind}-images.tar.xz"
         call("tar", "-xf", archive, "--strip-components=1", "-C", share, f"{kind}-images/{name}")
+
+
+def add_example_worker(share):
+    """The guest has no nvcc, so the manual's commands run here, on the unpacked package."""
+    if not example.cuda_compiler():
+        warnings.warn("skipped the example's worker, which needs nvcc")
+        return
+    usr = next(share.parent.glob("gpucrypt-dev_*")) / "usr"
+    commands = dict(examples("sh"))["building-the-example"]
+    commands = commands.replace("/usr/", '"$CMAKE_PREFIX_PATH"/')
+    settings = {"CMAKE_PREFIX_PATH": str(usr), "CUDACXX": example.cuda_compiler()}
+    call("bash", "-ec", commands, cwd=share.parent, env={**os.environ, **settings})
+    shutil.copy(share.parent / "page_hashes/build/page-hashes", share)
 
 
 def make_disks(folder, root):
@@ -138,6 +152,7 @@ def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
     root = debian_root()
     fill_share(tmp_path / "share", root)
     add_foreign_volumes(tmp_path / "share")
+    add_example_worker(tmp_path / "share")
     make_disks(tmp_path, root)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         link, arena = Path(name, "link"), Path(name, "arena")

@@ -24,14 +24,16 @@ expect_offload() {
 
 stage_install() {
 	plain_on early --cipher aes-xts-plain64 --key-size 512
-	manual debian 2>&1 | tee /tmp/installation
-	if grep -i 'bad exit status' /tmp/installation; then false; fi
+	manual debian
 	dkms status | grep 'gpucrypt.*installed'
+	# DKMS does this for each new kernel, and complains if it fails.
+	make -C "/lib/modules/$(uname -r)/build" M="$(echo /usr/src/gpucrypt-*)" clean
 	manual options
 	[[ $(gpucrypt doctor || true) == *'cannot use it: early.'* ]]
 	# The next example expects a healthy machine.
 	cryptsetup close early
 	manual checking-it
+	check_the_example
 	systemctl stop gpucrypt.target
 	rmmod gpucrypt
 	plain_on early --cipher aes-xts-plain64 --key-size 512
@@ -51,8 +53,33 @@ stage_install() {
 	check_kinds_of_volume
 }
 
+# Its worker was built on the host, if that has nvcc.
+check_the_example() (
+	local served='offloaded=[0-9]{3} '
+	apt-get install --yes ./build/gpucrypt-dev_*.deb
+	cp -r /usr/share/doc/gpucrypt/examples/page_hashes /tmp
+	cd /tmp/page_hashes
+	mkdir build
+	if [[ -e /mnt/page-hashes ]]; then
+		echo 'exec /mnt/page-hashes --engine emulated' >build/page-hashes
+	else
+		echo 'exec sleep infinity' >build/page-hashes
+		served='cpu_no_worker=200 '
+	fi
+	chmod +x build/page-hashes
+	echo always >/sys/module/gpucrypt/parameters/offload
+	# The counters go with the service's last holder, so they are read beside the manual's status.
+	# shellcheck disable=SC2317
+	gpucrypt() { command gpucrypt "$@" && cp /proc/driver/gpucrypt-services counters; }
+	export -f gpucrypt
+	manual running-the-example
+	grep -E "^service=page-hashes .* $served.*mismatches=0" counters
+	timeout 60 sh -c 'while grep -q page-hashes /proc/driver/gpucrypt-services; do sleep 1; done'
+	echo auto >/sys/module/gpucrypt/parameters/offload
+)
+
 # expect_volume NAME PATTERN
-expect_volume() { gpucrypt status "$1" | tee /dev/stderr | tr -d '\n' | grep -qE "$2"; }
+expect_volume() { gpucrypt status "$1" | tee --append /dev/stderr | tr -d '\n' | grep -qE "$2"; }
 
 luks_on() {
 	cryptsetup luksFormat --batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \
@@ -209,15 +236,16 @@ stage_operate() {
 	systemctl disable --now gpucryptd@1
 	expect_offload
 
+	[[ ! -e /sys/module/gpucrypt_raid ]]
 	manual loading-it
 	grep '^service=parity .* callers=1 ' /proc/driver/gpucrypt-services
-	grep gpucrypt_service_get "/var/lib/dkms/gpucrypt/kernel-$(uname -r)-$(uname -m)/module/Module.symvers"
 
 	echo "== the upgrade, at $SECONDS s"
 	old_worker=$(pidof gpucryptd)
 	apt-get install --yes ./newer/*.deb
 	gpucrypt wait
 	[[ $(pidof gpucryptd) != "$old_worker" ]]
+	grep gpucrypt_service_get "/var/lib/dkms/gpucrypt/kernel-$(uname -r)-$(uname -m)/module/Module.symvers"
 	expect_offload
 	manual upgrading-and-removing
 	[[ ! $(pidof gpucryptd || true) && ! -e /etc/gpucrypt/gpucryptd.conf ]]

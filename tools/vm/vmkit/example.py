@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Builds the example as a third party would: from a copy, against the installed files alone."""
 
+import re
 import shutil
 import sys
 import tempfile
@@ -12,15 +13,21 @@ from .common import BUILD, CACHE, REPO, cached, call, fingerprint, install, lock
 EXAMPLE = "usr/share/doc/gpucrypt/examples/page_hashes"
 
 
+def cuda_compiler() -> str | None:
+    """The nvcc that this checkout is built with, if any."""
+    settings = (BUILD / "CMakeCache.txt").read_text()
+    found = re.search(r"^CMAKE_CUDA_COMPILER:\w+=(/.*)", settings, re.MULTILINE)
+    return found[1] if found else None
+
+
 def _build_worker(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
         root, work = Path(name) / "root", Path(name) / "build"
         for component in ("development", "module"):
             options = ["--prefix=/usr", f"--component={component}"]
             call("cmake", "--install", BUILD, *options, env={"DESTDIR": str(root)})
-        settings = (BUILD / "CMakeCache.txt").read_text().splitlines()
-        options = [f"-D{line}" for line in settings if line.startswith("CMAKE_CUDA_COMPILER:")]
-        options += [f"-DCMAKE_PREFIX_PATH={root}/usr", "-DCMAKE_BUILD_TYPE=Release"]
+        options = [f"-DCMAKE_CUDA_COMPILER={cuda_compiler()}", f"-DCMAKE_PREFIX_PATH={root}/usr"]
+        options += ["-DCMAKE_BUILD_TYPE=Release"]
         call("cmake", "-S", root / EXAMPLE, "-B", work, *options)
         call("cmake", "--build", work)
         call("strip", "-o", folder / "page-hashes", work / "page-hashes")
