@@ -7,6 +7,7 @@
  * seconds. Neither a worker nor a work item is sure to run meanwhile. So
  * wherever md could spin, we take the operations back and do them on the CPU.
  */
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "channel.h"
@@ -178,6 +179,7 @@ static void loan_returned(struct gpucrypt_call *call)
 /* md issues its work only when it has no more, so an operation starts here instead. */
 static dma_cookie_t submit(struct dma_async_tx_descriptor *tx)
 {
+	struct gpucrypt_operation *operation = container_of(tx, struct gpucrypt_operation, tx);
 	struct gpucrypt_channel *channel = gpucrypt_channel_of(tx->chan);
 	dma_cookie_t cookie;
 
@@ -185,7 +187,9 @@ static dma_cookie_t submit(struct dma_async_tx_descriptor *tx)
 	cookie = channel->chan.cookie == INT_MAX ? DMA_MIN_COOKIE : channel->chan.cookie + 1;
 	channel->chan.cookie = cookie;
 	tx->cookie = cookie;
-	list_add_tail(&container_of(tx, struct gpucrypt_operation, tx)->link, &channel->waiting);
+	operation->holder = current;
+	list_add_tail(&operation->held_link, &channel->held);
+	list_add_tail(&operation->link, &channel->waiting);
 	advance(channel);
 	spin_unlock(&channel->lock);
 	return cookie;
@@ -207,25 +211,58 @@ enum dma_status gpucrypt_channel_status(struct dma_chan *chan, dma_cookie_t cook
 	return DMA_COMPLETE;
 }
 
-/* Whether an operation would have to wait. It is only a hint. */
-bool gpucrypt_channel_is_fenced(struct gpucrypt_channel *channel)
+static bool is_acknowledged(const struct gpucrypt_operation *operation)
 {
-	return READ_ONCE(channel->fence);
+	return READ_ONCE(operation->tx.flags) & DMA_CTRL_ACK;
 }
 
-/*
- * dm-integrity never acknowledges its operations, and makes none depend on
- * another. So if none is acknowledged, the oldest of those will do.
- */
+/* A task holds the last operation of its chain until it acknowledges it, or adds another. */
+static struct gpucrypt_operation *held_by_caller(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation, *next;
+
+	lockdep_assert_held(&channel->lock);
+	list_for_each_entry_safe(operation, next, &channel->held, held_link) {
+		if (is_acknowledged(operation))
+			list_del_init(&operation->held_link);
+		else if (operation->holder == current)
+			return operation;
+	}
+	return NULL;
+}
+
+/* Whether the caller's next operation has a parent, and would have to wait behind a fence. */
+bool gpucrypt_channel_chain_waits(struct gpucrypt_channel *channel)
+{
+	bool waits;
+
+	if (!READ_ONCE(channel->fence))
+		return false;
+	spin_lock(&channel->lock);
+	waits = held_by_caller(channel);
+	spin_unlock(&channel->lock);
+	return waits;
+}
+
+/* Acknowledges what the caller has dropped. It must be in the middle of no chain here. */
+void gpucrypt_channel_end_chains(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation;
+
+	if (list_empty(&channel->held))
+		return;
+	spin_lock(&channel->lock);
+	while ((operation = held_by_caller(channel)))
+		async_tx_ack(&operation->tx);
+	spin_unlock(&channel->lock);
+}
+
 static struct gpucrypt_operation *find_reusable(struct gpucrypt_channel *channel)
 {
 	struct gpucrypt_operation *operation;
 
 	list_for_each_entry(operation, &channel->idle, link)
-		if (READ_ONCE(operation->tx.flags) & DMA_CTRL_ACK)
-			return operation;
-	list_for_each_entry_reverse(operation, &channel->idle, link)
-		if (may_be_integritys(operation))
+		if (is_acknowledged(operation))
 			return operation;
 	return NULL;
 }
@@ -239,8 +276,10 @@ struct gpucrypt_operation *gpucrypt_channel_take(struct gpucrypt_channel *channe
 	spin_lock(&channel->lock);
 	while (!(operation = find_reusable(channel)) && finish_oldest(channel))
 		complete_finished(channel);
-	if (operation)
+	if (operation) {
 		list_del(&operation->link);
+		list_del_init(&operation->held_link);
+	}
 	advance(channel);
 	spin_unlock(&channel->lock);
 	if (!operation)
@@ -264,6 +303,7 @@ static int add_operation(struct gpucrypt_channel *channel)
 	dma_async_tx_descriptor_init(&operation->tx, &channel->chan);
 	operation->tx.tx_submit = submit;
 	operation->tx.flags = DMA_CTRL_ACK;
+	INIT_LIST_HEAD(&operation->held_link);
 	operation->sums.blocks = operation->blocks;
 	operation->sums.coefficients = operation->coefficients;
 	list_add(&operation->link, &channel->idle);
@@ -297,6 +337,7 @@ int gpucrypt_channel_init(struct gpucrypt_channel *channel, struct gpucrypt_hand
 	INIT_LIST_HEAD(&channel->idle);
 	INIT_LIST_HEAD(&channel->waiting);
 	INIT_LIST_HEAD(&channel->started);
+	INIT_LIST_HEAD(&channel->held);
 	INIT_LIST_HEAD(&channel->loans);
 	for (i = 0; i < DEPTH + 2 * cpus && !err; i++)
 		err = add_operation(channel) ?: add_loan(channel);

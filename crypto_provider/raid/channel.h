@@ -27,6 +27,8 @@ struct gpucrypt_operation {
 
 	/* The channel's. */
 	struct list_head link;
+	struct list_head held_link;
+	struct task_struct *holder;	/* its submitter; only ever compared */
 	struct gpucrypt_loan *loan;	/* while a worker has it */
 	bool fenced;
 
@@ -43,6 +45,7 @@ struct gpucrypt_channel {
 	struct list_head waiting;	/* submitted, and held back by a fence */
 	struct list_head started;	/* the oldest is with a worker */
 	struct gpucrypt_operation *fence;	/* a started one that the rest must wait for */
+	struct list_head held;		/* submitted, and not yet seen to be acknowledged */
 	struct list_head loans;		/* unused ones */
 	unsigned long kept;		/* sums that were never submitted to gpucrypt */
 } ____cacheline_aligned;
@@ -56,7 +59,8 @@ int gpucrypt_channel_init(struct gpucrypt_channel *channel, struct gpucrypt_hand
 			  unsigned int cpus);
 void gpucrypt_channel_free(struct gpucrypt_channel *channel);
 
-bool gpucrypt_channel_is_fenced(struct gpucrypt_channel *channel);
+bool gpucrypt_channel_chain_waits(struct gpucrypt_channel *channel);
+void gpucrypt_channel_end_chains(struct gpucrypt_channel *channel);
 struct gpucrypt_operation *gpucrypt_channel_take(struct gpucrypt_channel *channel,
 						 enum gpucrypt_action action, unsigned long flags);
 enum dma_status gpucrypt_channel_status(struct dma_chan *chan, dma_cookie_t cookie,

@@ -47,7 +47,8 @@ static void free_channels(void)
 
 static int register_provider(struct device *device)
 {
-	unsigned int wanted = min(num_online_cpus(), MOST_CHANNELS);
+	/* issue_pending() needs two. */
+	unsigned int wanted = clamp(num_online_cpus(), 2U, MOST_CHANNELS);
 	int err = 0;
 
 	parity = gpucrypt_service_get(&gpucrypt_parity_type);

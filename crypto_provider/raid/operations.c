@@ -115,7 +115,10 @@ static struct dma_async_tx_descriptor *prep_xor_val(struct dma_chan *chan, dma_a
 	return operation ? as_check(operation, verdict, SUM_CHECK_P_RESULT) : NULL;
 }
 
-/* We take a copy only to keep it behind a fence. Otherwise md does it, which is faster. */
+/*
+ * We take a copy only to keep it behind its own parent. md does the others, which is faster, and
+ * it must: its write-back journal and its reshape use a copy without waiting for it.
+ */
 static struct dma_async_tx_descriptor *prep_memcpy(struct dma_chan *chan, dma_addr_t to,
 						   dma_addr_t from, size_t length,
 						   unsigned long flags)
@@ -123,7 +126,7 @@ static struct dma_async_tx_descriptor *prep_memcpy(struct dma_chan *chan, dma_ad
 	struct gpucrypt_channel *channel = gpucrypt_channel_of(chan);
 	struct gpucrypt_operation *operation;
 
-	if (!gpucrypt_channel_is_fenced(channel))
+	if (!gpucrypt_channel_chain_waits(channel))
 		return NULL;
 	operation = gpucrypt_channel_take(channel, GPUCRYPT_ACTION_COPY, flags);
 	if (!operation)
@@ -142,8 +145,16 @@ static struct dma_async_tx_descriptor *prep_interrupt(struct dma_chan *chan, uns
 	return operation ? &operation->tx : NULL;
 }
 
+/*
+ * Nothing is ever pending. But dm-integrity drops each chain unacknowledged, as md can a discard's,
+ * and both later call this for every channel. async_tx_quiesce() calls it for the channel of a
+ * chain that it still holds. So each channel's call ends the caller's chains on the next channel.
+ */
 static void issue_pending(struct dma_chan *chan)
 {
+	struct dma_chan *next = list_next_entry_circular(chan, &chan->device->channels, device_node);
+
+	gpucrypt_channel_end_chains(gpucrypt_channel_of(next));
 }
 
 void gpucrypt_operations_offer(struct dma_device *device)

@@ -222,7 +222,7 @@ shut_down() {
 	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper page-hashes || true
 	eventually nothing_runs 2>/dev/null
 	[[ ! -e /dev/mapper/swap ]] || swapoff /dev/mapper/swap 2>/dev/null || true
-	remove_modules gpucrypt_test gpucrypt_call_test gpucrypt_parity_test page_hashes || true
+	remove_modules gpucrypt_{,call_,parity_,chain_}test page_hashes || true
 	eventually remove_volumes 2>/dev/null
 	eventually remove_arrays
 	[[ ${KEEP_RAM_DISKS-} ]] || remove_modules brd || true

@@ -67,7 +67,16 @@ test_a_caller_that_spins_is_served_while_the_worker_is_stopped() {
 	served_during 50 compare_parity most=6
 }
 
-# It acknowledges no operation, and a channel has under 200.
+test_chains_are_held_and_dropped_while_the_worker_is_stopped() {
+	start_provider timeout_ms=60000
+	served_during 50 compare_parity most=6
+	signal_worker STOP
+	modprobe gpucrypt_chain_test
+	signal_worker CONT
+	eventually service_is replayed -gt 0
+}
+
+# Each commit drops a chain, and both channels together have under 300 operations.
 test_dm_integritys_encrypted_journal_works_and_stays_on_the_cpu() {
 	local options
 	options="3 internal_hash:crc32 journal_sectors:8192 journal_crypt:ctr(aes):$(xxd -p -l 16 "$KEY")"
@@ -75,6 +84,8 @@ test_dm_integritys_encrypted_journal_works_and_stays_on_the_cpu() {
 	modprobe dm-integrity
 	write_file <(head -c 65536 /dev/zero) "$DISK"
 	dmsetup create volume --table "0 2048 integrity $DISK 0 4 J $options"
+	fio --name=commits --filename="$VOLUME" --rw=write --bs=2k --direct=1 --fsync=1 --thread \
+		--output-format=terse >/tmp/load.out
 	write_file "$DATA" "$VOLUME"
 	dmsetup remove --retry volume
 	dmsetup create volume --table "0 2048 integrity $DISK 0 4 J $options"

@@ -68,6 +68,14 @@ replace_disks() {
 	eventually is_whole
 }
 
+has_disks() { [[ $(<$MD/raid_disks) == "$1" ]] && is_whole; }
+
+grow_to() {
+	echo "$1" >$MD/raid_disks
+	echo reshape >$MD/sync_action
+	eventually has_disks "$1"
+}
+
 assemble_on_the_stock_kernel() {
 	grep "^service=parity" /proc/driver/gpucrypt-services | tr ' ' '\n' | grep -v =0 | xargs
 	expect_service mismatches -eq 0
@@ -173,6 +181,33 @@ test_raid5_survives_worker_kills_and_stops() {
 
 test_raid6_survives_worker_kills_and_stops() {
 	survive_the_worker 6 5 /dev/ram0 /dev/ram2
+}
+
+# md logs a cached write without waiting for its copy, while other stripes are with the worker.
+test_a_write_back_journal_survives_worker_kills_and_stops() {
+	load_module timeout_ms=60000
+	modprobe gpucrypt-raid
+	start_worker
+	modprobe brd rd_nr=8 rd_size=4096
+	create_array 5 7 --write-journal=/dev/ram7
+	MEMBERS+=(/dev/ram7)
+	echo write-back >$MD/journal_mode
+	disturb write_and_verify
+	assemble_on_the_stock_kernel
+	verify
+}
+
+# A reshape hands a stripe to another thread without waiting for its copies.
+test_an_array_grows_with_several_threads() {
+	modprobe brd rd_nr=5 rd_size=4096
+	start_array 5 4
+	echo 2 >$MD/group_thread_cnt
+	write_and_verify
+	mdadm --quiet $ARRAY --add /dev/ram4
+	MEMBERS+=(/dev/ram4)
+	served_during 100 grow_to 5
+	assemble_on_the_stock_kernel
+	verify
 }
 
 test_a_running_array_takes_the_provider_under_auto() {
