@@ -189,6 +189,8 @@ test_a_write_back_journal_survives_worker_kills_and_stops() {
 	modprobe gpucrypt-raid
 	start_worker
 	modprobe brd rd_nr=8 rd_size=4096
+	# Even stock md can deadlock in mdadm --stop if it discards the journal meanwhile.
+	echo 0 >/sys/block/ram7/queue/discard_max_bytes
 	create_array 5 7 --write-journal=/dev/ram7
 	MEMBERS+=(/dev/ram7)
 	echo write-back >$MD/journal_mode
