@@ -146,9 +146,12 @@ static struct dma_async_tx_descriptor *prep_interrupt(struct dma_chan *chan, uns
 }
 
 /*
- * Nothing is ever pending. But dm-integrity drops each chain unacknowledged, as md can a discard's,
- * and both later call this for every channel. async_tx_quiesce() calls it for the channel of a
- * chain that it still holds. So each channel's call ends the caller's chains on the next channel.
+ * Operations start when they are submitted, so this only frees abandoned ones. dm-integrity never
+ * acknowledges the last operation of a chain, nor does md if it computed a block of a stripe that
+ * it discards. Both later call async_tx_issue_pending_all(), which comes here for every channel.
+ *
+ * async_tx_quiesce() comes here too, but only for the channel of a chain that it still holds.
+ * Acting on the next channel leaves that chain alone, and a call for all channels still covers all.
  */
 static void issue_pending(struct dma_chan *chan)
 {
