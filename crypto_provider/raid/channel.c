@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Runs md's operations. They start in order, none before an earlier one with
- * DMA_PREP_FENCE has finished, and they complete in order.
+ * DMA_PREP_FENCE has finished, and they complete in order. The exception is a
+ * prexor, which waits for its own chain alone: see is_prexor().
  *
  * When md waits for one, it spins with preemption off, and panics after five
  * seconds. Neither a worker nor a work item is sure to run meanwhile. So
@@ -135,23 +136,29 @@ static bool finish_oldest(struct gpucrypt_channel *channel)
 	return operation;
 }
 
-/* Completes the finished operations that are oldest. It drops the lock for each callback. */
+/* It drops the lock for the callback. */
+static void retire(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation)
+{
+	dma_async_tx_callback callback = operation->tx.callback;
+	void *argument = operation->tx.callback_param;
+
+	dma_descriptor_unmap(&operation->tx);
+	list_move(&operation->link, &channel->idle);
+	if (callback) {
+		spin_unlock(&channel->lock);
+		callback(argument);
+		spin_lock(&channel->lock);
+	}
+}
+
+/* Completes the finished operations that are oldest. */
 static void complete_finished(struct gpucrypt_channel *channel)
 {
 	struct gpucrypt_operation *operation;
 
 	while ((operation = oldest(&channel->started)) && !operation->loan) {
-		dma_async_tx_callback callback = operation->tx.callback;
-		void *argument = operation->tx.callback_param;
-
 		channel->chan.completed_cookie = operation->tx.cookie;
-		dma_descriptor_unmap(&operation->tx);
-		list_move(&operation->link, &channel->idle);
-		if (callback) {
-			spin_unlock(&channel->lock);
-			callback(argument);
-			spin_lock(&channel->lock);
-		}
+		retire(channel, operation);
 	}
 }
 
@@ -176,20 +183,92 @@ static void loan_returned(struct gpucrypt_call *call)
 	spin_unlock(&channel->lock);
 }
 
+static bool is_acknowledged(const struct gpucrypt_operation *operation)
+{
+	return READ_ONCE(operation->tx.flags) & DMA_CTRL_ACK;
+}
+
+/*
+ * A task holds the last operation of its chain until it acknowledges it, or adds another.
+ * This finds the newest, since the task may also hold chains that it has dropped.
+ */
+static struct gpucrypt_operation *held_by_caller(struct gpucrypt_channel *channel)
+{
+	struct gpucrypt_operation *operation, *next;
+
+	lockdep_assert_held(&channel->lock);
+	list_for_each_entry_safe_reverse(operation, next, &channel->held, held_link) {
+		if (is_acknowledged(operation))
+			list_del_init(&operation->held_link);
+		else if (operation->holder == current)
+			return operation;
+	}
+	return NULL;
+}
+
+/* Completes every operation up to @cookie, on the CPU where a worker has not answered. */
+static void complete_through(struct gpucrypt_channel *channel, dma_cookie_t cookie)
+{
+	struct dma_chan *chan = &channel->chan;
+
+	while (dma_async_is_complete(cookie, chan->completed_cookie, chan->cookie) != DMA_COMPLETE &&
+	       finish_oldest(channel))
+		complete_finished(channel);
+}
+
+/*
+ * A small write to a RAID 5 begins with a "prexor", which subtracts the old data from the parity in
+ * place. With a write-back journal, md's next step relies on that operation's callback having run.
+ * The last step of a RAID 6's recovery looks the same, except that its parent has no callback.
+ */
+static bool is_prexor(const struct gpucrypt_operation *operation,
+		      const struct gpucrypt_operation *parent)
+{
+	const struct gpucrypt_sums *sums = &operation->sums;
+
+	return operation->action == GPUCRYPT_ACTION_SUMS && operation->tx.callback &&
+	       operation->fenced && sums->shape.sums == 1 && sums->outputs[0] == sums->blocks[0] &&
+	       (!parent || parent->tx.callback);
+}
+
+/* It shares a completed cookie, so waiting for it takes nothing else back from the worker. */
+static void complete_out_of_turn(struct gpucrypt_channel *channel,
+				 struct gpucrypt_operation *operation,
+				 const struct gpucrypt_operation *parent)
+{
+	if (parent)
+		complete_through(channel, parent->tx.cookie);
+	keep_on_cpu(channel, operation);
+	operation->tx.cookie = channel->chan.completed_cookie;
+	retire(channel, operation);
+}
+
+static void enqueue(struct gpucrypt_channel *channel, struct gpucrypt_operation *operation)
+{
+	struct dma_chan *chan = &channel->chan;
+
+	chan->cookie = chan->cookie == INT_MAX ? DMA_MIN_COOKIE : chan->cookie + 1;
+	operation->tx.cookie = chan->cookie;
+	list_add_tail(&operation->link, &channel->waiting);
+}
+
 /* md issues its work only when it has no more, so an operation starts here instead. */
 static dma_cookie_t submit(struct dma_async_tx_descriptor *tx)
 {
 	struct gpucrypt_operation *operation = container_of(tx, struct gpucrypt_operation, tx);
 	struct gpucrypt_channel *channel = gpucrypt_channel_of(tx->chan);
+	struct gpucrypt_operation *parent;
 	dma_cookie_t cookie;
 
 	spin_lock(&channel->lock);
-	cookie = channel->chan.cookie == INT_MAX ? DMA_MIN_COOKIE : channel->chan.cookie + 1;
-	channel->chan.cookie = cookie;
-	tx->cookie = cookie;
+	parent = held_by_caller(channel);
 	operation->holder = current;
 	list_add_tail(&operation->held_link, &channel->held);
-	list_add_tail(&operation->link, &channel->waiting);
+	if (is_prexor(operation, parent))
+		complete_out_of_turn(channel, operation, parent);
+	else
+		enqueue(channel, operation);
+	cookie = tx->cookie;
 	advance(channel);
 	spin_unlock(&channel->lock);
 	return cookie;
@@ -202,33 +281,11 @@ enum dma_status gpucrypt_channel_status(struct dma_chan *chan, dma_cookie_t cook
 	struct gpucrypt_channel *channel = gpucrypt_channel_of(chan);
 
 	spin_lock(&channel->lock);
-	while (dma_async_is_complete(cookie, chan->completed_cookie, chan->cookie) != DMA_COMPLETE &&
-	       finish_oldest(channel))
-		complete_finished(channel);
+	complete_through(channel, cookie);
 	dma_set_tx_state(state, chan->completed_cookie, chan->cookie, 0);
 	advance(channel);
 	spin_unlock(&channel->lock);
 	return DMA_COMPLETE;
-}
-
-static bool is_acknowledged(const struct gpucrypt_operation *operation)
-{
-	return READ_ONCE(operation->tx.flags) & DMA_CTRL_ACK;
-}
-
-/* A task holds the last operation of its chain until it acknowledges it, or adds another. */
-static struct gpucrypt_operation *held_by_caller(struct gpucrypt_channel *channel)
-{
-	struct gpucrypt_operation *operation, *next;
-
-	lockdep_assert_held(&channel->lock);
-	list_for_each_entry_safe(operation, next, &channel->held, held_link) {
-		if (is_acknowledged(operation))
-			list_del_init(&operation->held_link);
-		else if (operation->holder == current)
-			return operation;
-	}
-	return NULL;
 }
 
 /* Whether the caller's next operation has a parent, and would have to wait behind a fence. */
@@ -277,7 +334,7 @@ struct gpucrypt_operation *gpucrypt_channel_take(struct gpucrypt_channel *channe
 	while (!(operation = find_reusable(channel)) && finish_oldest(channel))
 		complete_finished(channel);
 	if (operation) {
-		list_del(&operation->link);
+		list_del_init(&operation->link);
 		list_del_init(&operation->held_link);
 	}
 	advance(channel);

@@ -67,6 +67,50 @@ static bool a_copy_with_a_parent_waits_for_it(void)
 	return waited && is_full_of(COPY, 1 ^ 2 ^ 4);
 }
 
+static void count_call(void *calls)
+{
+	++*(unsigned int *)calls;
+}
+
+/* The first XOR of a small write to a RAID 5. md goes on as if its callback had run. */
+static bool subtracts_at_once(struct dma_async_tx_descriptor *parent, u8 expected)
+{
+	struct page *blocks[] = { pages + SUM, pages + ONE };
+	struct dma_async_tx_descriptor *tx;
+	struct async_submit_ctl submit;
+	unsigned int calls = 0;
+	bool done;
+
+	init_async_submit(&submit, ASYNC_TX_FENCE | ASYNC_TX_XOR_DROP_DST, parent, count_call,
+			  &calls, scribble);
+	tx = async_xor(pages + SUM, blocks, 0, ARRAY_SIZE(blocks), PAGE_SIZE, &submit);
+	done = calls == 1 && is_full_of(SUM, expected);
+	async_tx_quiesce(&tx);
+	return done && calls == 1;
+}
+
+/* It has no need of the earlier sum, which therefore stays with the worker. */
+static bool old_data_is_subtracted_past_a_fence(void)
+{
+	add(3, ASYNC_TX_FENCE | ASYNC_TX_ACK, NULL);
+	return subtracts_at_once(NULL, 1) && is_full_of(SUM, 1);
+}
+
+static bool old_data_is_subtracted_after_its_parent(void)
+{
+	return subtracts_at_once(add(3, ASYNC_TX_FENCE, NULL), 2 ^ 4);
+}
+
+static bool a_dropped_chain_is_not_taken_for_the_parent(void)
+{
+	bool passed;
+
+	add(2, 0, NULL);
+	passed = old_data_is_subtracted_after_its_parent();
+	async_tx_issue_pending_all();
+	return passed;
+}
+
 /* dm-integrity can be preempted in a chain, while md fills the channel. */
 static bool a_held_operation_is_not_reused(void)
 {
@@ -119,6 +163,9 @@ static int __init chains_init(void)
 		memset(page_address(pages + i), BIT(i), PAGE_SIZE);
 	failures = run(a_copy_with_no_parent_passes_a_fence);
 	failures += run(a_copy_with_a_parent_waits_for_it);
+	failures += run(old_data_is_subtracted_past_a_fence);
+	failures += run(old_data_is_subtracted_after_its_parent);
+	failures += run(a_dropped_chain_is_not_taken_for_the_parent);
 	failures += run(a_held_operation_is_not_reused);
 	failures += run(a_dropped_chain_is_acknowledged);
 	__free_pages(pages, order_base_2(PAGES));

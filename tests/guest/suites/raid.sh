@@ -183,20 +183,46 @@ test_raid6_survives_worker_kills_and_stops() {
 	survive_the_worker 6 5 /dev/ram0 /dev/ram2
 }
 
-# md logs a cached write without waiting for its copy, while other stripes are with the worker.
-test_a_write_back_journal_survives_worker_kills_and_stops() {
+# start_journalled_array LEVEL DISKS MODE
+start_journalled_array() {
 	load_module timeout_ms=60000
 	modprobe gpucrypt-raid
 	start_worker
-	modprobe brd rd_nr=8 rd_size=4096
+	modprobe brd rd_nr=$(($2 + 1)) rd_size=4096
 	# Even stock md can deadlock in mdadm --stop if it discards the journal meanwhile.
-	echo 0 >/sys/block/ram7/queue/discard_max_bytes
-	create_array 5 7 --write-journal=/dev/ram7
-	MEMBERS+=(/dev/ram7)
-	echo write-back >$MD/journal_mode
+	echo 0 >"/sys/block/ram$2/queue/discard_max_bytes"
+	create_array "$1" "$2" --write-journal="/dev/ram$2"
+	MEMBERS+=("/dev/ram$2")
+	echo "$3" >$MD/journal_mode
+}
+
+# md logs a cached write without waiting for its copy, while other stripes are with the worker.
+test_a_write_back_journal_survives_worker_kills_and_stops() {
+	start_journalled_array 5 7 write-back
 	disturb write_and_verify
 	assemble_on_the_stock_kernel
 	verify
+}
+
+# Each second write replaces a cached block, and part of the next disk's. md then updates the old parity.
+rewrite_cached_blocks() {
+	fio "${FIO[@]}" --filename=$ARRAY --offset=3m --zonemode=strided --zonerange=96k \
+		--name=first --rw=write --bs=4k --zonesize=4k --io_size=64k --verify=0 \
+		--name=second --stonewall --rw=write --bs=17k --zonesize=17k --io_size=272k >/tmp/load.out 2>&1
+}
+
+test_blocks_are_rewritten_while_they_are_in_the_journal() {
+	local level mode
+	for level in 5 6; do
+		for mode in write-back write-through; do
+			start_journalled_array $level $((level + 2)) $mode
+			rewrite_cached_blocks
+			served_during 20 write_and_verify
+			assemble_on_the_stock_kernel
+			verify
+			shut_down
+		done
+	done
 }
 
 # A reshape hands a stripe to another thread without waiting for its copies.
