@@ -121,3 +121,9 @@ int gpucrypt_service_call(struct gpucrypt_handle *handle, const struct gpucrypt_
 	return err;
 }
 EXPORT_SYMBOL_GPL(gpucrypt_service_call);
+
+bool gpucrypt_service_is_forced(void)
+{
+	return READ_ONCE(gpucrypt_params.offload) == GPUCRYPT_OFFLOAD_ALWAYS;
+}
+EXPORT_SYMBOL_GPL(gpucrypt_service_is_forced);

@@ -119,4 +119,14 @@ int gpucrypt_service_call(struct gpucrypt_handle *handle, const struct gpucrypt_
  */
 bool gpucrypt_service_withdraw(struct gpucrypt_call *call);
 
+/**
+ * gpucrypt_service_is_forced() - whether the administrator has set `offload` to `always`
+ *
+ * For a caller with tasks that it should submit only on such an explicit request.
+ *
+ * Context: any.
+ * Return: the present setting, which can change at any time.
+ */
+bool gpucrypt_service_is_forced(void);
+
 #endif /* _GPUCRYPT_SERVICE_H */

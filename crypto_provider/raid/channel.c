@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Runs md's operations. They start in order, none before an earlier one with
- * DMA_PREP_FENCE has finished, and they complete in order. The exception is a
- * prexor, which waits for its own chain alone: see is_prexor().
+ * DMA_PREP_FENCE has finished, and they complete in order. The exception is an
+ * urgent one, which waits for its own chain alone: see is_urgent().
  *
  * When md waits for one, it spins with preemption off, and panics after five
  * seconds. Neither a worker nor a work item is sure to run meanwhile. So
@@ -218,17 +218,26 @@ static void complete_through(struct gpucrypt_channel *channel, dma_cookie_t cook
 
 /*
  * A small write to a RAID 5 begins with a "prexor", which subtracts the old data from the parity in
- * place. With a write-back journal, md's next step relies on that operation's callback having run.
- * The last step of a RAID 6's recovery looks the same, except that its parent has no callback.
+ * place. The last step of a RAID 6's recovery looks the same, but its parent has no callback.
  */
-static bool is_prexor(const struct gpucrypt_operation *operation,
+static bool is_prexor(const struct gpucrypt_sums *sums, const struct gpucrypt_operation *parent)
+{
+	return sums->shape.sums == 1 && sums->outputs[0] == sums->blocks[0] &&
+	       (!parent || parent->tx.callback);
+}
+
+/*
+ * Only a prexor and the last step of a recovery have both a fence and a callback. md may go on with
+ * a write as if that callback had run. For a prexor, a write-back journal relies on it. For a
+ * recovery skip_copy does, and a late callback marks stale data as up to date. We cannot see an
+ * array's settings, so a recovery is deferred only on request.
+ */
+static bool is_urgent(const struct gpucrypt_operation *operation,
 		      const struct gpucrypt_operation *parent)
 {
-	const struct gpucrypt_sums *sums = &operation->sums;
-
-	return operation->action == GPUCRYPT_ACTION_SUMS && operation->tx.callback &&
-	       operation->fenced && sums->shape.sums == 1 && sums->outputs[0] == sums->blocks[0] &&
-	       (!parent || parent->tx.callback);
+	return operation->action == GPUCRYPT_ACTION_SUMS && operation->fenced &&
+	       operation->tx.callback &&
+	       (is_prexor(&operation->sums, parent) || !gpucrypt_service_is_forced());
 }
 
 /* It shares a completed cookie, so waiting for it takes nothing else back from the worker. */
@@ -264,7 +273,7 @@ static dma_cookie_t submit(struct dma_async_tx_descriptor *tx)
 	parent = held_by_caller(channel);
 	operation->holder = current;
 	list_add_tail(&operation->held_link, &channel->held);
-	if (is_prexor(operation, parent))
+	if (is_urgent(operation, parent))
 		complete_out_of_turn(channel, operation, parent);
 	else
 		enqueue(channel, operation);

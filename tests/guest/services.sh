@@ -24,3 +24,9 @@ served_during() {
 	expect_service offloaded -ge $((before + $1))
 	expect_service mismatches -eq "$mismatches"
 }
+
+expect_kept() {
+	local kept
+	kept=$(</sys/devices/platform/gpucrypt_raid/kept_on_cpu)
+	test "$kept" "$@" || fail "kept_on_cpu is $kept, not $*"
+}

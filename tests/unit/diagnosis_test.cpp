@@ -57,6 +57,14 @@ TEST_F(Doctor, WarnsOfAPartialParityLogUnderTheRaidModule) {
     expect_only(Finding::problem, "parity log: md0, md7", "Do not load gpucrypt-raid");
 }
 
+TEST_F(Doctor, WarnsOfSkipCopyOnlyIfOffloadIsForced) {
+    facts.copy_skipping_arrays = {"md0", "md7"};
+    module().offload = "auto";
+    EXPECT_TRUE(diagnose(facts).empty());
+    module().offload = "always";
+    expect_only(Finding::problem, "skip_copy on: md0, md7", "Write 'auto'");
+}
+
 TEST_F(Doctor, TellsTheCausesOfAMissingModuleApart) {
     facts.module.reset();
     expect_only(Finding::problem, "not loaded", "modprobe gpucrypt");

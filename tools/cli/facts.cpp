@@ -53,6 +53,9 @@ Facts gather_facts(const std::vector<std::string>& headers) {
             if (read_text(disk / "md/consistency_policy") == "ppl") {
                 facts.logging_arrays.push_back(printable(disk.filename().string()));
             }
+            if (read_text(disk / "md/skip_copy") == "1") {
+                facts.copy_skipping_arrays.push_back(printable(disk.filename().string()));
+            }
         }
     }
     facts.settings = read_settings();

@@ -9,12 +9,6 @@ compare_parity() {
 	rmmod gpucrypt_parity_test
 }
 
-expect_kept() {
-	local kept
-	kept=$(</sys/devices/platform/gpucrypt_raid/kept_on_cpu)
-	test "$kept" "$@" || fail "kept_on_cpu is $kept, not $*"
-}
-
 start_provider() {
 	load_module "$@"
 	modprobe gpucrypt-raid

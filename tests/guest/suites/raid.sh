@@ -33,9 +33,13 @@ on_both_halves() {
 }
 
 # md's cache of stripes would hold all of the data, so this empties most of it.
-verify() {
+shrink_cache() {
 	echo 17 >$MD/stripe_cache_size
 	echo 256 >$MD/stripe_cache_size
+}
+
+verify() {
+	shrink_cache
 	on_both_halves read "${1:-$ARRAY}"
 }
 
@@ -260,6 +264,44 @@ test_an_array_with_a_partial_parity_log_works_and_doctor_warns_of_it() {
 	expect_text 'problem: gpucrypt-raid is loaded.*log: md0' gpucrypt doctor
 	assemble_on_the_stock_kernel
 	verify
+}
+
+read_contended_stripes() { dd if=$ARRAY bs=98304 skip=32 count=4 iflag=direct status=none | md5sum; }
+
+# Lost blocks are recovered for reads while they are overwritten. md's cache must agree with the disks.
+contend_for_stripes() {
+	local round cached
+	for ((round = 1; round <= 6; round++)); do
+		fio --name=contended --filename=$ARRAY --direct=1 --ioengine=libaio --iodepth=16 --thread \
+			--rw=randrw --norandommap --randseed=$round --refill_buffers --bs=96k --offset=3m \
+			--size=384k --io_size=3m --output-format=terse >/tmp/load.out 2>&1
+		cached=$(read_contended_stripes)
+		shrink_cache
+		dd if=$ARRAY of=/dev/null bs=98304 count=16 iflag=direct status=none
+		expect_equal "$(read_contended_stripes)" "$cached"
+	done
+}
+
+# skip_copies_while_degraded LEVEL DISKS LOST...
+skip_copies_while_degraded() {
+	start_array "$1" "$2" offload=auto
+	echo 1 >$MD/skip_copy
+	fail_disks "${@:3}"
+	contend_for_stripes
+	expect_kept -gt 100
+	replace_disks "${@:3}"
+	[[ $(gpucrypt doctor) != *skip_copy* ]]
+	echo always >/sys/module/gpucrypt/parameters/offload
+	expect_text 'problem: gpucrypt-raid is loaded.*skip_copy on: md0' gpucrypt doctor
+	assemble_on_the_stock_kernel
+}
+
+test_a_degraded_raid5_with_skip_copy_is_right_under_auto() {
+	skip_copies_while_degraded 5 7 /dev/ram2
+}
+
+test_a_degraded_raid6_with_skip_copy_is_right_under_auto() {
+	skip_copies_while_degraded 6 8 /dev/ram1 /dev/ram4
 }
 
 # md then ends reads with preemption off, where dm-crypt must not be made to allocate.
