@@ -98,7 +98,7 @@ static bool old_data_is_subtracted_past_a_fence(void)
 
 static bool old_data_is_subtracted_after_its_parent(void)
 {
-	return subtracts_at_once(add(3, ASYNC_TX_FENCE, NULL), 2 ^ 4);
+	return subtracts_at_once(add(3, ASYNC_TX_FENCE, NULL), BIT(OTHER) ^ BIT(THIRD));
 }
 
 static bool a_dropped_chain_is_not_taken_for_the_parent(void)
