@@ -25,6 +25,12 @@ served_during() {
 	expect_service mismatches -eq "$mismatches"
 }
 
+start_provider() {
+	load_module "$@"
+	modprobe gpucrypt-raid
+	start_worker
+}
+
 expect_kept() {
 	local kept
 	kept=$(</sys/devices/platform/gpucrypt_raid/kept_on_cpu)

@@ -9,12 +9,6 @@ compare_parity() {
 	rmmod gpucrypt_parity_test
 }
 
-start_provider() {
-	load_module "$@"
-	modprobe gpucrypt-raid
-	start_worker
-}
-
 # There are 5452 pairs, and a recovery has up to five steps.
 test_every_pair_of_4_to_32_disks_is_recovered_by_the_worker() {
 	start_provider

@@ -20,9 +20,7 @@ create_array() {
 }
 
 start_array() {
-	load_module "${@:3}"
-	modprobe gpucrypt-raid
-	start_worker
+	start_provider "${@:3}"
 	create_array "$1" "$2"
 }
 
@@ -189,9 +187,7 @@ test_raid6_survives_worker_kills_and_stops() {
 
 # start_journalled_array LEVEL DISKS MODE
 start_journalled_array() {
-	load_module timeout_ms=60000
-	modprobe gpucrypt-raid
-	start_worker
+	start_provider timeout_ms=60000
 	modprobe brd rd_nr=$(($2 + 1)) rd_size=4096
 	# Even stock md can deadlock in mdadm --stop if it discards the journal meanwhile.
 	echo 0 >"/sys/block/ram$2/queue/discard_max_bytes"
@@ -208,7 +204,8 @@ test_a_write_back_journal_survives_worker_kills_and_stops() {
 	verify
 }
 
-# Each second write replaces a cached block, and part of the next disk's. md then updates the old parity.
+# The first job caches a block of each stripe. The second rewrites it together with part of the next
+# disk's block, which makes md update the old parity.
 rewrite_cached_blocks() {
 	fio "${FIO[@]}" --filename=$ARRAY --offset=3m --zonemode=strided --zonerange=96k \
 		--name=first --rw=write --bs=4k --zonesize=4k --io_size=64k --verify=0 \
