@@ -44,10 +44,11 @@ if(GPUCRYPT_TESTS)
 endif()
 
 add_subdirectory(gpu_worker)
+add_subdirectory(examples/parity)
 add_subdirectory(benchmarks)
 add_subdirectory(tools)
 add_subdirectory(packaging)
-add_custom_target(programs DEPENDS gpucryptd gpucrypt gpucrypt-guest gpucrypt-worker)
+add_custom_target(programs DEPENDS gpucryptd gpucrypt gpucrypt-guest gpucrypt-parity)
 # These have no hot path, and take a third less time to compile this way.
 foreach(target cli gpucrypt gpucrypt-guest support worker_options)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -16,5 +16,5 @@ endif()
 
 if(GPUCRYPT_TESTS)
   add_executable(parity-bench parity.cpp)
-  target_link_libraries(parity-bench PRIVATE bench ${ISAL_LIBRARY})
+  target_link_libraries(parity-bench PRIVATE bench parity ${ISAL_LIBRARY})
 endif()

@@ -15,7 +15,7 @@ constexpr double template_ns_per_byte = 0.35;
 
 constexpr double warm_up_seconds = 0.03;
 constexpr double run_seconds = 0.2;
-constexpr u32 depth = 512;
+constexpr u32 forecast_depth = 512;
 /// For each thread: beyond its share of a cache.
 constexpr std::size_t working_bytes = 32 << 20;
 
@@ -47,7 +47,7 @@ std::vector<Forecast> forecast(Engine& engine, u32 threads) {
     for (const Operation operation : operations) {
         const double cpu_gbps = measure_cpu_gbps(operation, threads, working_set, run_seconds);
         for (const u32 sector_bytes : {4096, 512}) {
-            const Point point{operation, sector_bytes, depth, threads, Path::always};
+            const Point point{operation, sector_bytes, forecast_depth, threads, Path::always};
             generator.measure(point, warm_up_seconds);
             const Measurement rings = generator.measure(point, run_seconds);
             forecasts.push_back(forecast_from(operation, sector_bytes, threads, cpu_gbps,

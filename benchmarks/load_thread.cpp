@@ -5,7 +5,7 @@
 
 #include "benchmarks/copy_out.h"
 #include "benchmarks/noise.h"
-#include "crypto_provider/core/naps.h"
+#include "crypto_provider/shared/producer.h"
 
 namespace gpucrypt::bench {
 namespace {
@@ -15,7 +15,7 @@ constexpr u32 check_every = 4096;
 /// Shares no factor with a batch, so that every place in one is timed.
 constexpr u32 time_every = 17;
 /// As in the module's submit.c.
-constexpr u32 batch = 16;
+constexpr u32 batch_requests = 16;
 
 u64 now_ns() { return Duration(Clock::now().time_since_epoch()).count(); }
 
@@ -56,7 +56,7 @@ LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const 
 Tally LoadThread::run(Clock::time_point deadline) {
     ::prctl(PR_SET_TIMERSLACK, GPUCRYPT_MIN_NAP_US * 1000 / 2);  // As the module's naps have.
     for (bool open = true; open || in_flight_ != 0; open = open && Clock::now() < deadline) {
-        for (u32 i = 0; open && i < batch && has_room(); ++i) {
+        for (u32 i = 0; open && i < batch_requests && has_room(); ++i) {
             submit();
         }
         for (u32 sent = 1; unsent_ != 0 && sent != 0; unsent_ -= sent) {
@@ -99,7 +99,7 @@ void LoadThread::submit() {
         gpucrypt_transfers_add(&producer_.waiting, &flight);
         ++in_flight_;
         // Large requests make a batch by themselves.
-        if (++unsent_ * point_.bytes >= batch * GPUCRYPT_PAGE) {
+        if (++unsent_ * point_.bytes >= batch_requests * GPUCRYPT_PAGE) {
             unsent_ -= loopback_.send(index_, *this);
         }
         return;

@@ -8,8 +8,8 @@
 #include "benchmarks/gpu_probes.h"
 #include "benchmarks/load.h"
 #include "benchmarks/noise.h"
+#include "benchmarks/parity_call.h"
 #include "gpu_worker/engine_options.h"
-#include "gpu_worker/parity_call.h"
 #include "gpu_worker/support/program.h"
 
 namespace gpucrypt::bench {
@@ -152,11 +152,11 @@ double measure_gbps(u32 threads, u32 data_bytes, double seconds, const auto& wor
 }
 
 int run(const Options& options) {
-    const auto engine = make_engine(options.engine);
+    ThirdPartyEngine engine = parity_engine(options.engine);
     const double link = options.engine.name == "cuda" ? measure_link_gbps(false) : 0;
-    Loopback loopback(*engine, {options.threads, default_ring_depth, 1, 0});
-    fmt::print("{} engine on {}; {} threads; GB/s of data blocks\n", engine->info().name,
-               engine->info().device, options.threads);
+    Loopback loopback(engine, {options.threads, default_ring_depth, 1, 0});
+    fmt::print("{} engine on {}; {} threads; GB/s of data blocks\n", engine.info().name,
+               engine.info().device, options.threads);
     fmt::print("{}\n", link == 0 ? "the emulated engine says nothing about a GPU's speed"
                                  : fmt::format("link to the GPU, one way: {:.1f}", link));
     fmt::print("{:>7}{:>7}{:>10}{:>10}{:>10}{:>10}{:>10}{:>11}\n", "disks", "block", "isal_1",

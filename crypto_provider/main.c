@@ -2,14 +2,41 @@
 #include <linux/fips.h>
 #include <linux/module.h>
 
-#include "core/callbacks.h"
-#include "core/device.h"
-#include "core/directory.h"
-#include "core/ivshmem.h"
-#include "core/verify.h"
-#include "core/workers.h"
-#include "core/workqueues.h"
-#include "skcipher/drivers.h"
+#include "compat.h"
+#include "control/control.h"
+#include "queue/queue.h"
+#include "skcipher/skcipher.h"
+
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+struct workqueue_struct *gpucrypt_poll_wq;
+struct workqueue_struct *gpucrypt_redo_wq;
+struct workqueue_struct *gpucrypt_local_wq;
+struct workqueue_struct *gpucrypt_chore_wq;
+
+static void destroy_workqueues(void)
+{
+	/* Chores use the others. */
+	struct workqueue_struct *all[] = { gpucrypt_chore_wq, gpucrypt_local_wq, gpucrypt_redo_wq,
+					   gpucrypt_poll_wq };
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(all); i++)
+		if (all[i])
+			destroy_workqueue(all[i]);
+}
+
+static int make_workqueues(void)
+{
+	gpucrypt_poll_wq = alloc_workqueue("gpucrypt_poll", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
+	gpucrypt_redo_wq = alloc_workqueue("gpucrypt_redo", WQ_MEM_RECLAIM | WQ_UNBOUND,
+					   min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
+	gpucrypt_local_wq = alloc_workqueue("gpucrypt_local", WQ_MEM_RECLAIM | GPUCRYPT_WQ_PERCPU, 0);
+	gpucrypt_chore_wq = alloc_workqueue("gpucrypt_chore", WQ_UNBOUND, 0);
+	return gpucrypt_poll_wq && gpucrypt_redo_wq && gpucrypt_local_wq && gpucrypt_chore_wq ?
+	       0 : -ENOMEM;
+}
 
 static int __init gpucrypt_init(void)
 {
@@ -20,19 +47,12 @@ static int __init gpucrypt_init(void)
 		pr_err("not loading in FIPS mode (fips=1), which allows only validated ciphers\n");
 		return -EPERM;
 	}
-	err = gpucrypt_workqueues_init();
+	err = make_workqueues() ?: gpucrypt_complete_init();
 	if (err)
-		return err;
-	gpucrypt_callbacks_init();
-	err = gpucrypt_verify_init();
-	if (err)
-		goto undo_callbacks;
-	err = gpucrypt_directory_init();
-	if (err)
-		goto undo_verify;
+		goto undo_workqueues;
 	err = gpucrypt_workers_init();
 	if (err)
-		goto undo_directory;
+		goto undo_complete;
 	err = gpucrypt_ivshmem_register();
 	if (err)
 		goto undo_workers;
@@ -50,13 +70,10 @@ undo_ivshmem:
 	gpucrypt_ivshmem_unregister();
 undo_workers:
 	gpucrypt_workers_exit();
-undo_directory:
-	gpucrypt_directory_exit();
-undo_verify:
-	gpucrypt_verify_exit();
-undo_callbacks:
-	gpucrypt_callbacks_exit();
-	gpucrypt_workqueues_exit();
+undo_complete:
+	gpucrypt_complete_exit();
+undo_workqueues:
+	destroy_workqueues();
 	return err;
 }
 
@@ -67,9 +84,8 @@ static void __exit gpucrypt_exit(void)
 	gpucrypt_ivshmem_unregister();
 	gpucrypt_workers_exit();
 	gpucrypt_directory_exit();
-	gpucrypt_verify_exit();
-	gpucrypt_callbacks_exit();
-	gpucrypt_workqueues_exit();
+	gpucrypt_complete_exit();
+	destroy_workqueues();
 }
 
 module_init(gpucrypt_init);
@@ -77,4 +93,4 @@ module_exit(gpucrypt_exit);
 
 MODULE_DESCRIPTION("AES, Serpent, Twofish, Camellia and SM4, served by a GPU");
 MODULE_LICENSE("Dual MIT/GPL");
-MODULE_VERSION("0.2.0");
+MODULE_VERSION("0.3.0");

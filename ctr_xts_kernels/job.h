@@ -21,10 +21,8 @@ enum class Op : u8 {
     ecb_encrypt,
     ecb_decrypt,
     ctr,
-    parity,  ///< No cipher's, and known only to the resident kernel.
 };
 
-/// Those that the ciphers have.
 inline constexpr u32 op_count = 8;
 inline constexpr u32 max_length = 256 * 1024;
 

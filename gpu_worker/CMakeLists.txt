@@ -26,6 +26,7 @@ target_link_libraries(third_party PUBLIC worker_options)
 # What is installed for third parties: one archive, and one header that needs no other of ours.
 add_library(gpucrypt-worker STATIC $<TARGET_OBJECTS:third_party> $<TARGET_OBJECTS:worker_options>
             $<TARGET_OBJECTS:worker> $<TARGET_OBJECTS:support>)
+add_library(gpucrypt::worker ALIAS gpucrypt-worker)
 set_target_properties(gpucrypt-worker PROPERTIES EXPORT_NAME worker)
 target_link_libraries(gpucrypt-worker PRIVATE fmt::fmt Threads::Threads)
 target_sources(gpucrypt-worker PUBLIC FILE_SET HEADERS BASE_DIRS include

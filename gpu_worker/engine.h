@@ -22,8 +22,8 @@ struct EngineInfo {
     std::string device;
     int numa_node = -1;
     u32 max_rings = GPUCRYPT_MAX_RINGS;
-    u64 features = GPUCRYPT_KNOWN_FEATURES;  ///< What to offer.
-    gpucrypt_service_id service{};           ///< A third party's.
+    u64 algorithms = GPUCRYPT_ALL_ALGORITHMS;  ///< What to offer.
+    gpucrypt_service_id service{};             ///< In their place.
 };
 
 /// An engine's hold on one arena.

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "gpu_worker/parity_call.h"
-
 namespace gpucrypt {
 namespace {
 
@@ -129,20 +127,6 @@ std::array<Vector, 2> both_ways(const Message& encryption, Op decrypt, const Byt
               encryption.data}}};
 }
 
-/// P is 01 + 80 + 53. Q is 01 + 2 * 80 + 4 * 53, which is 01 + 1d + 51.
-bool knows_parity(Loopback& loopback) {
-    const auto blocks = [](std::initializer_list<u8> values) {
-        Bytes bytes;
-        for (const u8 value : values) {
-            bytes.insert(bytes.end(), GPUCRYPT_PAGE, value);
-        }
-        return bytes;
-    };
-    Call call = parity_call(blocks({0x01, 0x80, 0x53}), pq_coefficients(3));
-    loopback.call({&call, 1});
-    return call.output == blocks({0xd2, 0x4d});
-}
-
 }  // namespace
 
 std::array<Vector, 2> xts_vectors_from(CipherId cipher, const BlockVector& data,
@@ -175,19 +159,15 @@ std::size_t check_known_answers(Engine& engine) {
         add(xts_vectors_from(blocks.cipher, blocks.data, blocks.tweak));
     }
     Loopback loopback(engine, {1, 32, 16, 0});
-    const auto require = [&](bool right, const char* what) {
-        if (!right) {
-            throw Distrusted(
-                fmt::format("the {} engine on {} gave a wrong {} result: do not use it",
-                            engine.info().name, engine.info().device, what));
-        }
-    };
     loopback.crypt(messages);
     for (std::size_t i = 0; i < messages.size(); ++i) {
-        require(messages[i].data == expected[i], messages[i].operation().name());
+        if (messages[i].data != expected[i]) {
+            throw Distrusted(fmt::format(
+                "the {} engine on {} gave a wrong {} result: do not use it", engine.info().name,
+                engine.info().device, messages[i].operation().name()));
+        }
     }
-    require(knows_parity(loopback), GPUCRYPT_PARITY_NAME);
-    return messages.size() + 1;
+    return messages.size();
 }
 
 }  // namespace gpucrypt

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "crypto_provider/core/producer.h"
+#include "crypto_provider/shared/producer.h"
 #include "gpu_worker/operation.h"
 #include "gpu_worker/server.h"
 #include "gpu_worker/support/text.h"

@@ -34,8 +34,11 @@ bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal
     const auto engine = make_engine(options.engine);
     EngineInfo info = engine->info();
     if (!options.algorithms.empty()) {
-        info.features = std::reduce(options.algorithms.begin(), options.algorithms.end(),
-                                    u64{GPUCRYPT_FEATURE_OFFER}, std::bit_or());
+        info.algorithms = std::reduce(options.algorithms.begin(), options.algorithms.end(), u64{0},
+                                      std::bit_or());
+    }
+    if (std::ranges::count(options.algorithms, 0) != 0) {
+        log_line(moved_algorithm);
     }
     Arena arena = make_arena(options, info);
     // This also loads all the code that serving will need.

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "gpu_worker/support/program.h"
+#include "gpu_worker/support/text.h"
 
 namespace gpucrypt {
 namespace {
@@ -16,6 +17,15 @@ constexpr const char* quarantine_remedy =
 
 }  // namespace
 
+std::string protocol_mismatch(u64 protocol) {
+    return protocol == GPUCRYPT_PROTOCOL
+               ? ""
+               : fmt::format(
+                     "the loaded module speaks protocol {} and this program {}: install one "
+                     "release of both, and reboot",
+                     protocol, GPUCRYPT_PROTOCOL);
+}
+
 ModuleDevice::ModuleDevice() : device_(::open("/dev/gpucrypt", O_RDWR | O_CLOEXEC)) {
     if (!device_ && (errno == ENOENT || errno == ENODEV || errno == ENXIO)) {
         fail("the gpucrypt module is not loaded: run 'modprobe gpucrypt'");
@@ -24,12 +34,18 @@ ModuleDevice::ModuleDevice() : device_(::open("/dev/gpucrypt", O_RDWR | O_CLOEXE
         fail("no permission to open /dev/gpucrypt: run as root, with CAP_SYS_ADMIN");
     }
     checked(device_.get(), "open /dev/gpucrypt");
+    // Without sysfs, the module's own check at the attach still stands.
+    if (const auto protocol = read_text("/sys/class/misc/gpucrypt/protocol")) {
+        if (const auto mismatch = protocol_mismatch(std::stoull(*protocol)); !mismatch.empty()) {
+            throw Unsuitable(mismatch);
+        }
+    }
 }
 
 ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory memory, u64 address) {
     gpucrypt_attach request{};
     request.protocol = GPUCRYPT_PROTOCOL;
-    request.features = offer.features;
+    request.algorithms = offer.algorithms;
     request.service = offer.service;
     request.memory = memory;
     request.address = address;
@@ -40,10 +56,6 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
     offer.engine.copy(request.engine, sizeof request.engine - 1);
     offer.device.copy(request.device, sizeof request.device - 1);
     if (::ioctl(descriptor(), GPUCRYPT_IOC_ATTACH, &request) == 0) {
-        if ((gpucrypt_algorithms_in(request.features) & ~gpucrypt_algorithms_in(offer.features)) !=
-            0) {
-            log("the loaded module predates --algorithms, and will send every mode of AES");
-        }
         return Answer::attached;
     }
     const int error = errno;
@@ -58,18 +70,7 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
                                      quarantine_remedy));
     }
     if (error == EPROTONOSUPPORT) {
-        fail(
-            "the loaded module speaks protocol {} and this program {}: install one release of "
-            "both, and reboot or reload the module",
-            request.protocol, GPUCRYPT_PROTOCOL);
-    }
-    if (error == EOPNOTSUPP) {
-        fail(
-            "the loaded module has none of the algorithms offered: see --algorithms, or upgrade "
-            "it");
-    }
-    if (error == EINVAL && offer.service.version != 0) {
-        fail("the loaded module predates named services: upgrade it, and reboot or reload it");
+        throw Unsuitable(protocol_mismatch(request.protocol));
     }
     if (error == EUSERS) {
         fail("the module has as many workers or services as it takes: stop one");
@@ -87,13 +88,9 @@ void ModuleDevice::detach() {
     checked(::ioctl(descriptor(), GPUCRYPT_IOC_DETACH), "detach from the module");
 }
 
-std::optional<gpucrypt_usage> ModuleDevice::usage() {
+gpucrypt_usage ModuleDevice::usage() {
     gpucrypt_usage usage{};
-    const int result = ::ioctl(descriptor(), GPUCRYPT_IOC_USAGE, &usage);
-    if (result < 0 && errno == ENOTTY) {
-        return std::nullopt;
-    }
-    checked(result, "ask the module for its usage");
+    checked(::ioctl(descriptor(), GPUCRYPT_IOC_USAGE, &usage), "ask the module for its usage");
     return usage;
 }
 

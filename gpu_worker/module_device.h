@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 
 #include "gpu_worker/engine.h"
@@ -18,19 +17,23 @@ struct Offer {
     std::string engine;
     std::string device;
     int numa_node = -1;
-    u64 features = GPUCRYPT_FEATURES;
+    u64 algorithms = 0;
     gpucrypt_service_id service{};
 
     static Offer of(Arena& arena, const EngineInfo& info) {
         return {arena.geometry(), arena.stamp(),  arena.bytes().size(), info.name,
-                info.device,      info.numa_node, info.features,        info.service};
+                info.device,      info.numa_node, info.algorithms,      info.service};
     }
 };
+
+/// What is wrong, and the remedy, if the module has this protocol. Empty if it is ours.
+std::string protocol_mismatch(u64 protocol);
 
 class ModuleDevice {
 public:
     enum class Answer { attached, later, wrong_memory };
 
+    /// Throws Unsuitable if the module is of another release.
     ModuleDevice();
 
     [[nodiscard]] int descriptor() const { return device_.get(); }
@@ -43,8 +46,7 @@ public:
     /// Vouches that the engine is stopped.
     void detach();
 
-    /// Nothing from a module that is too old to say.
-    std::optional<gpucrypt_usage> usage();
+    gpucrypt_usage usage();
 
     /// Has the module count this device's holder as a worker on standby.
     void announce_standby();

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "gpu_worker/options.h"
 
+#include <algorithm>
 #include <bit>
 
-#include "crypto_provider/uapi/gpucrypt_parity.h"
 #include "gpu_worker/engine_options.h"
 #include "gpu_worker/support/units.h"
 
@@ -11,19 +11,22 @@ namespace gpucrypt {
 namespace {
 
 void add_algorithms_option(CLI::App& app, WorkerOptions& options) {
-    std::map<std::string, u64> features = {{GPUCRYPT_PARITY_NAME, GPUCRYPT_FEATURE_PARITY}};
+    std::map<std::string, u64> bits = {{"parity", 0}};
     for (u32 algorithm = 0; algorithm < GPUCRYPT_ALGORITHM_COUNT; ++algorithm) {
-        features[gpucrypt_algorithm_name(algorithm)] = GPUCRYPT_FEATURE_OF(algorithm);
+        bits[gpucrypt_algorithm_name(algorithm)] = GPUCRYPT_ALGORITHM_BIT(algorithm);
     }
-    const auto choose = [&options, features](const std::vector<std::string>& chosen) {
+    const auto choose = [&options, bits](const std::vector<std::string>& chosen) {
         for (const std::string& name : chosen) {
-            options.algorithms.push_back(features.at(name));
+            options.algorithms.push_back(bits.at(name));
+        }
+        if (std::ranges::max(options.algorithms) == 0) {
+            throw CLI::ValidationError(moved_algorithm);
         }
     };
     app.add_option_function<std::vector<std::string>>(
            "--algorithms", choose, "Offer only these, between commas (default: all)")
         ->delimiter(',')
-        ->transform(CLI::IsMember(features, CLI::ignore_case, CLI::ignore_space));
+        ->transform(CLI::IsMember(bits, CLI::ignore_case, CLI::ignore_space));
 }
 
 }  // namespace

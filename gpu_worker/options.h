@@ -7,10 +7,14 @@
 
 namespace gpucrypt {
 
+/// A file in /etc/gpucrypt may still name it.
+inline constexpr const char* moved_algorithm =
+    "parity in --algorithms has no effect: it has a worker of its own, gpucrypt-parity";
+
 struct WorkerOptions {
     EngineOptions engine{.allow_exclusive = false};
     u32 release_after_s = 300;
-    std::vector<u64> algorithms;  ///< Their feature bits.
+    std::vector<u64> algorithms;  ///< Their bits, with zero for one that has moved.
     gpucrypt_geometry geometry{};
     LaunchLimits limits;
     std::string guest_socket;

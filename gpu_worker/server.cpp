@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "crypto_provider/core/portable.h"
+#include "crypto_provider/shared/portable.h"
 
 namespace gpucrypt {
 namespace {

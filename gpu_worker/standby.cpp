@@ -27,32 +27,24 @@ bool GainWatch::gives_up(ModuleDevice& device) {
     if (started_ && time_left() != Duration::zero()) {
         return false;
     }
-    const auto now = device.usage();
-    if (!now) {
-        period_ = Duration::zero();
-    }
-    const gpucrypt_usage before = std::exchange(last_, now.value_or(last_));
+    const gpucrypt_usage before = std::exchange(last_, device.usage());
     due_ = Clock::now() + period_;
-    return std::exchange(started_, true) && now && now->offload != GPUCRYPT_OFFLOAD_ALWAYS &&
-           now->gainful == before.gainful && now->selftests == before.selftests;
+    return std::exchange(started_, true) && last_.offload != GPUCRYPT_OFFLOAD_ALWAYS &&
+           last_.gainful == before.gainful && last_.selftests == before.selftests;
 }
 
 bool stand_by(Duration pause, const StopSignal& stop) {
     ModuleDevice device;
     const auto pause_ends = Clock::now() + pause;
-    std::optional<gpucrypt_usage> before = device.usage();
-    // The module may have been replaced by an older one meanwhile.
-    if (!before) {
-        return true;
-    }
+    gpucrypt_usage before = device.usage();
     device.announce_standby();
     notify_supervisor("READY=1\nSTATUS=on standby: the GPU brought no gain");
     for (u64 excess = 0; !stop.arrives_within(poll_interval);) {
-        const gpucrypt_usage now = device.usage().value();
-        excess = std::min<u64>(excess + now.bytes - before->bytes, 2 * heavy_bytes);
+        const gpucrypt_usage now = device.usage();
+        excess = std::min<u64>(excess + now.bytes - before.bytes, 2 * heavy_bytes);
         excess -= std::min(excess, trickle_bytes_per_poll);
         const bool heavy = excess >= heavy_bytes && Clock::now() >= pause_ends;
-        if (now.offload == GPUCRYPT_OFFLOAD_ALWAYS || now.selftests != before->selftests ||
+        if (now.offload == GPUCRYPT_OFFLOAD_ALWAYS || now.selftests != before.selftests ||
             (now.offload == GPUCRYPT_OFFLOAD_AUTO && heavy)) {
             return true;
         }

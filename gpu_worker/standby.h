@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/service.h"

@@ -7,11 +7,12 @@ set(GPUCRYPT_UDEV_DIR lib/udev/rules.d CACHE STRING "Where udev's rules go")
 set(GPUCRYPT_MODPROBE_DIR lib/modprobe.d CACHE STRING "Where modprobe's settings go")
 
 install(TARGETS gpucrypt COMPONENT programs)
-install(TARGETS gpucryptd gpucrypt-guest DESTINATION ${CMAKE_INSTALL_SBINDIR} COMPONENT programs)
+install(TARGETS gpucryptd gpucrypt-guest gpucrypt-parity DESTINATION ${CMAKE_INSTALL_SBINDIR}
+        COMPONENT programs)
 install(FILES man/gpucrypt.1 man/gpucrypt-disk-bench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1
         COMPONENT programs)
-install(FILES man/gpucryptd.8 man/gpucrypt-guest.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8
-        COMPONENT programs)
+install(FILES man/gpucryptd.8 man/gpucrypt-guest.8 man/gpucrypt-parity.8
+        DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 COMPONENT programs)
 foreach(program gpucrypt gpucryptd)
   install(FILES completion.bash RENAME ${program} COMPONENT programs
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
@@ -20,6 +21,7 @@ install(DIRECTORY ../docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program
 install(FILES systemd/gpucrypt.target systemd/gpucryptd@.service systemd/gpucryptd-guest@.service
               systemd/gpucrypt-guest.service systemd/gpucrypt-nvidia-nodes.service
               systemd/gpucrypt-sleep.service systemd/gpucrypt-resume.service
+              systemd/gpucrypt-parity.service
         DESTINATION ${GPUCRYPT_UNIT_DIR} COMPONENT programs)
 # A link here is in force however the workers were started.
 file(CREATE_LINK ../gpucrypt-sleep.service ${CMAKE_CURRENT_BINARY_DIR}/gpucrypt-sleep.service
@@ -59,10 +61,10 @@ configure_file(dkms.conf.in dkms.conf @ONLY)
 install(FILES ../Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf DESTINATION ${source_dir}
         COMPONENT module)
 install(DIRECTORY ../crypto_provider DESTINATION ${source_dir} COMPONENT module
-        FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild* PATTERN *.mod.c EXCLUDE)
+        FILES_MATCHING PATTERN *.[ch] PATTERN Kbuild PATTERN *.mod.c EXCLUDE)
 install(PROGRAMS keep-symbols DESTINATION ${source_dir} COMPONENT module)
 install(FILES ../crypto_provider/include/gpucrypt_service.h
-              ../crypto_provider/uapi/gpucrypt_parity.h
+              ../examples/parity/gpucrypt_parity.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpucrypt/kernel COMPONENT module)
 install(FILES boot/modprobe.conf RENAME gpucrypt.conf DESTINATION ${GPUCRYPT_MODPROBE_DIR}
         COMPONENT module)

@@ -7,7 +7,7 @@ _gpucrypt() {
 	if [[ $previous == --engine ]]; then
 		words='cuda emulated'
 	elif [[ $previous == --algorithms ]]; then
-		words='xts-aes cbc-aes ctr-aes ecb-aes xts-serpent xts-twofish xts-camellia xts-sm4 parity'
+		words='xts-aes cbc-aes ctr-aes ecb-aes xts-serpent xts-twofish xts-camellia xts-sm4'
 	elif [[ $previous == --only ]]; then
 		words='cipher ring policy sharing'
 	elif [[ ${COMP_WORDS[1]-} == set && $COMP_CWORD == 3 ]]; then

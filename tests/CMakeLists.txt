@@ -12,7 +12,7 @@ target_link_libraries(test_support PUBLIC reference ${NETTLE})
 add_executable(engine-tests
   unit/cipher_test.cpp unit/engine_test.cpp unit/parity_test.cpp unit/producer_test.cpp
   unit/ring_test.cpp unit/roles_test.cpp)
-target_link_libraries(engine-tests PRIVATE test_support ${ISAL_LIBRARY} GTest::gtest_main)
+target_link_libraries(engine-tests PRIVATE test_support parity ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/config_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp
   unit/protocol_test.cpp unit/standby_test.cpp unit/status_test.cpp unit/trials_test.cpp

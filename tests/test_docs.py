@@ -20,7 +20,7 @@ def test_links_lead_somewhere():
 
 def test_every_counter_and_parameter_is_in_the_reference():
     module = REPO / "crypto_provider"
-    names = re.findall(r'\] = "(\w+)"', (module / "core/stats.c").read_text())
+    names = re.findall(r'\] = "(\w+)"', (module / "common/stats.c").read_text())
     sources = "".join(file.read_text() for file in module.rglob("*.c"))
     names += re.findall(r"^(?:module_param\w*|PRIORITY_PARAM)\((\w+)", sources, re.M)
     reference = (REPO / "docs/reference.md").read_text()

@@ -20,84 +20,72 @@ from vmkit import example
 
 GUEST = Path(__file__).parent / "guest"
 DEBUG = "6.12-debug"
-# A full run takes a suite to all of these.
-FULL_KERNELS = [DEBUG, "6.12", "6.1", "7"]
-# These test the programs or the policy, and use nothing that differs between kernel versions.
-FEWER_KERNELS = {
-    "release": ["6.12"],
-    "advice": ["6.12"],
-    "no_aes": ["6.12"],
-    "operations": [DEBUG, "6.12"],
-    "offers": [DEBUG, "6.12"],
-    "host_device": [DEBUG, "6.12"],
-    # The debug kernel has no FIPS mode.
-    "fips": ["6.12", "6.1", "7"],
-}
 
-# A suite, the engine that serves it from the host, and the kernels of a quick run.
+# A suite, the engine that serves it from the host, the kernels of a quick run, and those that a
+# full run adds. Those are the debug kernel, 6.12 for the long form, and any on which it differs.
 PLAN = [
-    ("drivers", None, ["6.1", "6.12"]),
-    ("volumes", None, ["6.1", "6.12"]),
-    ("ciphers", None, ["6.12"]),
-    ("callers", None, ["6.1.0-50"]),
-    ("faults", None, ["6.12"]),
-    ("secrets", None, ["6.12"]),
-    ("power", None, ["6.12"]),
-    ("full_queue", None, ["6.1.0-50"]),
-    ("low_memory", None, ["6.1"]),
-    ("operations", None, ["6.12"]),
-    ("per_volume", None, ["6.12"]),
-    ("advice", None, ["6.12"]),
-    ("offers", None, ["6.12"]),
-    ("release", "emulated", []),
-    ("fips", None, ["6.12"]),
-    ("host_device", "emulated", ["6.12"]),
-    ("host_faults", "emulated", ["6.12"]),
-    ("no_aes", "emulated", ["6.12"]),
-    ("services", None, ["6.12"]),
-    ("example", None, ["6.12"]),
-    ("example", "emulated", []),
-    ("parity", None, ["6.12"]),
-    ("raid", None, ["6.1"]),
-    ("example", "cuda", ["6.12"]),
-    ("parity", "cuda", ["6.12"]),
-    ("raid", "cuda", ["6.12"]),
-    ("drivers", "cuda", ["6.1", "6.12"]),
-    ("volumes", "cuda", ["6.1", "6.12"]),
-    ("ciphers", "cuda", ["6.12"]),
-    ("host_device", "cuda", ["6.12"]),
-    ("host_faults", "cuda", ["6.12"]),
-    ("no_aes", "cuda", ["6.12"]),
+    # The crypto API, its self-tests, the stock drivers and dm-crypt change between kernels.
+    ("ciphers", "emulated", ["6.12"], [DEBUG, "7"]),
+    ("callers", None, ["6.1.0-50"], [DEBUG, "6.12", "7"]),
+    ("drivers", None, ["6.1", "6.12"], [DEBUG, "7"]),
+    ("volumes", None, ["6.1", "6.12"], [DEBUG, "7"]),
+    ("full_queue", None, ["6.1.0-50"], [DEBUG, "6.12"]),
+    # So do the block layer, the freezer and reclaim.
+    ("per_volume", None, ["6.12"], [DEBUG, "7"]),
+    ("power", None, ["6.12"], [DEBUG, "6.1", "7"]),
+    ("low_memory", None, ["6.1"], [DEBUG, "6.12"]),
+    # The debug kernel has no FIPS mode.
+    ("fips", None, ["6.12"], ["6.1", "7"]),
+    ("faults", None, ["6.12"], [DEBUG]),
+    ("secrets", None, ["6.12"], [DEBUG]),
+    ("operations", None, ["6.12"], [DEBUG]),
+    ("offers", None, ["6.12"], [DEBUG]),
+    ("host_device", "emulated", ["6.12"], [DEBUG]),
+    ("host_faults", "emulated", ["6.12"], [DEBUG]),
+    ("services", None, ["6.12"], [DEBUG]),
+    ("example", None, ["6.12"], [DEBUG]),
+    ("parity", None, ["6.12"], [DEBUG, "7"]),
+    # These add only programs, or a policy, to the above.
+    ("advice", None, ["6.12"], []),
+    ("no_aes", "emulated", ["6.12"], []),
+    ("example", "emulated", [], ["6.12"]),
+    ("example", "cuda", ["6.12"], [DEBUG]),
+    ("parity", "cuda", ["6.12"], [DEBUG]),
+    ("drivers", "cuda", ["6.1", "6.12"], []),
+    ("volumes", "cuda", ["6.1", "6.12"], []),
+    ("ciphers", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
+    ("host_device", "cuda", ["6.12"], []),
+    ("host_faults", "cuda", ["6.12"], []),
+    ("no_aes", "cuda", ["6.12"], []),
 ]
 OPTIONS = {
     "power": ["--memory=512", "--disk=768", "--allow-reboot"],
     "low_memory": ["--memory=320", "--disk=768"],
     "host_faults": ["--memory=448", "--allow-reboot"],
     "host_device": ["--worker-option=--release-after=3"],
-    "release": ["--worker-option=--algorithms=xts-aes"],
     "fips": ["--append=fips=1"],
-    "ciphers": ["--cpu=max"],
+    # QEMU is slow at the string instructions and page tables that these would bring.
+    "ciphers": ["--cpu=max,-erms,-fsrm,-la57"],
     "no_aes": ["--cpu=qemu64"],
 }
-# The debug kernel needs more memory, most of all when it loads a hibernation image.
-DEBUG_OPTIONS = {"low_memory": ["--memory=448"], "power": ["--memory=768"]}
+# The debug kernel needs more memory, most of all when it loads a hibernation image. And it would
+# take minutes over the self-tests of the kernel's own vector drivers.
+DEBUG_OPTIONS = {
+    "low_memory": ["--memory=448"],
+    "power": ["--memory=768"],
+    "ciphers": ["--cpu=Westmere"],
+}
 
 
 def has_long_form(kernel, suite):
     """Long forms add repeats, which one kernel is enough for. That of callers adds cases."""
-    return kernel == "6.12" or (suite == "callers" and kernel != DEBUG)
-
-
-def full_kernels(suite, engine):
-    if engine == "cuda":
-        return FULL_KERNELS if suite in ("ciphers", "example", "parity", "raid") else []
-    return FEWER_KERNELS.get(suite, FULL_KERNELS)
+    return kernel == "6.12" or (suite, kernel) == ("callers", "6.1.0-50")
 
 
 def cases():
-    for suite, engine, quick in PLAN:
+    for suite, engine, quick, more in PLAN:
         script = (GUEST / f"suites/{suite}.sh").read_text()
-        for kernel in dict.fromkeys(quick + full_kernels(suite, engine)):
+        for kernel in quick + more:
             guest = f"{kernel}/{engine or 'local'}/{suite}"
             marks = [pytest.mark.xdist_group("gpu" if engine == "cuda" else guest)]
             marks += [] if kernel in quick else [pytest.mark.full]
@@ -129,8 +117,6 @@ def fill_share(share, suite, kernel, bundle):
     for cipher in ("aes", "serpent", "twofish", "camellia", "sm4"):
         vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors", cipher])
         (share / f"{cipher}-vectors.txt").write_bytes(vectors)
-    if suite == "release":
-        build_with("vmkit.release", kernel, share / "release")
     if suite == "parity":
         (share / "stripes").write_bytes(stripes_by_isal())
     if suite == "example":
@@ -230,6 +216,7 @@ def boot(request, vm, tmp_path_factory):
             command += DEBUG_OPTIONS.get(suite, [])
         command += [f"--host-engine={engine}"] if engine else []
         command += [f"--host-worker={folder}/share/page-hashes"] if suite == "example" else []
+        command += ["--host-worker=gpucrypt-parity"] if suite == "parity" else []
         command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]
         return run_guest([*command, f"^({'|'.join(selected)})$"], folder)
 

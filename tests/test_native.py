@@ -2,6 +2,7 @@
 """benchmarks/native. With the emulated engine its figures mean nothing, but it checks the data."""
 
 import json
+import subprocess
 import tarfile
 
 import pytest
@@ -29,24 +30,44 @@ def test_bad_options_are_refused_before_any_build(run, words, message):
     assert message in result.stderr
 
 
-@pytest.mark.full
-def test_a_packed_kit_measures_every_stack(run, tmp_path):
-    packed = run(NATIVE, "--pack", tmp_path / "kit.tar.xz", timeout=3600)
+@pytest.fixture(scope="module")
+def kit(run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kit")
+    packed = run(NATIVE, "--pack", folder / "kit.tar.xz", timeout=3600)
     assert packed.returncode == 0, packed.stderr
-    with tarfile.open(tmp_path / "kit.tar.xz") as archive:
-        archive.extractall(tmp_path / "a folder")
-    options = ["--engine=emulated", "--cpus=2", "--rounds=1", "--json", "--profile=stock"]
+    with tarfile.open(folder / "kit.tar.xz") as archive:
+        archive.extractall(folder / "a folder")
+    return [folder / "a folder/gpucrypt-native/run", "--engine=emulated", "--cpus=2", "--rounds=1"]
+
+
+@pytest.mark.full
+def test_a_failed_point_is_reported_and_the_others_are_kept(run, kit):
+    points = ["xts_read_one_job", "serpent_read_one_job", "sm4_read_one_job"]
+    native = subprocess.Popen(
+        [*kit, "--json", *points], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+    next(line for line in native.stderr if line.startswith("xts-read"))
+    assert run("pkill", "-KILL", "--parent", native.pid, "gpucryptd").returncode == 0
+    report = json.loads(native.communicate(timeout=600)[0])
+    assert native.returncode == 1
+    assert [point["stack"] for point in report["points"]] == ["xts", "sm4"]
+    assert [point["name"].split("-")[0] for point in report["failed"]] == ["serpent"]
+    assert "sm4_read_one_job" in report["ratios"]
+
+
+@pytest.mark.full
+def test_a_packed_kit_measures_every_stack(run, kit, tmp_path):
     points = ["xts_read", "xts_read_512", "cbc_write_volumes", "ecryptfs-*-one"]
-    points += ["sm4_read", "cascade_read", "raid6-read-*"]
-    result = run(tmp_path / "a folder/gpucrypt-native/run", *options, *points, timeout=600)
+    points += ["sm4_read", "cascade_read"]
+    result = run(*kit, "--json", "--profile=stock", *points, timeout=600)
     assert result.returncode == 0, result.stderr
 
     report = json.loads(result.stdout)
     assert "User-Mode Linux" in report["hardware"]["kernel"]
     assert all(name in report["hardware"]["peers"] for name in ("aes-aesni", "serpent-avx"))
     ratios = {"xts_read", "cbc_cpu_saving", "auto_over_stock", "sm4_cpu_saving", "cascade_read"}
-    assert ratios | {"raid_auto_over_stock"} <= set(report["ratios"])
-    assert len(report["points"]) == 8
+    assert ratios <= set(report["ratios"])
+    assert len(report["points"]) == 7
     for point in report["points"]:
         assert point["paths"]["stock"]["offloaded_share"] == 0
         assert point["paths"]["always"]["offloaded_share"] > 0

@@ -41,6 +41,8 @@ def assert_refused(result, status, words):
         ("gpucrypt bench --openssl /no/such/library --working-set 16", 1, "libcrypto"),
         ("gpucrypt bench --openssl libm.so.6 --working-set 16", 1, "libcrypto"),
         ("gpucryptd --engine fpga", 2, "emulated"),
+        ("gpucryptd --algorithms parity", 2, "gpucrypt-parity"),
+        ("gpucrypt-parity --engine fpga", 2, "emulated"),
         ("gpucryptd --max-share 0", 2, "100"),
         ("gpucryptd --release-after -1", 2, "release-after"),
         ("gpucryptd --rings 65", 2, "64"),
@@ -54,7 +56,14 @@ def test_bad_options_get_one_line(run, command, status, words):
 
 @pytest.mark.skipif(Path("/sys/module/gpucrypt").exists(), reason="the module is loaded")
 @pytest.mark.parametrize(
-    "command", ["gpucryptd", "gpucrypt-guest", "gpucrypt status", "gpucrypt wait --timeout 0"]
+    "command",
+    [
+        "gpucryptd",
+        "gpucrypt-guest",
+        "gpucrypt-parity --engine emulated",
+        "gpucrypt status",
+        "gpucrypt wait --timeout 0",
+    ],
 )
 def test_a_missing_module_is_named(run, command):
     assert_refused(run(*command.split()), 1, "modprobe gpucrypt")
@@ -156,7 +165,7 @@ def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gp
             assert b"READY=1" in supervisor.recv(100)
             with socket.socket(socket.AF_UNIX) as link:
                 link.connect(str(folder / "link"))
-                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":1,"cpus":2}\n')
+                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":2,"cpus":2}\n')
                 time.sleep(0.1)
                 ready = json.loads(link.recv(4096))
             assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 2)
@@ -174,7 +183,7 @@ def greet(path):
     for _ in range(600):
         with socket.socket(socket.AF_UNIX) as link, contextlib.suppress(OSError):
             link.connect(str(path))
-            link.sendall(b'{"type":"hello","conversation":7,"protocol":1,"cpus":2}\n')
+            link.sendall(b'{"type":"hello","conversation":7,"protocol":2,"cpus":2}\n')
             if reply := link.recv(4096):
                 return json.loads(reply)
         time.sleep(0.1)

@@ -43,7 +43,7 @@ def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
     spare = max(1, min(len(os.sched_getaffinity(0)) - 2, 14))
     add("--cpus", type=int, default=spare, help="default: all but two, and 14 at most")
     add("--turn-ms", type=int, default=50, help="how long a path runs at a time (default 50)")
-    add("--rounds", type=int, default=3, help="least turns of each path; noise adds up to 3 times")
+    add("--rounds", type=int, default=3, help="least runs of each path; noise adds up to 3 times")
     options = parser.parse_args()
 
     limits = {"cpus": MOST_CPUS, "turn_ms": 10000, "rounds": 1000}
@@ -88,24 +88,38 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
     def show(text: str) -> None:
         print(text, file=sys.stderr if options.json else sys.stdout, flush=True)
 
-    def take(row: report.Json) -> None:
-        results["points"].append(row)
-        show(report.as_line(row))
-        if options.profile:
-            show(report.as_profile(row))
+    def measure_until_a_failure() -> None:
+        """A failure may have been the guest's or the worker's, so the rest get new ones."""
+        with guest.start(kit, options.cpus, worker_options) as (shell, worker):
+            setting = sweep.set_up(shell, worker, waiting, effort)
+            if "hardware" not in results:
+                results.update(setting)
+                show("".join(f"{name:8}{text}\n" for name, text in setting["hardware"].items()))
+                show(report.HEADING)
+            while waiting:
+                row = sweep.measure(shell, waiting[0], effort, options.profile)
+                results["points"].append(row)
+                del waiting[0]
+                show(report.as_line(row))
+                if options.profile:
+                    show(report.as_profile(row))
 
     effort = Effort(options.cpus, options.turn_ms, options.rounds, 4 * options.rounds)
     worker_options = [f"--engine={options.engine}", f"--gpu={options.gpu}"]
     worker_options += [f"--rings={options.cpus}"]
-    status = 0
-    with guest.start(kit, options.cpus, worker_options) as (shell, worker):
-        results = sweep.set_up(shell, worker, chosen, effort)
-        show("".join(f"{name:8}{value}\n" for name, value in results["hardware"].items()))
-        show(report.HEADING)
+    results: report.Json = {"points": [], "failed": []}
+    waiting, status = list(chosen), 0
+    while waiting and status != INTERRUPTED:
         try:
-            sweep.measure(shell, chosen, effort, options.profile, take)
-        except KeyboardInterrupt:
-            status = INTERRUPTED
+            measure_until_a_failure()
+        except (guest.BenchError, OSError, KeyboardInterrupt) as error:
+            if "hardware" not in results:
+                raise
+            status = INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+            if status != INTERRUPTED and waiting:
+                name = waiting.pop(0).name
+                results["failed"].append({"name": name, "error": str(error)})
+                show(f"{name:59}  FAILED")
 
     if len(results["points"]) < len(points.sweep()):
         results["warnings"].append("the auto ratios cover only the points that were measured")

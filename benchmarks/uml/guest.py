@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
+PROTOCOL = 2  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 
@@ -80,11 +81,11 @@ class Worker:
         self.arena = open(folder / "arena", "r+b")
 
     def _say(self, kind: str, **fields: int) -> None:
-        note = {"type": kind, "conversation": 1, "protocol": 1, **fields}
+        note = {"type": kind, "conversation": 1, "protocol": PROTOCOL, **fields}
         self.link.sendall(f"\n{json.dumps(note)}\n".encode())
 
     def attach(self, guest: Guest) -> None:
-        names = ("features", "rings", "ring_depth", "key_slots", "size", "arena_id")
+        names = ("algorithms", "rings", "ring_depth", "key_slots", "size", "arena_id")
         words = [self.arena.fileno(), self.link.fileno(), *(self.offer[name] for name in names)]
         guest.run(f"read -r answer < <(exec attach {' '.join(map(str, words))})")
         self._say("start")

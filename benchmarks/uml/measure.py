@@ -28,7 +28,7 @@ class Effort:
 
 @dataclass
 class Series:
-    """The turns of one path at one point."""
+    """The timed runs of one path at one point."""
 
     rates: list[float] = field(default_factory=list)
     cpu_ns: int = 0
@@ -43,8 +43,8 @@ class Series:
     @property
     def error(self) -> float:
         """The standard error of that."""
-        turns = len(self.rates)
-        return statistics.stdev(self.rates) / math.sqrt(turns) if turns > 1 else 0.0
+        runs = len(self.rates)
+        return statistics.stdev(self.rates) / math.sqrt(runs) if runs > 1 else 0.0
 
 
 class Trial:
@@ -59,14 +59,10 @@ class Trial:
         if DRIVERS[path] == stacks.OURS:
             self._guest.run(f"echo {path} >/sys/module/gpucrypt/parameters/offload")
 
-    def _prepare(self, path: str) -> str:
-        """Returns the name of the path's volumes or files, less their number."""
-        return stacks.prefix(self._point, DRIVERS[path])
-
     def _load(self, path: str, ms: int, writes: bool, checked: int = 0, seed: int = 0) -> list[int]:
         point = self._point
         files = self.jobs if point.stack == ECRYPTFS else point.volumes
-        words = [self._prepare(path), files, int(writes), point.kib << 10]
+        words = [stacks.prefix(point, DRIVERS[path]), files, int(writes), point.kib << 10]
         words += [point.depth, self.jobs, RAMP_MS, ms, checked, seed]
         self._guest.run(f"echo {' '.join(map(str, words))} >{BENCH}/load")
         return [int(word) for word in self._guest.read(f"{BENCH}/load").split()]
@@ -75,12 +71,12 @@ class Trial:
         offloaded = self._guest.counter("bytes_offloaded")
         return offloaded, offloaded + self._guest.counter("bytes_cpu")
 
-    def take_turn(self, path: str, series: Series) -> None:
+    def time_run(self, path: str, series: Series) -> None:
         offloaded, total = self._traffic()
         moved, wall_ns, cpu_ns, _ = self._load(path, self._effort.turn_ms, self._point.writes)
         offloaded_after, total_after = self._traffic()
         if (total_after != total) != (DRIVERS[path] == stacks.OURS):
-            raise BenchError(f"{self._point.name}: the '{path}' volume has the wrong driver")
+            raise BenchError(f"the '{path}' volume has the wrong driver")
         series.rates.append(moved / wall_ns)
         series.cpu_ns += cpu_ns
         series.moved_bytes += moved
@@ -101,17 +97,17 @@ class Trial:
     def check_data(self) -> None:
         expected = self._digest(STOCK, 1)
         if expected == self._digest(STOCK, 3):
-            raise BenchError(f"{self._point.name}: the check does not see the data")
+            raise BenchError("the check does not see the data")
         for path in (AUTO, ALWAYS):
             self._select(path)
             before = self._traffic()[0]
             if self._digest(path, 1) != expected:
-                raise BenchError(f"{self._point.name}: WRONG DATA under offload={path}")
+                raise BenchError(f"WRONG DATA under offload={path}")
             if path == ALWAYS and self._traffic()[0] == before:
-                raise BenchError(f"{self._point.name}: the worker served none of the check")
+                raise BenchError("the worker served none of the check")
 
     def _compare(self, series: dict[str, Series], path: str, rounds: int, most: int) -> None:
-        """The path and the stock driver take turns, until both means are steady."""
+        """The path and the stock driver alternate, until both means are steady."""
         self._select(path)
         self._load(path, AUTO_WARM_UP_MS if path == AUTO else 0, self._point.writes)
         order = [STOCK, path]
@@ -119,13 +115,13 @@ class Trial:
             if done >= rounds and all(series[p].error <= STEADY * series[p].gbps for p in order):
                 break
             for each in order:
-                self.take_turn(each, series[each])
+                self.time_run(each, series[each])
             order.reverse()
 
     def _null(self, patient: bool) -> Series:
         self._guest.run(f"echo {int(patient)} >{BENCH}/patient")
         series = Series()
-        self.take_turn(NULL, series)
+        self.time_run(NULL, series)
         return series
 
     def measure(self) -> dict[str, Series]:

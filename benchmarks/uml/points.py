@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 # XTS and CBC use AES. The cascade is three volumes, one on top of another.
 XTS, CBC, ECRYPTFS, CASCADE = "xts", "cbc", "ecryptfs", "cascade"
-RAID5, RAID6 = ARRAYS = ("raid5", "raid6")
 OTHER_CIPHERS = ("serpent", "twofish", "camellia", "sm4")
 
 
@@ -22,15 +21,12 @@ class Point:
     sector: int = 4096
     workqueues: bool = False
     volumes: int = 1
-    lost: int = 0  # of an array's disks
 
     @property
     def name(self) -> str:
         words = [self.stack, "write" if self.writes else "read", f"{self.kib}k"]
         words += [f"depth{self.depth}", "many" if self.many else "one"]
-        if self.stack in ARRAYS:
-            words += [f"lost{self.lost}"]
-        elif self.stack != ECRYPTFS:
+        if self.stack != ECRYPTFS:
             words += [f"sector{self.sector}", "default" if self.workqueues else "noqueue"]
         return "-".join(words + ([f"{self.volumes}volumes"] if self.volumes > 1 else []))
 
@@ -71,7 +67,6 @@ RATIOS |= {
 }
 RATIOS["cascade_read"] = Ratio(Point(CASCADE, sector=512, depth=4), 2.2, path="auto")
 AUTO_TARGETS = {"auto_over_stock": 0.96, "auto_over_stock_median": 0.99, "auto_over_best": 0.90}
-AUTO_TARGETS["raid_auto_over_stock"] = 0.90
 
 
 def sweep() -> list[Point]:
@@ -96,8 +91,4 @@ def sweep() -> list[Point]:
         points += [Point(cipher, writes=writes, workqueues=True) for writes in both]
         points += [Point(cipher, kib=4, depth=1, many=False)]
     points += [Point(CASCADE, sector=512, depth=4, workqueues=True)]
-    for stack, lost in ((RAID5, 1), (RAID6, 2)):
-        write = Point(stack, writes=True, many=False)
-        points += [write, replace(write, many=True), replace(write, kib=4, depth=1)]
-        points += [replace(write, lost=lost), replace(write, lost=lost, writes=False)]
     return list(dict.fromkeys(points))

@@ -6,7 +6,7 @@ import statistics
 from typing import Any
 
 from .measure import ALWAYS, AUTO, NULL, STOCK, Series
-from .points import ARRAYS, AUTO_TARGETS, RATIOS, Point
+from .points import AUTO_TARGETS, RATIOS, Point
 
 Json = dict[str, Any]
 
@@ -65,9 +65,7 @@ def ratios(rows: list[Json]) -> dict[str, float]:
         if row := by_name.get(ratio.point.name):
             stock, ours = (row["paths"][p]["cpu_seconds_per_gb"] for p in (STOCK, ratio.path))
             found[key] = stock / ours if ratio.cpu_saving else _over(row, ratio.path, STOCK)
-    if arrays := [row for row in rows if row["stack"] in ARRAYS]:
-        found["raid_auto_over_stock"] = min(_over(row, AUTO, STOCK) for row in arrays)
-    if rows := [row for row in rows if row not in arrays]:
+    if rows:
         over_stock = [_over(row, AUTO, STOCK) for row in rows]
         found["auto_over_stock"] = min(over_stock)
         found["auto_over_stock_median"] = statistics.median(over_stock)
@@ -81,4 +79,5 @@ def as_summary(report: Json) -> str:
     for key, value in report["ratios"].items():
         verdict = "meets" if value >= targets[key] else "MISSES"
         lines.append(f"{key:24}{value:7.3f}  {verdict} the target for an H100, {targets[key]}")
+    lines += [f"FAILED: {row['name']}: {row['error']}" for row in report["failed"]]
     return "\n".join(lines + [f"warning: {warning}" for warning in report["warnings"]])

@@ -55,22 +55,6 @@ EDITS = [
     ("lib/crypto/Makefile", r"(CFLAGS_aes.o \+= -I\$\(src\)/)\$\(SRCARCH\)", r"\1x86"),
     ("lib/crypto/Makefile", r"libaes-\$\(CONFIG_X86\)", "libaes-y"),
     ("lib/crypto/x86/aes.h", r"(?=#include <asm/fpu/api.h>)", "#include <asm/cpufeature.h>\n"),
-    # md gets x86's parity code, and can use a dmaengine provider.
-    ("lib/raid/Kconfig", r"default y if X86\n", "default y\n"),
-    ("lib/raid/raid6/Makefile", r"\$\(SRCARCH\)", "x86"),
-    ("lib/raid/raid6/Makefile", r"raid6_pq-\$\(CONFIG_X86\)", "raid6_pq-y"),
-    ("arch/um/Kconfig", r"(config UML_DMA_EMULATION\n\t)bool", r"\1def_bool y"),
-    (
-        "drivers/dma/Kconfig",
-        r"(config ASYNC_TX_DMA\n[^\n]*\n)\tdepends on DMA_ENGINE\n",
-        r"\1\tselect DMA_ENGINE\n\tselect DMA_ENGINE_RAID\n",
-    ),
-    # A provider cannot be unloaded while an array runs, so this switch hides it for stock's turns.
-    (
-        "drivers/dma/dmaengine.c",
-        r"(struct dma_chan \*dma_find_channel\([^\n]*\n{\n\treturn )",
-        r"static bool hide;\nmodule_param(hide, bool, 0600);\n\1hide ? NULL : ",
-    ),
     # The x86 drivers, which are built as modules of the benchmark's.
     (f"{X86_DRIVERS}/aesni-intel_glue.c", r"x86_match_cpu\(\w+\)", "boot_cpu_has(X86_FEATURE_AES)"),
     (f"{X86_DRIVERS}/*glue*.c", r"cpu_has_xfeatures\(.*?(NULL|&feature_name)\)", "true"),

@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Sets up the guest, and measures the points in turn."""
+"""Sets up the guest, and measures a point in it."""
 
 import dataclasses
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from . import report, stacks
-from .arrays import ArrayTrial
 from .guest import BenchError, Guest, Worker, has_huge_pages
 from .measure import Effort, Trial
-from .points import ARRAYS, OTHER_CIPHERS, Point
+from .points import OTHER_CIPHERS, Point
 
 FAULT_COUNTERS = ("replayed", "timeouts", "mismatches")
 
@@ -22,17 +20,15 @@ def _best_driver(guest: Guest, name: str) -> str:
 
 
 def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) -> report.Json:
-    """Returns a report that has no points yet."""
-    encrypted = [point for point in points if point.stack not in ARRAYS]
+    """Returns what a report says of the machine and the settings."""
     for module in guest.run("echo /aesni.ko /x86_*.ko /bench.ko").split():
         guest.run(f"insmod {module}")
     for driver in (stacks.STOCK, stacks.NULL):
-        stacks.open_all(guest, encrypted, driver, effort.jobs)
+        stacks.open_all(guest, points, driver, effort.jobs)
     names = ["xts(aes)", "cbc(aes)", *(f"ecb({cipher})" for cipher in OTHER_CIPHERS)]
     peers = ", ".join(_best_driver(guest, name) for name in names)
     guest.run("insmod /gpucrypt.ko")
-    guest.run("insmod /gpucrypt-raid.ko")
-    stacks.open_all(guest, encrypted, stacks.OURS, effort.jobs)
+    stacks.open_all(guest, points, stacks.OURS, effort.jobs)
     worker.attach(guest)
 
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
@@ -49,24 +45,16 @@ def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) ->
     if not has_huge_pages():
         warnings.append("the guest's memory has no huge pages, which slows every path: run as root")
     settings = dataclasses.asdict(effort)
-    return {"hardware": hardware, "settings": settings, "warnings": warnings, "points": []}
+    return {"hardware": hardware, "settings": settings, "warnings": warnings}
 
 
-def measure(
-    guest: Guest,
-    points: list[Point],
-    effort: Effort,
-    profiled: list[str],
-    take: Callable[[report.Json], None],
-) -> None:
-    for point in points:
-        trial = (ArrayTrial if point.stack in ARRAYS else Trial)(guest, point, effort)
-        trial.check_data()
-        row = report.describe(point, trial.jobs, trial.measure())
-        if profiled:
-            paths = [path for path in profiled if path in trial.paths]
-            row["profiles"] = {path: trial.profile(path) for path in paths}
-        if faults := [name for name in FAULT_COUNTERS if guest.counter(name)]:
-            raise BenchError(f"{point.name}: the module counted {', '.join(faults)}")
-        guest.check_log()
-        take(row)
+def measure(guest: Guest, point: Point, effort: Effort, profiled: list[str]) -> report.Json:
+    trial = Trial(guest, point, effort)
+    trial.check_data()
+    row = report.describe(point, trial.jobs, trial.measure())
+    if profiled:
+        row["profiles"] = {path: trial.profile(path) for path in profiled if path in trial.paths}
+    if faults := [name for name in FAULT_COUNTERS if guest.counter(name)]:
+        raise BenchError(f"the module counted {', '.join(faults)}")
+    guest.check_log()
+    return row

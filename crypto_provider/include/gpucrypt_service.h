@@ -73,7 +73,7 @@ struct gpucrypt_handle;
  *
  * Context: may sleep.
  * Return: a handle, or an ERR_PTR(): -EINVAL for a bad @type, -ENOMEM, or
- * -EUSERS if seven other services besides parity are in use.
+ * -EUSERS if eight other services are in use.
  */
 struct gpucrypt_handle *gpucrypt_service_get(const struct gpucrypt_service_type *type);
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The table of algorithms. drivers.c gives each row its functions, and registers it. */
+/* The table of algorithms, their registration, and the life of a transform. */
+#include <crypto/xts.h>
 #include <linux/module.h>
 
-#include "../core/params.h"
-#include "algorithms.h"
+#include "control/control.h"
+#include "queue/queue.h"
+#include "skcipher/skcipher.h"
 
 /* KERN_DRIVER_ONLY keeps away fscrypt, which waits for each request. */
 #define ROW(mode_id, mode_name, cipher_name, shortest_key, longest_key)			\
@@ -92,3 +94,107 @@ PRIORITY_PARAM(serpent_priority, GPUCRYPT_XTS_SERPENT, "gpu-xts-serpent (default
 PRIORITY_PARAM(twofish_priority, GPUCRYPT_XTS_TWOFISH, "gpu-xts-twofish (default 1000)");
 PRIORITY_PARAM(camellia_priority, GPUCRYPT_XTS_CAMELLIA, "gpu-xts-camellia (default 1000)");
 PRIORITY_PARAM(sm4_priority, GPUCRYPT_XTS_SM4, "gpu-xts-sm4 (default 1000)");
+
+static void exit_tfm(struct crypto_skcipher *skcipher)
+{
+	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
+
+	gpucrypt_clients_remove(&tfm->client);
+	gpucrypt_erasure_forget(&tfm->client.key, GPUCRYPT_KEY_FREED);
+	gpucrypt_callbacks_release(&tfm->client);
+	gpucrypt_xts_iv_free(tfm);
+	crypto_free_skcipher(tfm->fallback);
+}
+
+static int init_tfm(struct crypto_skcipher *skcipher)
+{
+	const struct gpucrypt_alg *alg = container_of(crypto_skcipher_alg(skcipher),
+						      struct gpucrypt_alg, skcipher);
+	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
+	int err;
+
+	tfm->fallback = gpucrypt_fallback_alloc(alg->skcipher.base.cra_name);
+	if (IS_ERR(tfm->fallback))
+		return PTR_ERR(tfm->fallback);
+	tfm->fallback_is_async = crypto_skcipher_tfm(tfm->fallback)->__crt_alg->cra_flags &
+				 CRYPTO_ALG_ASYNC;
+	tfm->mode = alg->mode;
+	tfm->ops[0] = alg->ops[0];
+	tfm->ops[1] = alg->ops[1];
+	crypto_skcipher_set_reqsize(skcipher, gpucrypt_request_size(tfm->fallback));
+	err = gpucrypt_clients_add(&tfm->client, &gpucrypt_skcipher_service, alg - gpucrypt_algs);
+	if (!err && alg->mode == GPUCRYPT_XTS)
+		err = gpucrypt_xts_iv_init(tfm, alg->cipher);
+	if (err)
+		exit_tfm(skcipher);
+	return err;
+}
+
+/* The fallback decides which lengths are valid. */
+static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int length)
+{
+	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
+	int err;
+
+	gpucrypt_erasure_forget(&tfm->client.key, GPUCRYPT_KEY_REPLACED);
+	err = tfm->mode == GPUCRYPT_XTS ? xts_verify_key(skcipher, key, length) : 0;
+	if (err)
+		return err;
+
+	crypto_skcipher_clear_flags(tfm->fallback, CRYPTO_TFM_REQ_MASK);
+	crypto_skcipher_set_flags(tfm->fallback,
+				  crypto_skcipher_get_flags(skcipher) & CRYPTO_TFM_REQ_MASK);
+	err = crypto_skcipher_setkey(tfm->fallback, key, length) ?:
+	      gpucrypt_xts_iv_setkey(tfm, key, length);
+	if (!err)
+		gpucrypt_keys_set(&tfm->client.key, key, length);
+	return err;
+}
+
+static int register_one(struct gpucrypt_alg *alg)
+{
+	int err;
+
+	alg->skcipher.base.cra_priority = alg->priority;
+	alg->skcipher.init = init_tfm;
+	alg->skcipher.exit = exit_tfm;
+	alg->skcipher.setkey = setkey;
+	alg->skcipher.encrypt = gpucrypt_encrypt;
+	alg->skcipher.decrypt = gpucrypt_decrypt;
+	err = crypto_register_skcipher(&alg->skcipher);
+	alg->registered = !err;
+	return err;
+}
+
+int gpucrypt_drivers_register(void)
+{
+	unsigned long usable = 0;
+	int i, err = 0;
+
+	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT; i++) {
+		const struct gpucrypt_alg *alg = &gpucrypt_algs[i];
+		int lack = gpucrypt_fallback_prepare(alg);
+
+		if (!lack)
+			__set_bit(i, &usable);
+		else if (!alg->optional || lack != -ENOENT)
+			pr_err("the kernel has no CPU cipher for %s to fall back on: error %d\n",
+			       alg->skcipher.base.cra_name, lack);
+		if (lack && !alg->optional)
+			return lack;
+	}
+	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !err; i++)
+		err = test_bit(i, &usable) ? register_one(&gpucrypt_algs[i]) : 0;
+	if (err)
+		gpucrypt_drivers_unregister();
+	return err;
+}
+
+void gpucrypt_drivers_unregister(void)
+{
+	int i;
+
+	for (i = GPUCRYPT_ALGORITHM_COUNT - 1; i >= 0; i--)
+		if (gpucrypt_algs[i].registered)
+			crypto_unregister_skcipher(&gpucrypt_algs[i].skcipher);
+}

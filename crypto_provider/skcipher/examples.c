@@ -3,8 +3,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "algorithms.h"
-#include "examples.h"
+#include "skcipher/skcipher.h"
 
 #define KEY_SIZES	3
 #define MOST_KEYS	(GPUCRYPT_ALGORITHM_COUNT * KEY_SIZES)
@@ -71,7 +70,7 @@ struct gpucrypt_examples *gpucrypt_examples_make(u64 algorithms, unsigned int lo
 	for (i = 0; i < MOST_KEYS && !err; i++) {
 		const struct gpucrypt_alg *alg = &gpucrypt_algs[i / KEY_SIZES];
 
-		if (alg->registered && algorithms & GPUCRYPT_FEATURE_OF(i / KEY_SIZES))
+		if (alg->registered && algorithms & GPUCRYPT_ALGORITHM_BIT(i / KEY_SIZES))
 			err = add_key(set, alg, i % KEY_SIZES, longest);
 	}
 	if (!err)

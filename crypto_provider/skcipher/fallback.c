@@ -2,8 +2,8 @@
 /* Requests on the kernel's own fastest CPU cipher. */
 #include <linux/kmod.h>
 
-#include "../core/compat.h"
-#include "fallback.h"
+#include "compat.h"
+#include "skcipher/skcipher.h"
 
 /*
  * AES-NI is flagged asynchronous on some kernels, so that flag cannot be masked.
@@ -105,7 +105,7 @@ void gpucrypt_fallback_run_job(struct gpucrypt_job *job, struct scatterlist *src
 				      CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,
 				      job_done, r);
 	skcipher_request_set_crypt(&r->inner, src, dst, job->transfer.length, r->iv);
-	err = job->writes ? crypto_skcipher_encrypt(&r->inner) : crypto_skcipher_decrypt(&r->inner);
+	err = job->encrypts ? crypto_skcipher_encrypt(&r->inner) : crypto_skcipher_decrypt(&r->inner);
 	if (err != -EINPROGRESS && err != -EBUSY)
 		finish_job(r, err);
 }

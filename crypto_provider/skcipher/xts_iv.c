@@ -10,7 +10,7 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
-#include "xts_iv.h"
+#include "skcipher/skcipher.h"
 
 /* MODULE_IMPORT_NS() takes a bare word in some kernels, and a string in others. */
 MODULE_INFO(import_ns, "CRYPTO_INTERNAL");

@@ -2,6 +2,7 @@
 /*
  * The interface between gpucrypt.ko and a worker: the arena that they share,
  * and the operations on /dev/gpucrypt. Fields are in the machine's byte order.
+ * It is internal, and may change with any release.
  *
  * Neither side trusts the arena. Each keeps its own ring positions, reads a
  * value once and checks it before use.
@@ -12,9 +13,8 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-/* Changes only when old and new cannot work together; additions get a feature bit. */
-#define GPUCRYPT_PROTOCOL	1U
-#define GPUCRYPT_FEATURES	0ULL	/* those of a worker that makes no offer */
+/* Count it up with every change to this file's structures or ioctls. Both sides must match. */
+#define GPUCRYPT_PROTOCOL	2U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -96,24 +96,10 @@ static inline const char *gpucrypt_algorithm_name(__u32 algorithm)
 	return algorithm < GPUCRYPT_ALGORITHM_COUNT ? names[algorithm] : "unknown";
 }
 
-/*
- * With GPUCRYPT_FEATURE_OFFER, a worker is sent only the algorithms whose bits
- * it sets. Without it, the worker must serve the four modes of AES.
- */
-#define GPUCRYPT_FEATURE_OFFER		1ULL
-#define GPUCRYPT_FEATURE_OF(algorithm)	(2ULL << (algorithm))
-#define GPUCRYPT_AES_FEATURES		0x1eULL
-#define GPUCRYPT_FEATURE_PARITY		(1ULL << 16)	/* see gpucrypt_parity.h */
-#define GPUCRYPT_KNOWN_FEATURES \
-	((GPUCRYPT_FEATURE_OF(GPUCRYPT_ALGORITHM_COUNT) - 1) | GPUCRYPT_FEATURE_PARITY)
-
-/* The bits of the algorithms that a worker with these features serves, and parity's. */
-static inline __u64 gpucrypt_algorithms_in(__u64 features)
-{
-	if (!(features & GPUCRYPT_FEATURE_OFFER))
-		return GPUCRYPT_AES_FEATURES;
-	return features & GPUCRYPT_KNOWN_FEATURES & ~GPUCRYPT_FEATURE_OFFER;
-}
+/* A worker is sent only the algorithms whose bits it sets. sysfs shows them as `offer`. */
+#define GPUCRYPT_ALGORITHM_BIT(algorithm)	(2ULL << (algorithm))
+#define GPUCRYPT_ALL_ALGORITHMS \
+	(GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_ALGORITHM_COUNT) - GPUCRYPT_ALGORITHM_BIT(0))
 
 enum gpucrypt_op {
 	GPUCRYPT_OP_COPY,	/* no cipher and no key: measures the transport */
@@ -136,7 +122,7 @@ enum gpucrypt_op {
 	GPUCRYPT_OP_COUNT
 };
 
-/* A job of the worker's named service. It has one at most: parity, or a third party's. */
+/* A job of the worker's named service. */
 #define GPUCRYPT_OP_SERVICE	128U
 
 #define GPUCRYPT_SERVICE_NAME_BYTES	32U
@@ -160,28 +146,28 @@ static inline int gpucrypt_service_valid(const char *name, __u32 version)
 
 struct gpucrypt_op_info {
 	const char *name;
-	__u64 feature;	/* of its algorithm */
+	__u64 algorithm_bit;
 };
 
 static inline const struct gpucrypt_op_info *gpucrypt_op_row(__u32 op)
 {
 	static const struct gpucrypt_op_info rows[GPUCRYPT_OP_COUNT + 1] = {
 		{ "copy", 0 },
-		{ "xts-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_AES) },
-		{ "xts-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_AES) },
-		{ "cbc-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_CBC_AES) },
-		{ "cbc-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_CBC_AES) },
-		{ "ecb-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_ECB_AES) },
-		{ "ecb-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_ECB_AES) },
-		{ "ctr", GPUCRYPT_FEATURE_OF(GPUCRYPT_CTR_AES) },
-		{ "serpent-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SERPENT) },
-		{ "serpent-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SERPENT) },
-		{ "twofish-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_TWOFISH) },
-		{ "twofish-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_TWOFISH) },
-		{ "camellia-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_CAMELLIA) },
-		{ "camellia-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_CAMELLIA) },
-		{ "sm4-encrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SM4) },
-		{ "sm4-decrypt", GPUCRYPT_FEATURE_OF(GPUCRYPT_XTS_SM4) },
+		{ "xts-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_AES) },
+		{ "xts-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_AES) },
+		{ "cbc-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_CBC_AES) },
+		{ "cbc-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_CBC_AES) },
+		{ "ecb-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_ECB_AES) },
+		{ "ecb-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_ECB_AES) },
+		{ "ctr", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_CTR_AES) },
+		{ "serpent-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_SERPENT) },
+		{ "serpent-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_SERPENT) },
+		{ "twofish-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_TWOFISH) },
+		{ "twofish-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_TWOFISH) },
+		{ "camellia-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_CAMELLIA) },
+		{ "camellia-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_CAMELLIA) },
+		{ "sm4-encrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_SM4) },
+		{ "sm4-decrypt", GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_XTS_SM4) },
 		{ "unknown", 0 },
 	};
 
@@ -319,31 +305,26 @@ enum gpucrypt_memory {
  * struct gpucrypt_attach - argument of GPUCRYPT_IOC_ATTACH
  * @protocol: the worker's. On return the module's, after a refusal too.
  * @memory: an enum gpucrypt_memory
- * @features: those the worker offers. On return, those in use.
+ * @algorithms: a GPUCRYPT_ALGORITHM_BIT() for each that the worker serves
  * @address: see enum gpucrypt_memory
  * @size: bytes at @address; at least what @geometry needs
  * @geometry: of the arena
  * @arena_id: as in the control page
  * @numa_node: nearest to the GPU, or -1
- * @service: zero, or a third party's service. Then @features is GPUCRYPT_FEATURE_OFFER
- *	alone, so that the arena gets no key and no other data.
- * @reserved: zero, apart from the words that @service takes
+ * @service: zero, unless @algorithms is. So a service's arena gets no key.
  * @engine: one word, for display
  * @device: the GPU's name, for display
  */
 struct gpucrypt_attach {
 	__u32 protocol;
 	__u32 memory;
-	__u64 features;
+	__u64 algorithms;
 	__u64 address;
 	__u64 size;
 	struct gpucrypt_geometry geometry;
 	__u8 arena_id[16];
 	__s32 numa_node;
-	union {
-		__u32 reserved[11];
-		struct gpucrypt_service_id service;
-	};
+	struct gpucrypt_service_id service;
 	char engine[16];
 	char device[64];
 };
@@ -417,7 +398,7 @@ static inline const char *gpucrypt_offload_name(__u32 offload)
  * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
  * @gainful: requests of this descriptor's attachment that finished while
  *	offload=auto found it faster than the CPU; zero with no attachment
- * @bytes: of all requests for ciphers and parity since the module loaded, on any path
+ * @bytes: of all requests for ciphers since the module loaded, on any path
  * @offload: the parameter, or GPUCRYPT_OFFLOAD_ALWAYS if that is in force for any volume
  * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
  */
@@ -459,8 +440,7 @@ struct gpucrypt_naming {
  * when the calling process closes the descriptor, whoever else holds it.
  *
  * EPROTONOSUPPORT  another protocol
- * EINVAL           bad geometry, size, alignment, service or reserved field
- * EOPNOTSUPP       the worker offers no algorithm that the module knows
+ * EINVAL           bad geometry, size, alignment, algorithm, service or reserved field
  * EFAULT           the memory is not writable, or cannot be pinned
  * ENODEV           no such ivshmem device
  * ENXIO            the memory does not hold the magic number and @arena_id
@@ -476,7 +456,7 @@ struct gpucrypt_naming {
 #define GPUCRYPT_IOC_DETACH	_IO(GPUCRYPT_IOC_TYPE, 0x41)
 
 /*
- * Repeats the known answers on every serving worker but third parties', and returns
+ * Repeats the known answers on every serving worker for ciphers, and returns
  * their number, or fails with EIO or ENOMEM. The descriptor needs no attachment.
  */
 #define GPUCRYPT_IOC_SELFTEST	_IO(GPUCRYPT_IOC_TYPE, 0x42)

@@ -223,7 +223,6 @@ GPUCRYPT_TEAM void crypt_tile(const Cipher& cipher, const typename Cipher::Sched
         case Op::ctr:
             return TileWalk<Op::ctr, Team, Cipher>(cipher, schedule, jobs, tile).run();
         case Op::cbc_encrypt:  // See chain.h.
-        case Op::parity:
             return;
     }
 }

@@ -28,9 +28,7 @@ Offer parse_offer(const json& object) {
     offer.geometry = {number<u32>(object, "rings"), number<u32>(object, "ring_depth"),
                       number<u32>(object, "key_slots"), 0};
     offer.size = number<u64>(object, "size");
-    if (object.contains("features")) {
-        offer.features = number<u64>(object, "features");
-    }
+    offer.algorithms = number<u64>(object, "algorithms");
     if (object.contains("service")) {
         const auto name = object.at("service").get<std::string>();
         offer.service.version = number<u32>(object, "service_version");
@@ -61,9 +59,7 @@ std::optional<Note> parse(std::string_view line) try {
         note.cpus = number<u32>(object, "cpus");
     } else if (note.protocol == GPUCRYPT_PROTOCOL && note.kind == Kind::ready) {
         note.offer = parse_offer(object);
-        if (object.contains("release_after_s")) {
-            note.release_after_s = number<u32>(object, "release_after_s");
-        }
+        note.release_after_s = number<u32>(object, "release_after_s");
     }
     return note;
 } catch (const std::exception&) {
@@ -84,7 +80,7 @@ std::string encode(const Note& note) {
                        {"ring_depth", offer.geometry.ring_depth},
                        {"key_slots", offer.geometry.key_slots},
                        {"size", offer.size},
-                       {"features", offer.features},
+                       {"algorithms", offer.algorithms},
                        {"arena_id", to_hex(offer.arena_id)},
                        {"engine", offer.engine},
                        {"device", offer.device},

@@ -44,11 +44,9 @@ public:
             lone_tile_ = 0;  // The next comes only after this one is counted.
         }
         const Job* jobs = &queues_.jobs[tile.first_job()];
-        const bool keyed = jobs->op == Op::copy || jobs->op == Op::parity ||
-                           use_key(*jobs, queues_.receipts[tile.first_job()]);
-        if (jobs->op == Op::parity) {
-            compute_parity<Team>(*jobs, tile.shape());
-        } else if (keyed) {
+        const bool keyed =
+            jobs->op == Op::copy || use_key(*jobs, queues_.receipts[tile.first_job()]);
+        if (keyed) {
             ciphers_.template crypt<Team>(key_.schedule, jobs, tile.shape());
         }
         Team::sync();

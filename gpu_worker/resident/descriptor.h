@@ -5,7 +5,6 @@
 #include "ctr_xts_kernels/policies.h"
 #include "gpu_worker/operation.h"
 #include "gpu_worker/resident/bounds.h"
-#include "gpu_worker/resident/parity.h"
 #include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
@@ -28,25 +27,18 @@ GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& d
     Request request{};
     request.receipt = {descriptor.cookie, descriptor.key_generation, descriptor.tag,
                        GPUCRYPT_STATUS_OK};
-    Job& job = request.job;
-    memcpy(&job.iv, descriptor.iv, sizeof job.iv);
-    if (is_cipher_job(launch, descriptor)) {
-        const auto [op, cipher] = Operation::of(descriptor.op);
-        job.key =
-            launch.arena + launch.layout.keys + descriptor.key_slot * sizeof(gpucrypt_key_slot);
-        job.length = descriptor.length;
-        job.op = op;
-        job.cipher = cipher;
-        job.key_bytes = descriptor.key_bytes;
-    } else if (is_service_job(launch.layout, descriptor) &&
-               gpucrypt_parity_valid(parity_shape(job.iv), descriptor.length,
-                                     descriptor.result_length) != 0) {
-        job.length = parity_shape(job.iv).block_bytes;
-        job.op = Op::parity;
-    } else {
+    if (!is_cipher_job(launch, descriptor)) {
         request.receipt.status = GPUCRYPT_STATUS_BAD_DESCRIPTOR;
         return request;
     }
+    const auto [op, cipher] = Operation::of(descriptor.op);
+    Job& job = request.job;
+    memcpy(&job.iv, descriptor.iv, sizeof job.iv);
+    job.key = launch.arena + launch.layout.keys + descriptor.key_slot * sizeof(gpucrypt_key_slot);
+    job.length = descriptor.length;
+    job.op = op;
+    job.cipher = cipher;
+    job.key_bytes = descriptor.key_bytes;
     job.src = launch.arena + descriptor.src;
     job.dst = launch.arena + descriptor.dst;
     return request;

@@ -61,8 +61,7 @@ private:
     /// A tile's tweaks cost a row of the cipher. AES waits for the bus anyway, but the others
     /// are bound by arithmetic, and get larger tiles while there are enough for every crypter.
     static GPUCRYPT_TEAM u32 target_bytes_of(const Job& job, u32 in_sight) {
-        // A row of a parity job is a row of each of its blocks.
-        if (in_sight <= quiet_requests || job.op == Op::parity) {
+        if (in_sight <= quiet_requests) {
             return row_bytes;
         }
         return job.cipher != CipherId::aes && in_sight >= window_size / 2 ? 4 * tile_bytes

@@ -24,7 +24,7 @@ public:
     using runtime_error::runtime_error;
 };
 
-/// The GPU cannot be used as it is set up, so starting again would not help.
+/// The GPU or the module cannot be used as it is, so starting again would not help.
 class Unsuitable : public std::runtime_error {
 public:
     using runtime_error::runtime_error;

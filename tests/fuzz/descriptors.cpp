@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "crypto_provider/core/ring.h"
+#include "crypto_provider/shared/ring.h"
 #include "gpu_worker/resident/on_host.h"
 #include "gpu_worker/third_party/engine.h"
 #include "tests/support/stretch_service.h"
@@ -19,17 +19,11 @@ void make_service_job(FuzzedDataProvider& input, gpucrypt_descriptor& descriptor
     const auto nearly = [&](u64 right) {
         return input.ConsumeIntegral<u8>() > 240 ? input.ConsumeIntegral<u32>() : right;
     };
-    gpucrypt_parity shape{};
-    shape.block_bytes = nearly(512UL * input.ConsumeIntegralInRange(1, 9));
-    shape.blocks = nearly(input.ConsumeIntegralInRange(1, 18));
-    shape.sums = nearly(input.ConsumeIntegralInRange(1, 2));
-    shape.check = nearly(input.ConsumeIntegralInRange(0, 1));
-    std::memcpy(descriptor.iv, &shape, sizeof shape);
     descriptor.op = GPUCRYPT_OP_SERVICE;
     descriptor.key_bytes = nearly(0);
     descriptor.key_slot = nearly(0);
-    descriptor.length = nearly(gpucrypt_parity_input_bytes(shape));
-    descriptor.result_length = nearly(gpucrypt_parity_output_bytes(shape));
+    descriptor.length = nearly(input.ConsumeIntegralInRange(1, 9000));
+    descriptor.result_length = nearly(input.ConsumeIntegralInRange(1, 9000));
 }
 
 /// Most are nearly valid, since raw noise seldom gets past the first check.
@@ -59,8 +53,10 @@ gpucrypt_descriptor next_descriptor(FuzzedDataProvider& input, const gpucrypt_la
 /// Its arena is a mapping, which AddressSanitizer does not guard, so this checks the bounds.
 class BoundedStretch : public test::Stretch {
 public:
+    explicit BoundedStretch(std::span<u8> arena) : arena_(arena) {}
+
     void compute(std::span<const worker::Job> jobs) override {
-        const auto data = arena.bytes().subspan(gpucrypt_layout_of(&geometry).data);
+        const auto data = arena_.subspan(gpucrypt_layout_of(&geometry).data);
         for (const auto& [input, output, parameters] : jobs) {
             if (input.empty() || output.empty() ||
                 std::min<const u8*>(input.data(), output.data()) < data.data() ||
@@ -72,17 +68,20 @@ public:
         Stretch::compute(jobs);
     }
 
-    Arena arena{geometry, -1};
+private:
+    std::span<u8> arena_;
 };
 
 /// Runs the same ring through a third party's engine.
 void run_third_party(std::span<const u8> ring_bytes, const Launch& launch, Progress progress) {
-    static BoundedStretch service;
-    static const auto binding = ThirdPartyEngine(service, {}).bind(service.arena);
-    std::ranges::copy(ring_bytes, service.arena.bytes().begin());
+    static const Arena arena{geometry, -1};
+    static const auto binding = ThirdPartyEngine("stretch", 1, {}, [](const worker::Setup& setup) {
+                                    return std::make_unique<BoundedStretch>(setup.arena);
+                                }).bind(arena);
+    std::ranges::copy(ring_bytes, arena.bytes().begin());
     binding->progress()[0] = progress;
     binding->run(launch);
-    if (!std::ranges::equal(ring_bytes, service.arena.bytes().first(ring_bytes.size()))) {
+    if (!std::ranges::equal(ring_bytes, arena.bytes().first(ring_bytes.size()))) {
         std::abort();
     }
 }

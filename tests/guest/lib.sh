@@ -65,6 +65,7 @@ expect_refusal() {
 [[ -p /tmp/silence ]] || mkfifo /tmp/silence
 nap() { read -r -t "$1" <>/tmp/silence || true; }
 
+# The shell ignores set -e in the command, so that must return every failure itself.
 eventually() {
 	local deadline=$((SECONDS + ${PATIENCE:-30}))
 	until "$@"; do
@@ -153,6 +154,21 @@ state_is() { [[ $(<"$MODULE/$1") == "$2" ]]; }
 
 milliseconds() { echo $((${EPOCHREALTIME/./} / 1000)); }
 
+TRACING=/sys/kernel/tracing
+
+# enable_events EVENT...: our tracepoints, until the module is unloaded. This patches code, which
+# QEMU can get wrong if a CPU is running it. So do it before any I/O, and spare the scheduler's.
+enable_events() {
+	[[ -e $TRACING/trace ]] || mount -t tracefs tracefs $TRACING
+	echo 0 >$TRACING/tracing_on
+	echo 0 >$TRACING/options/record-cmd
+	printf 'gpucrypt:gpucrypt_%s\n' "$@" >$TRACING/set_event
+}
+
+start_trace() { : >$TRACING/trace && echo 1 >$TRACING/tracing_on; }
+
+stop_trace() { echo 0 >$TRACING/tracing_on && grep -v '^#' $TRACING/trace >/tmp/trace; }
+
 # open_volume [OPTION...], on DISK; NAME overrides the volume's name.
 open_volume() {
 	cryptsetup open --type plain --cipher aes-xts-plain64 --key-size 512 --key-file "$KEY" \
@@ -179,7 +195,7 @@ xts_file() {
 		-i "$3" -o "$4" 3</tmp/xts.key
 }
 
-# What release 0.1.0 makes of the first 400000 bytes of `seq 100000` with that. release.sh checks it.
+# What release 0.1.0 makes of the first 400000 bytes of `seq 100000` with that.
 # shellcheck disable=SC2034
 OLD_XTS_DIGEST=a1620c47c527b9277623769bfc7c4bf4d2e624d9b5a4bd00731b86396aeaba56
 
@@ -190,7 +206,9 @@ expect_served() {
 	expect timeouts -eq 0
 }
 
-nothing_runs() { ! pidof fio gpucryptd gpucrypt-guest guest-helper page-hashes >/dev/null; }
+PROGRAMS=(fio gpucryptd gpucrypt-guest gpucrypt-parity guest-helper page-hashes)
+
+nothing_runs() { ! pidof "${PROGRAMS[@]}" >/dev/null; }
 
 unload_module() { [[ ! -e $MODULE ]] || rmmod gpucrypt 2>/dev/null; }
 
@@ -212,20 +230,16 @@ remove_modules() {
 	done
 }
 
-remove_arrays() {
-	[[ -e /sys/module/raid456 || -e /sys/module/gpucrypt_raid ]] || return 0
-	[[ ! -e /sys/block/md0 ]] || mdadm --stop --quiet /dev/md0 || true
-	remove_modules dm_integrity raid456 async_{raid6_recov,pq,xor,memcpy,tx} gpucrypt_raid
-}
+remove_array() { [[ ! -e /sys/block/md0 ]] || mdadm --stop --quiet /dev/md0; }
 
 shut_down() {
-	killall -q -KILL fio gpucryptd gpucrypt-guest guest-helper page-hashes || true
+	killall -q -KILL "${PROGRAMS[@]}" || true
 	eventually nothing_runs 2>/dev/null
 	[[ ! -e /dev/mapper/swap ]] || swapoff /dev/mapper/swap 2>/dev/null || true
-	remove_modules gpucrypt_{,call_,parity_,chain_}test page_hashes || true
+	remove_modules gpucrypt_{,call_,parity_}test gpucrypt_parity page_hashes || true
 	eventually remove_volumes 2>/dev/null
-	eventually remove_arrays
-	[[ ${KEEP_RAM_DISKS-} ]] || remove_modules brd || true
+	eventually remove_array
+	remove_modules brd || true
 	eventually unload_module
 }
 

@@ -37,6 +37,7 @@ for name in "${tests[@]}"; do
 	echo "=== start $name"
 	(
 		set -eEuo pipefail
+		shopt -s inherit_errexit
 		trap 'echo "failed at ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 		RANDOM=1
 		"test_$name"

@@ -2,14 +2,15 @@
 # shellcheck shell=bash
 # The counters of named services. SERVICE is the start of a row: a name, and perhaps a version.
 
-SERVICE=parity
-
 service_counter() {
 	local row
 	while read -r row; do
-		[[ $row != "service=$SERVICE "* ]] || break
+		if [[ $row == "service=$SERVICE "* && $row =~ \ $1=([0-9]+) ]]; then
+			echo "${BASH_REMATCH[1]}"
+			return
+		fi
 	done </proc/driver/gpucrypt-services
-	[[ $row =~ \ $1=([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+	fail "$SERVICE has no counter $1"
 }
 
 service_is() { test "$(service_counter "$1")" "$2" "$3"; }
@@ -23,16 +24,4 @@ served_during() {
 	"${@:2}"
 	expect_service offloaded -ge $((before + $1))
 	expect_service mismatches -eq "$mismatches"
-}
-
-start_provider() {
-	load_module "$@"
-	modprobe gpucrypt-raid
-	start_worker
-}
-
-expect_kept() {
-	local kept
-	kept=$(</sys/devices/platform/gpucrypt_raid/kept_on_cpu)
-	test "$kept" "$@" || fail "kept_on_cpu is $kept, not $*"
 }

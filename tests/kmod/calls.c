@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Tests gpucrypt_service.h. While it is loaded it holds two services; a write to `run` calls one. */
+/* Tests gpucrypt_service.h. While it is loaded it holds a service, which a write to `run` calls. */
+#include <gpucrypt_service.h>
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/random.h>
 #include <linux/semaphore.h>
 #include <linux/slab.h>
-
-#include "../../crypto_provider/include/gpucrypt_service.h"
-#include "../../crypto_provider/uapi/gpucrypt_parity.h"
 
 #define LONGEST		9000U
 #define PIECES		3
@@ -15,11 +14,12 @@
 
 struct item {
 	struct gpucrypt_call call;
+	struct completion decided;
 	struct scatterlist input_list[PIECES], output_list[PIECES];
 	u8 input[LONGEST], output[LONGEST + 1], expected[LONGEST + 1];
 };
 
-static struct gpucrypt_handle *stretch, *parity;
+static struct gpucrypt_handle *stretch;
 static struct semaphore room;
 static atomic_t wrong;
 
@@ -47,11 +47,6 @@ static bool accepts_stretch(const struct gpucrypt_task *task)
 
 static const struct gpucrypt_service_type stretch_type = {
 	"stretch", 1, accepts_stretch, compute_stretch
-};
-
-/* It stands for a careless caller, and never gets a valid task. */
-static const struct gpucrypt_service_type parity_type = {
-	GPUCRYPT_PARITY_NAME, GPUCRYPT_PARITY_VERSION, NULL, compute_stretch
 };
 
 static unsigned int below(unsigned int limit)
@@ -143,6 +138,57 @@ static int set_run(const char *text, const struct kernel_param *unused)
 	return err ?: atomic_read(&wrong) ? -EBADMSG : 0;
 }
 
+static void finish_withdrawn(struct gpucrypt_call *call)
+{
+	struct item *item = container_of(call, struct item, call);
+
+	wait_for_completion(&item->decided);
+	check_and_free(call);
+}
+
+static unsigned int withdrawn;
+module_param(withdrawn, uint, 0444);
+MODULE_PARM_DESC(withdrawn, "Calls whose output was taken back untouched");
+
+/* A withdrawal leaves the whole result, or nothing now or later. */
+static int set_withdraw(const char *text, const struct kernel_param *unused)
+{
+	unsigned int count;
+	int err = stretch ? kstrtouint(text, 10, &count) : -EAGAIN;
+
+	while (!err && count--) {
+		struct item *item = make_item();
+
+		if (!item)
+			return -ENOMEM;
+		down(&room);
+		init_completion(&item->decided);
+		item->call.done = finish_withdrawn;
+		if (gpucrypt_service_submit(stretch, &item->call) != -EINPROGRESS) {
+			check_and_free(&item->call);
+			continue;
+		}
+		fsleep(below(1 << below(14)));
+		if (gpucrypt_service_withdraw(&item->call)) {
+			withdrawn++;
+			memset(item->expected, GUARD, sizeof(item->expected));
+		}
+		if (memcmp(item->output, item->expected, sizeof(item->output)))
+			atomic_inc(&wrong);
+		complete(&item->decided);
+	}
+	return err;
+}
+
+static int get_forced(char *text, const struct kernel_param *unused)
+{
+	return sprintf(text, "%d\n", gpucrypt_service_is_forced());
+}
+
+module_param_call(withdraw, set_withdraw, NULL, NULL, 0200);
+MODULE_PARM_DESC(withdraw, "Make so many calls, and withdraw each at a random moment");
+module_param_call(forced, NULL, get_forced, NULL, 0444);
+MODULE_PARM_DESC(forced, "What gpucrypt_service_is_forced() says");
 module_param_call(start, set_start, NULL, NULL, 0200);
 MODULE_PARM_DESC(start, "Make so many calls, and do not wait for the last");
 module_param_call(run, set_run, NULL, NULL, 0200);
@@ -181,10 +227,8 @@ static void try_bad_tasks(struct item *item)
 		expect(gpucrypt_service_submit(stretch, &item->call), faults[i].err, faults[i].what);
 		expect(gpucrypt_service_call(stretch, task), faults[i].err, faults[i].what);
 	}
-	task->input_bytes = 528;
-	task->output_bytes = 512;
-	*(struct gpucrypt_parity *)task->parameters = (struct gpucrypt_parity){ 512, 1, 2 };
-	expect(gpucrypt_service_call(parity, task), -EINVAL, "two sums in the room for one");
+	task->input_bytes = 1;
+	task->output_bytes = 1;
 	item->call.done = NULL;
 	expect(gpucrypt_service_submit(stretch, &item->call), -EINVAL, "no callback");
 	task->input = NULL;
@@ -196,7 +240,7 @@ static void try_bad_types(void)
 {
 	static const char *const names[] = { NULL, "", "Upper", "two words",
 					     "thirty-two-characters-are-too-lo" };
-	struct gpucrypt_service_type type = stretch_type, many[7];
+	struct gpucrypt_service_type type = stretch_type, many[8];
 	struct gpucrypt_handle *handles[ARRAY_SIZE(many)];
 	unsigned int i;
 
@@ -220,8 +264,6 @@ static void try_bad_types(void)
 
 static void release(void)
 {
-	if (!IS_ERR_OR_NULL(parity))
-		gpucrypt_service_put(parity);
 	if (!IS_ERR_OR_NULL(stretch))
 		gpucrypt_service_put(stretch);
 }
@@ -232,9 +274,8 @@ static int __init calls_init(void)
 	int err;
 
 	sema_init(&room, IN_FLIGHT);
-	parity = gpucrypt_service_get(&parity_type);
 	stretch = gpucrypt_service_get(&stretch_type);
-	err = item ? PTR_ERR_OR_ZERO(parity) ?: PTR_ERR_OR_ZERO(stretch) : -ENOMEM;
+	err = item ? PTR_ERR_OR_ZERO(stretch) : -ENOMEM;
 	if (!err) {
 		try_bad_tasks(item);
 		try_bad_types();

@@ -10,7 +10,7 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
-#include "../../crypto_provider/core/compat.h"
+#include "../../crypto_provider/compat.h"
 #include "compare.h"
 
 #define MAX_PIECES	6

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Calls the functions that md calls, and compares with the kernel's own code and with ISA-L. It
- * loads only if every test passes. The file has 30 data blocks, and then ISA-L's P and Q for
- * each number of disks from 4 to 32.
+ * Calls the parity service, and compares with the kernel's own code and with ISA-L. It loads
+ * only if every test passes. The file has 30 data blocks, and then ISA-L's P and Q for each
+ * number of disks from 4 to 32.
  */
-#include <linux/async_tx.h>
+#include <gpucrypt_service.h>
 #include <linux/kernel_read_file.h>
 #include <linux/module.h>
+#include <linux/raid/pq.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "../../crypto_provider/raid/compat.h"
+#include "../../examples/parity/gpucrypt_parity.h"
+
+#ifndef GPUCRYPT_HAVE_GEN_SYNDROME
+#define raid6_gen_syndrome raid6_call.gen_syndrome
+#endif
 
 #define FILE_DISKS	32
 #define MOST_DISKS	255
@@ -17,7 +23,7 @@
 
 static char *file = "";
 static unsigned int least = 4, most = FILE_DISKS, bytes = PAGE_SIZE;
-static bool pairs = true, spin;
+static bool pairs = true;
 
 module_param(file, charp, 0);
 MODULE_PARM_DESC(file, "The stripes from ISA-L");
@@ -29,128 +35,115 @@ module_param(bytes, uint, 0);
 MODULE_PARM_DESC(bytes, "In each block");
 module_param(pairs, bool, 0);
 MODULE_PARM_DESC(pairs, "Lose every pair of disks, and not just a few");
-module_param(spin, bool, 0);
-MODULE_PARM_DESC(spin, "Wait as md does: by spinning, with preemption off");
 
+static struct gpucrypt_handle *parity;
 static void *stripes;
-/* The last of the disks that are tried is a spare. */
-static struct page *right[MOST_DISKS], *tried[MOST_DISKS + 1];
-/* async_tx changes its arguments. */
-static struct page *blocks[MOST_DISKS];
-static unsigned int offsets[MOST_DISKS];
-static addr_conv_t scribble[2 * MOST_DISKS];
-static DECLARE_COMPLETION(done);
+/* The data blocks, and then P and Q by the kernel. */
+static void *blocks[MOST_DISKS];
+/* With these coefficients, both sums of a whole stripe are zero. */
+static u8 equations[MOST_DISKS][2];
 
-static void wake(void *unused)
+static struct call {
+	struct scatterlist input[MOST_DISKS + 1], output;
+	u8 coefficients[MOST_DISKS + 1][2];
+	u8 result[2 * PAGE_SIZE];
+} *call;
+
+static u8 times(u8 one, u8 other)
 {
-	complete(&done);
+	u8 product = 0;
+
+	for (; other; other >>= 1, one = one << 1 ^ (one >> 7) * 0x1d)
+		product ^= other & 1 ? one : 0;
+	return product;
 }
 
-static struct async_submit_ctl *begin(unsigned int disks, enum async_tx_flags flags,
-				      struct dma_async_tx_descriptor *parent)
+static u8 inverse(u8 value)
 {
-	static struct async_submit_ctl submit;
+	u8 guess = 1;
 
-	memcpy(blocks, tried, disks * sizeof(*blocks));
-	init_async_submit(&submit, flags | ASYNC_TX_FENCE, parent, NULL, NULL, scribble);
-	return &submit;
+	while (times(value, guess) != 1)
+		guess++;
+	return guess;
 }
 
-/* Call it with preemption off, which it turns on. */
-static void await(struct dma_async_tx_descriptor *tx)
+static void add_block(unsigned int place, unsigned int disk, u8 first, u8 second)
 {
-	struct async_submit_ctl submit;
-
-	if (spin)
-		async_tx_quiesce(&tx);
-	init_async_submit(&submit, ASYNC_TX_ACK, tx, wake, NULL, NULL);
-	async_trigger_callback(&submit);
-	async_tx_issue_pending_all();
-	preempt_enable();
-	wait_for_completion(&done);
+	sg_set_buf(&call->input[place], blocks[disk], bytes);
+	call->coefficients[place][0] = first;
+	call->coefficients[place][1] = second;
 }
 
-static bool is_right(unsigned int disk)
+static bool sum_blocks(unsigned int count, bool check)
 {
-	return !memcmp(page_address(tried[disk]), page_address(right[disk]), bytes);
+	const struct gpucrypt_parity shape = { bytes, count, 2, check };
+	struct gpucrypt_task task = { call->input, &call->output, gpucrypt_parity_input_bytes(shape),
+				      gpucrypt_parity_output_bytes(shape) };
+
+	memcpy(task.parameters, &shape, sizeof(shape));
+	sg_set_buf(&call->input[count], call->coefficients, sizeof(call->coefficients));
+	memset(call->result, 0xf0, sizeof(call->result));
+	return !gpucrypt_service_call(parity, &task);
 }
 
-/* As md does it. @one is below @other. */
+/* Solves the two equations for the lost disks. To lose P and Q is to compute them. */
 static bool recovers(unsigned int disks, unsigned int one, unsigned int other)
 {
-	struct dma_async_tx_descriptor *tx = NULL;
-	unsigned int p = disks - 2, q = disks - 1;
-	struct async_submit_ctl *submit;
+	const u8 *a = equations[one], *b = equations[other];
+	u8 scale = inverse(times(a[0], b[1]) ^ times(a[1], b[0]));
+	unsigned int disk, count = 0;
 
-	memset(page_address(tried[one]), 0xf0, bytes);
-	memset(page_address(tried[other]), 0x0d, bytes);
-	preempt_disable();
-	if (other < p) {
-		tx = async_raid6_2data_recov(disks, bytes, one, other, blocks, offsets,
-					     begin(disks, 0, NULL));
-	} else if (other == p) {
-		tx = async_raid6_datap_recov(disks, bytes, one, blocks, offsets,
-					     begin(disks, 0, NULL));
-	} else if (one != p) {
-		submit = begin(disks, ASYNC_TX_XOR_ZERO_DST, NULL);
-		blocks[one] = tried[p];
-		tx = async_xor_offs(tried[one], 0, blocks, offsets, p, bytes, submit);
+	for (disk = 0; disk < disks; disk++) {
+		const u8 *e = equations[disk];
+
+		if (disk != one && disk != other)
+			add_block(count++, disk, times(scale, times(e[0], b[1]) ^ times(e[1], b[0])),
+				  times(scale, times(e[0], a[1]) ^ times(e[1], a[0])));
 	}
-	if (other == q)
-		tx = async_gen_syndrome(blocks, offsets, disks, bytes, begin(disks, 0, tx));
-	await(tx);
-	return is_right(one) && is_right(other);
+	return sum_blocks(count, false) && !memcmp(call->result, blocks[one], bytes) &&
+	       !memcmp(call->result + bytes, blocks[other], bytes);
 }
 
-/* With one bit of that disk changed. Of the spare, that changes nothing. */
-static bool checks_find(unsigned int disks, unsigned int disk, unsigned int wanted)
+/* With one bit of that disk changed, the check names its sector and the sums in @wanted. */
+static bool check_finds(unsigned int disks, unsigned int changed, u8 wanted)
 {
-	u8 *byte = page_address(tried[disk]) + (disks * 397) % bytes;
-	enum sum_check_flags both = ~0, only_p = ~0, only_q = ~0;
-	struct page *spare = tried[MOST_DISKS];
-	struct async_submit_ctl *submit;
+	unsigned int at = disks * 397 % bytes, i;
+	u8 *byte = blocks[changed] + at;
+	bool right;
 
+	for (i = 0; i < disks; i++)
+		add_block(i, i, equations[i][0], equations[i][1]);
 	*byte ^= 0x10;
-	preempt_disable();
-	await(async_syndrome_val(blocks, offsets, disks, bytes, &both, spare, 0,
-				 begin(disks, 0, NULL)));
-	preempt_disable();
-	submit = begin(disks, 0, NULL);
-	blocks[disks - 2] = NULL;
-	await(async_syndrome_val(blocks, offsets, disks, bytes, &only_q, spare, 0, submit));
-	preempt_disable();
-	await(async_xor_val_offs(tried[0], 0, blocks, offsets, disks - 1, bytes, &only_p,
-				 begin(disks, 0, NULL)));
+	right = sum_blocks(disks, true);
 	*byte ^= 0x10;
-	return both == wanted && only_p == (wanted & SUM_CHECK_P_RESULT) &&
-	       only_q == (wanted & SUM_CHECK_Q_RESULT);
+	for (i = 0; i < bytes / GPUCRYPT_PARITY_SECTOR; i++)
+		right &= call->result[i] == (i == at / GPUCRYPT_PARITY_SECTOR ? wanted : 0);
+	return right;
 }
 
-static bool kernel_agrees_with_isal(unsigned int disks)
+/* Returns whether the kernel and ISA-L agree on it. */
+static bool make_stripe(unsigned int disks)
 {
-	static void *addresses[MOST_DISKS];
 	void *isal = stripes + (FILE_DISKS - 2 + 2 * (disks - 4)) * PAGE_SIZE;
 	unsigned int i;
 
 	for (i = 0; i < disks; i++) {
-		addresses[i] = page_address(right[i]);
-		memcpy(addresses[i], stripes + i % (FILE_DISKS - 2) * PAGE_SIZE + i / 30, bytes);
+		memcpy(blocks[i], stripes + i % (FILE_DISKS - 2) * PAGE_SIZE + i / 30, bytes);
+		equations[i][0] = i != disks - 1;
+		equations[i][1] = i == disks - 2 ? 0 :
+				  !i || i == disks - 1 ? 1 : times(equations[i - 1][1], 2);
 	}
-	raid6_gen_syndrome(disks, bytes, addresses);
-	for (i = 0; i < disks; i++)
-		memcpy(page_address(tried[i]), addresses[i], bytes);
-	return disks > FILE_DISKS || (!memcmp(addresses[disks - 2], isal, bytes) &&
-				      !memcmp(addresses[disks - 1], isal + PAGE_SIZE, bytes));
+	raid6_gen_syndrome(disks, bytes, blocks);
+	return disks > FILE_DISKS || (!memcmp(blocks[disks - 2], isal, bytes) &&
+				      !memcmp(blocks[disks - 1], isal + PAGE_SIZE, bytes));
 }
 
 static int test_disks(unsigned int disks)
 {
 	unsigned int one, other;
 
-	if (!kernel_agrees_with_isal(disks) || !checks_find(disks, MOST_DISKS, 0) ||
-	    !checks_find(disks, disks / 2 - 1, SUM_CHECK_P_RESULT | SUM_CHECK_Q_RESULT) ||
-	    !checks_find(disks, disks - 2, SUM_CHECK_P_RESULT) ||
-	    !checks_find(disks, disks - 1, SUM_CHECK_Q_RESULT)) {
+	if (!make_stripe(disks) || !check_finds(disks, disks / 2 - 1, 3) ||
+	    !check_finds(disks, disks - 2, 1) || !check_finds(disks, disks - 1, 2)) {
 		pr_err("%u disks: wrong parity, or a wrong verdict\n", disks);
 		return -EBADMSG;
 	}
@@ -168,26 +161,27 @@ static int test_disks(unsigned int disks)
 	return 0;
 }
 
-static int fill(struct page **pages, unsigned int count)
+static int run_tests(void)
 {
-	while (count--) {
-		pages[count] = alloc_page(GFP_KERNEL);
-		if (!pages[count])
-			return -ENOMEM;
-	}
-	return 0;
-}
+	unsigned int i;
+	int err = 0;
 
-static void empty(struct page **pages, unsigned int count)
-{
-	while (count--)
-		if (pages[count])
-			__free_page(pages[count]);
+	for (i = 0; i < MOST_DISKS; i++) {
+		blocks[i] = (void *)__get_free_page(GFP_KERNEL);
+		if (!blocks[i])
+			err = -ENOMEM;
+	}
+	sg_init_table(call->input, ARRAY_SIZE(call->input));
+	sg_init_one(&call->output, call->result, sizeof(call->result));
+	for (i = least; i <= most && !err; i++)
+		err = test_disks(i);
+	for (i = 0; i < MOST_DISKS; i++)
+		free_page((unsigned long)blocks[i]);
+	return err;
 }
 
 static int __init parity_init(void)
 {
-	unsigned int disks;
 	int err;
 
 	if (least < 4 || most > MOST_DISKS || !bytes || bytes > PAGE_SIZE || bytes % 512)
@@ -195,22 +189,24 @@ static int __init parity_init(void)
 	err = kernel_read_file_from_path(file, 0, &stripes, FILE_BYTES, NULL, READING_FIRMWARE);
 	if (err < 0)
 		return err;
-	err = err == FILE_BYTES ? 0 : -EINVAL;
-	err = err ?: fill(right, ARRAY_SIZE(right)) ?: fill(tried, ARRAY_SIZE(tried));
-	for (disks = least; disks <= most && !err; disks++)
-		err = test_disks(disks);
-	empty(right, ARRAY_SIZE(right));
-	empty(tried, ARRAY_SIZE(tried));
+	call = kzalloc(sizeof(*call), GFP_KERNEL);
+	parity = gpucrypt_service_get(&gpucrypt_parity_service);
+	err = err != FILE_BYTES ? -EINVAL : !call ? -ENOMEM : PTR_ERR_OR_ZERO(parity) ?: run_tests();
+	if (err && !IS_ERR(parity))
+		gpucrypt_service_put(parity);
+	kfree(call);
 	vfree(stripes);
 	return err;
 }
 
+/* The service's counters last until then. */
 static void __exit parity_exit(void)
 {
+	gpucrypt_service_put(parity);
 }
 
 module_init(parity_init);
 module_exit(parity_exit);
 
-MODULE_DESCRIPTION("Compares parity through async_tx with the kernel's own and ISA-L's");
+MODULE_DESCRIPTION("Compares the parity service with the kernel's own code and ISA-L's");
 MODULE_LICENSE("Dual MIT/GPL");

@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 #include <linux/wait.h>
 
-#include "../../crypto_provider/core/compat.h"
+#include "../../crypto_provider/compat.h"
 #include "stall.h"
 
 #define STALLED_REQUESTS	1200

@@ -158,7 +158,7 @@ check_other_users() (
 	export iv=000102030405060708090a0b0c0d0e0f
 	rm sealed opened
 	kcapi-enc --encrypt --cipher 'xts(ecb(aes-generic))' --keyfd 3 --iv $iv -i plain -o sealed 3<key
-	manual upgrading-from-0-1-0
+	zcat /usr/share/doc/gpucrypt/changelog.gz | sed -n '/kcapi-enc --decrypt/,/3<key/p' | bash -ex
 	cmp plain opened
 	# Its passphrase must come from a terminal, and script lasts as long as its input.
 	timeout 120 sh -c 'until sleep 2 && [ -e mounted ]; do echo y; done' |
@@ -236,9 +236,10 @@ stage_operate() {
 	systemctl disable --now gpucryptd@1
 	expect_offload
 
-	[[ ! -e /sys/module/gpucrypt_raid ]]
-	manual loading-it
-	grep '^service=parity .* callers=1 ' /proc/driver/gpucrypt-services
+	echo 'OPTIONS="--engine emulated"' >/etc/default/gpucrypt-parity
+	manual the-parity-service
+	timeout 60 sh -c 'until grep "^service=parity .* workers=1 " /proc/driver/gpucrypt-services; do
+		sleep 1; done'
 
 	echo "== the upgrade, at $SECONDS s"
 	old_worker=$(pidof gpucryptd)

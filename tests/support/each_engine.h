@@ -16,10 +16,11 @@ protected:
         if (on_gpu() && !cuda_obstacle(0).empty()) {
             GTEST_SKIP() << cuda_obstacle(0);
         }
-        engine =
-            GetParam() == "lockstep"
-                ? make_lockstep_engine()
-                : make_engine({on_gpu() ? "cuda" : "emulated", 0, GetParam() == "cuda_compact"});
+        engine = make({on_gpu() ? "cuda" : "emulated", 0, GetParam() == "cuda_compact"});
+    }
+
+    virtual std::unique_ptr<Engine> make(const EngineOptions& options) {
+        return GetParam() == "lockstep" ? make_lockstep_engine() : make_engine(options);
     }
 
     static bool on_gpu() { return GetParam().starts_with("cuda"); }

@@ -24,7 +24,7 @@ protected:
 };
 GPUCRYPT_ON_EACH_ENGINE(Cipher);
 
-TEST_P(Cipher, PassesItsKnownAnswers) { EXPECT_EQ(check_known_answers(*engine), 37); }
+TEST_P(Cipher, PassesItsKnownAnswers) { EXPECT_EQ(check_known_answers(*engine), 36); }
 
 TEST_P(Cipher, PassesEveryPublishedVectorOfAes) {
     expect_to_pass(load_vectors("XTS"), 2800);

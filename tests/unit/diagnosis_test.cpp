@@ -19,7 +19,6 @@ protected:
         facts.storage.volumes_known = true;
         facts.storage.volumes = {{"home", "aes-xts-plain64", 4096}};
         facts.storage.volumes[0].binding = Binding{};
-        module().protocol = 1;
         module().serving = 1;
         module().drivers = {{"gpu-xts-aes", "xts(aes)", 1000, "passed", true, "xts-aes-aesni", 1},
                             {"gpu-cbc-aes", "cbc(aes)", 1000, "passed", true, "cbc-aes-aesni", 0}};
@@ -52,19 +51,6 @@ protected:
 
 TEST_F(Doctor, FindsNothingOnAHealthyMachine) { EXPECT_TRUE(diagnose(facts).empty()); }
 
-TEST_F(Doctor, WarnsOfAPartialParityLogUnderTheRaidModule) {
-    facts.logging_arrays = {"md0", "md7"};
-    expect_only(Finding::problem, "parity log: md0, md7", "Do not load gpucrypt-raid");
-}
-
-TEST_F(Doctor, WarnsOfSkipCopyOnlyIfOffloadIsForced) {
-    facts.copy_skipping_arrays = {"md0", "md7"};
-    module().offload = "auto";
-    EXPECT_TRUE(diagnose(facts).empty());
-    module().offload = "always";
-    expect_only(Finding::problem, "skip_copy on: md0, md7", "Write 'auto'");
-}
-
 TEST_F(Doctor, TellsTheCausesOfAMissingModuleApart) {
     facts.module.reset();
     expect_only(Finding::problem, "not loaded", "modprobe gpucrypt");
@@ -95,8 +81,11 @@ TEST_F(Doctor, NamesAFailedSelfTest) {
 }
 
 TEST_F(Doctor, NamesAnotherProtocol) {
-    module().protocol = 2;
-    expect_only(Finding::problem, "protocol 2", "one release");
+    module().protocol = 1;
+    module().serving = 0;
+    facts.storage.volumes[0].binding.reset();
+    facts.storage.volumes[0].why_unknown = "the module is of another release";
+    expect_only(Finding::problem, "protocol 1", "one release");
 }
 
 TEST_F(Doctor, NamesVolumesThatWereOpenedTooEarly) {
@@ -110,7 +99,7 @@ TEST_F(Doctor, AccusesOnlyTheEssivVolumeThatLacksOurDriver) {
                              {"b", "aes-cbc-essiv:sha256", 4096}};
     facts.storage.volumes[0].binding = Binding{};
     expect_only(Finding::problem, "use it: b.", "Close b");
-    facts.storage.volumes[1].doubt = "it is suspended";
+    facts.storage.volumes[1].why_unknown = "it is suspended";
     expect_only(Finding::note, "b was not identified", "gpucrypt apply");
 }
 

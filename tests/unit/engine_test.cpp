@@ -2,66 +2,14 @@
 // How an engine treats descriptors, keys and idleness.
 #include <functional>
 
-#include "benchmarks/noise.h"
-#include "crypto_provider/uapi/gpucrypt_parity.h"
-#include "tests/support/each_engine.h"
+#include "tests/support/ring_by_hand.h"
 
 namespace gpucrypt::test {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// One ring that the test writes by hand, and a server that it steps itself.
-class Engines : public EachEngine {
-protected:
-    static constexpr gpucrypt_geometry geometry{1, 64, 2, 0};
-
-    void SetUp() override {
-        EachEngine::SetUp();
-        if (IsSkipped()) {
-            return;
-        }
-        server = std::make_unique<Server>(*engine, arena, LaunchLimits{});
-        server->start(geometry);
-        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, slots.data());
-        bench::fill_with_noise(data(), 1);
-        bench::fill_with_noise(slot().key, 2);
-        slot().generation = 7;
-    }
-
-    std::span<u8> data() { return arena.bytes().subspan(layout.data); }
-    Bytes data_at(u64 offset, u32 length) {
-        return {&arena.bytes()[offset], &arena.bytes()[offset] + length};
-    }
-    gpucrypt_key_slot& slot() {
-        return *reinterpret_cast<gpucrypt_key_slot*>(&arena.bytes()[layout.keys]);
-    }
-
-    [[nodiscard]] gpucrypt_descriptor good(u8 op = GPUCRYPT_OP_XTS_ENCRYPT) const {
-        return {op, 32, 0, {7}, 4096, 0, layout.data, layout.data + 8192, {}, 0, 0, {}};
-    }
-
-    void run_until_asleep() {
-        for (int launches = 0; server->step() != forever; ++launches) {
-            ASSERT_LT(launches, 1000);
-        }
-    }
-
-    u8 status_of(const gpucrypt_descriptor& descriptor) {
-        const u32 position = ring.front->tail++;
-        ring.descriptors[position % ring.depth] = descriptor;
-        run_until_asleep();
-        const u64 word = ring.completions[position % ring.depth];
-        EXPECT_EQ(word >> GPUCRYPT_CQE_LAP_SHIFT, GPUCRYPT_LAP(position, ring.depth));
-        return word >> GPUCRYPT_CQE_STATUS_SHIFT;
-    }
-
-    const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
-    Arena arena{geometry, -1};
-    std::unique_ptr<Server> server;
-    std::array<gpucrypt_slot, geometry.ring_depth> slots{};
-    gpucrypt_ring ring{};
-};
+using Engines = RingByHand;
 GPUCRYPT_ON_EACH_ENGINE(Engines);
 
 TEST_P(Engines, WriteOnlyTheDestination) {
@@ -87,6 +35,7 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
     const std::function<void(D&)> faults[] = {
         [](D& d) { d.op = GPUCRYPT_OP_COUNT; },
         [](D& d) { d.op = 255; },
+        [](D& d) { d.op = GPUCRYPT_OP_SERVICE, d.key_bytes = 0; },
         [](D& d) { d.op = GPUCRYPT_OP_SERPENT_ENCRYPT, d.key_bytes = 33; },
         [](D& d) { d.op = GPUCRYPT_OP_SERPENT_ENCRYPT, d.key_bytes = 66; },
         [](D& d) { d.op = GPUCRYPT_OP_TWOFISH_DECRYPT, d.key_bytes = 40; },
@@ -116,46 +65,6 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
     }
     EXPECT_TRUE(std::ranges::equal(data(), before));
     EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
-}
-
-TEST_P(Engines, RefuseBadParityAndWriteOnlyItsResult) {
-    using D = gpucrypt_descriptor;
-    using P = gpucrypt_parity;
-    const std::function<void(D&, P&)> faults[] = {
-        [](D& d, P&) { d.key_bytes = 32; },
-        [](D& d, P&) { d.key_slot = 1; },
-        [](D& d, P&) { d.length -= 16; },
-        [](D& d, P&) { d.result_length += 512; },
-        [](D& d, P&) { d.dst = d.src; },
-        [](D& d, P&) { d.dst = d.src + d.length - 16; },
-        [](D& d, P&) { d.dst += 8; },
-        [](D& d, P&) { d.reserved[0] = 1; },
-        [this](D& d, P&) { d.dst = layout.size - 1008; },
-        [this](D& d, P&) { d.src = layout.keys; },
-        [](D& d, P& p) { p.blocks = 0, d.length = 0; },
-        [](D& d, P& p) { p.sums = 3, d.result_length = 1536; },
-        [](D& d, P& p) { p.check = 2, d.result_length = 1; },
-        [](D& d, P& p) { p.block_bytes = 256, d.length = 528, d.result_length = 512; },
-        [](D&, P& p) { p.block_bytes += 1U << 31; },
-        [](D&, P& p) { p.reserved[1] = 1; },
-    };
-    const auto status_with = [this](const auto& fault) {
-        D job{GPUCRYPT_OP_SERVICE, 0,  0, {1024}, 1040, 0, layout.data,
-              layout.data + 2048,  {}, 0, 0,      {}};
-        P shape{512, 2, 2, 0, 0, {}};
-        fault(job, shape);
-        std::memcpy(job.iv, &shape, sizeof shape);
-        return status_of(job);
-    };
-    Bytes before = data_at(layout.data, data().size());
-    for (const auto& fault : faults) {
-        EXPECT_EQ(status_with(fault), GPUCRYPT_STATUS_BAD_DESCRIPTOR) << &fault - faults;
-    }
-    EXPECT_TRUE(std::ranges::equal(data(), before));
-    EXPECT_EQ(status_with([](D&, P&) {}), GPUCRYPT_STATUS_OK);
-    EXPECT_FALSE(std::ranges::equal(data(), before));
-    std::copy_n(&data()[2048], 1024, &before[2048]);
-    EXPECT_TRUE(std::ranges::equal(data(), before));
 }
 
 TEST_P(Engines, RefuseAKeyThatHasBeenReplaced) {

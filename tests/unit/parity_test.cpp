@@ -3,9 +3,10 @@
 #include <isa-l/erasure_code.h>
 #include <isa-l/raid.h>
 
-#include "benchmarks/noise.h"
-#include "gpu_worker/parity_call.h"
-#include "tests/support/each_engine.h"
+#include <functional>
+
+#include "benchmarks/parity_call.h"
+#include "tests/support/ring_by_hand.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -59,14 +60,67 @@ Call recovery(const Stripe& stripe, std::size_t one, std::size_t other) {
     return parity_call(survivors, coefficients);
 }
 
-class Parity : public EachEngine {
+template <class Fixture>
+class WithParity : public Fixture {
+    std::unique_ptr<Engine> make(const EngineOptions& options) override {
+        return std::make_unique<ThirdPartyEngine>(parity_engine(options));
+    }
+};
+
+using ParityRing = WithParity<RingByHand>;
+
+class Parity : public WithParity<EachEngine> {
 protected:
     std::vector<Call> run(std::vector<Call> calls) {
         Loopback(*engine, {1, 256, 1, 0}).call(calls);
         return calls;
     }
 };
-GPUCRYPT_ON_EACH_ENGINE(Parity);
+
+const auto engines = testing::Values("emulated", "cuda");
+const auto by_name = [](const auto& named) { return named.param; };
+INSTANTIATE_TEST_SUITE_P(, Parity, engines, by_name);
+INSTANTIATE_TEST_SUITE_P(, ParityRing, engines, by_name);
+
+TEST_P(ParityRing, RefusesBadJobsAndWritesOnlyItsResult) {
+    using D = gpucrypt_descriptor;
+    using P = gpucrypt_parity;
+    const std::function<void(D&, P&)> faults[] = {
+        [](D& d, P&) { d.key_bytes = 32; },
+        [](D& d, P&) { d.key_slot = 1; },
+        [](D& d, P&) { d.length -= 16; },
+        [](D& d, P&) { d.result_length += 512; },
+        [](D& d, P&) { d.dst = d.src; },
+        [](D& d, P&) { d.dst = d.src + d.length - 16; },
+        [](D& d, P&) { d.dst += 8; },
+        [](D& d, P&) { d.reserved[0] = 1; },
+        [this](D& d, P&) { d.dst = layout.size - 1008; },
+        [this](D& d, P&) { d.src = layout.keys; },
+        [](D& d, P& p) { p.blocks = 0, d.length = 0; },
+        [](D& d, P& p) { p.sums = 3, d.result_length = 1536; },
+        [](D& d, P& p) { p.check = 2, d.result_length = 1; },
+        [](D& d, P& p) { p.block_bytes = 256, d.length = 528, d.result_length = 512; },
+        [](D&, P& p) { p.block_bytes += 1U << 31; },
+        [](D&, P& p) { p.reserved[1] = 1; },
+    };
+    const auto status_with = [this](const auto& fault) {
+        D job{GPUCRYPT_OP_SERVICE, 0,  0, {1024}, 1040, 0, layout.data,
+              layout.data + 2048,  {}, 0, 0,      {}};
+        P shape{512, 2, 2, 0, 0, {}};
+        fault(job, shape);
+        std::memcpy(job.iv, &shape, sizeof shape);
+        return status_of(job);
+    };
+    Bytes before = data_at(layout.data, data().size());
+    for (const auto& fault : faults) {
+        EXPECT_EQ(status_with(fault), GPUCRYPT_STATUS_BAD_DESCRIPTOR) << &fault - faults;
+    }
+    EXPECT_TRUE(std::ranges::equal(data(), before));
+    EXPECT_EQ(status_with([](D&, P&) {}), GPUCRYPT_STATUS_OK);
+    EXPECT_FALSE(std::ranges::equal(data(), before));
+    std::copy_n(&data()[2048], 1024, &before[2048]);
+    EXPECT_TRUE(std::ranges::equal(data(), before));
+}
 
 TEST_P(Parity, XorPAndQEqualIsals) {
     for (u32 disks = 4; disks <= 32; ++disks) {
@@ -81,8 +135,7 @@ TEST_P(Parity, XorPAndQEqualIsals) {
 }
 
 TEST_P(Parity, EveryPairOfLostDisksIsRecovered) {
-    // The lockstep engine is slow, since it switches stacks at each shuffle.
-    for (u32 disks = 4; disks <= (GetParam() == "lockstep" ? 12 : 32); ++disks) {
+    for (u32 disks = 4; disks <= 32; ++disks) {
         const Stripe stripe(disks, on_gpu() ? 4096 : 512);
         std::vector<Call> calls;
         std::vector<Bytes> expected;

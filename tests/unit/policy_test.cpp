@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // offload=auto, on a simulated machine with a simulated clock.
-#include "crypto_provider/core/policy.h"
+#include "crypto_provider/shared/policy.h"
 
 #include <gtest/gtest.h>
 

@@ -7,28 +7,21 @@
 namespace gpucrypt::guest {
 namespace {
 
-TEST(Decoder, ReadsWhatProtocolOneSends) {
-    const auto notes = Decoder().feed(
-        R"({"type":"hello","conversation":5,"protocol":1,"cpus":3,"later_field":true})"
-        "\n"
-        R"({"type":"ready","conversation":5,"protocol":1,"rings":3,"ring_depth":64,"key_slots":8,)"
-        R"("size":1048576,"arena_id":"000102030405060708090a0b0c0d0e0f","engine":"e","device":"d"})"
-        "\n");
-    ASSERT_EQ(notes.size(), 2);
-    EXPECT_EQ(notes[0].cpus, 3);
-    EXPECT_EQ(notes[1].offer.geometry.ring_depth, 64);
-    EXPECT_EQ(notes[1].offer.arena_id[15], 15);
-    EXPECT_EQ(gpucrypt_algorithms_in(notes[1].offer.features), 0b11110);
+TEST(Decoder, CarriesAnOffer) {
+    Note ready{Kind::ready, 1};
+    ready.offer.geometry = {3, 64, 8, 0};
+    ready.offer.arena_id[15] = 15;
+    ready.offer.algorithms = GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_CBC_AES);
+    const Offer heard = Decoder().feed(encode(ready)).at(0).offer;
+    EXPECT_EQ(heard.geometry.ring_depth, 64);
+    EXPECT_EQ(heard.arena_id, ready.offer.arena_id);
+    EXPECT_EQ(heard.algorithms, ready.offer.algorithms);
 }
 
-TEST(Decoder, CarriesAnOfferWithAlgorithmsThatItDoesNotKnow) {
-    Note ready{Kind::ready, 1};
-    ready.offer.geometry = {1, 1, 1, 0};
-    ready.offer.features =
-        GPUCRYPT_FEATURE_OFFER | GPUCRYPT_FEATURE_OF(GPUCRYPT_CBC_AES) | 1ULL << 63;
-    const u64 heard = Decoder().feed(encode(ready)).at(0).offer.features;
-    EXPECT_EQ(heard, ready.offer.features);
-    EXPECT_EQ(gpucrypt_algorithms_in(heard), 0b100);
+TEST(Decoder, ReadsOnlyTheProtocolOfAnotherRelease) {
+    const auto notes = Decoder().feed(R"({"type":"ready","conversation":5,"protocol":1})"
+                                      "\n");
+    EXPECT_EQ(notes.at(0).protocol, 1);
 }
 
 TEST(Decoder, JoinsPiecesAndSkipsNonsense) {

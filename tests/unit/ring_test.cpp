@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "crypto_provider/core/naps.h"
+#include "crypto_provider/shared/producer.h"
 #include "gpu_worker/arena.h"
 
 namespace gpucrypt::test {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "benchmarks/noise.h"
-#include "crypto_provider/core/ring.h"
+#include "crypto_provider/shared/ring.h"
 #include "gpu_worker/resident/on_host.h"
 #include "tests/support/lockstep_team.h"
 #include "tests/support/references.h"

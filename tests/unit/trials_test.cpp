@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // offload=auto's trials, under a simulated caller with a simulated clock.
-#include "crypto_provider/core/trials.h"
+#include "crypto_provider/shared/trials.h"
 
 #include <gtest/gtest.h>
 
@@ -42,7 +42,7 @@ protected:
             now += ns;
             bytes += step;
             offloaded_ns += offloading ? ns : 0;
-            gpucrypt_trials_report(&trials, &turn, step, static_cast<u64>(now),
+            gpucrypt_trials_report(&trials, &last, step, static_cast<u64>(now),
                                    offloading && ns > 20 * millisecond);
         }
         offloaded_share = offloaded_ns / (now - start);
@@ -50,7 +50,7 @@ protected:
     }
 
     gpucrypt_trials trials{};
-    gpucrypt_turn turn{};
+    gpucrypt_last_trial last{};
     double now = 1e9;
     double offloaded_share = 0;
     std::mt19937 random{1};
@@ -123,7 +123,7 @@ TEST_F(Trials, KeepALateWorkerThatIsStillFaster) {
     run(no_aes, 2000);
     for (int i = 0; i < 100; ++i) {
         now += 15 * millisecond;
-        gpucrypt_trials_report(&trials, &turn, 16384, static_cast<u64>(now), true);
+        gpucrypt_trials_report(&trials, &last, 16384, static_cast<u64>(now), true);
         run(no_aes, 100);
     }
     EXPECT_GT(run(no_aes, 1000), 0.09);
@@ -146,7 +146,7 @@ TEST_F(Trials, OffloadOnlyTheLayersOfAStackThatGain) {
                 now += step * (layer.trials.path == GPUCRYPT_PATH_WORKER ? offloaded_ns_per_byte
                                                                          : layer.cpu_ns_per_byte);
                 layer.trials.costs = {static_cast<u32>(14 * step * layer.cpu_ns_per_byte), 60000};
-                gpucrypt_trials_report(&layer.trials, &turn, step, static_cast<u64>(now), false);
+                gpucrypt_trials_report(&layer.trials, &last, step, static_cast<u64>(now), false);
             }
         }
         return bytes / (ms * millisecond);

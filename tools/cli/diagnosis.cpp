@@ -106,7 +106,7 @@ void check_workers(const Facts& facts, Findings& found) {
                          "A worker stalled and has not come back, so the CPU does all the work.",
                          "Look for Xid errors in 'dmesg', and run 'systemctl restart "
                          "gpucrypt.target'. In a guest, look at the host's worker too."});
-    } else if (!serving) {
+    } else if (!serving && facts.module->protocol == GPUCRYPT_PROTOCOL) {
         found.push_back({Finding::problem, "No worker is serving, so the CPU does all the work.",
                          facts.has_guest_port
                              ? "Run 'systemctl start gpucrypt-guest' here, and start this guest's "
@@ -165,26 +165,6 @@ bool af_alg_refuses_async(const std::string& release) {
     return version >= std::pair(7, 2);
 }
 
-void check_arrays(const Facts& facts, Findings& found) {
-    if (!facts.logging_arrays.empty()) {
-        found.push_back(
-            {Finding::problem,
-             fmt::format("gpucrypt-raid is loaded, and these arrays have a partial parity log: {}. "
-                         "Linux crashes if it replays such a log with any parity provider loaded.",
-                         fmt::join(facts.logging_arrays, ", ")),
-             "Do not load gpucrypt-raid on this machine, and never before they are assembled."});
-    }
-    if (!facts.copy_skipping_arrays.empty() && facts.module && facts.module->offload == "always") {
-        found.push_back(
-            {Finding::problem,
-             fmt::format("gpucrypt-raid is loaded, and these arrays have skip_copy on: {}. With "
-                         "offload=always, they can return stale data once a disk has failed.",
-                         fmt::join(facts.copy_skipping_arrays, ", ")),
-             "Write 'auto' to /sys/module/gpucrypt/parameters/offload, or 0 to each array's "
-             "md/skip_copy in /sys/block."});
-    }
-}
-
 }  // namespace
 
 std::vector<Finding> diagnose(const Facts& facts) {
@@ -198,7 +178,6 @@ std::vector<Finding> diagnose(const Facts& facts) {
     check_configuration(facts, found);
     check_workers(facts, found);
     std::ranges::move(diagnose_storage(facts), std::back_inserter(found));
-    check_arrays(facts, found);
     if (af_alg_refuses_async(facts.kernel)) {
         found.push_back({Finding::note,
                          "Since Linux 7.2, kcapi-enc and 'cryptsetup benchmark' cannot reach an "

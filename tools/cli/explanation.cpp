@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "gpu_worker/module_device.h"
+
 namespace gpucrypt::cli {
 namespace {
 
@@ -34,7 +36,7 @@ std::string meaning_of(std::string_view name) {
             return std::string(meaning);
         }
     }
-    return fmt::format("of '{}', which this command is too old to know", name);
+    return fmt::format("of '{}'", name);
 }
 
 /// Where most of some traffic went.
@@ -148,6 +150,9 @@ std::vector<Reason> cpu_reasons(const Counters& counters) {
 }
 
 std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
+    if (const auto mismatch = protocol_mismatch(snapshot.protocol); !mismatch.empty()) {
+        return fmt::format("No worker can attach, because {}.", mismatch);
+    }
     if (snapshot.offload == "never") {
         return "All work goes to the CPU, because offload is set to never.";
     }
@@ -176,7 +181,7 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
 
 bool was_opened_too_early(const Volume& volume, const Snapshot& snapshot) {
     const Driver* driver = driver_for(volume, snapshot);
-    return !volume.binding && volume.doubt.empty() && driver != nullptr && driver->wins;
+    return !volume.binding && volume.why_unknown.empty() && driver != nullptr && driver->wins;
 }
 
 std::string driver_of(const Volume& volume, const Snapshot& snapshot) {
@@ -184,8 +189,8 @@ std::string driver_of(const Volume& volume, const Snapshot& snapshot) {
         return "gpu-" + volume.binding->algorithm;
     }
     const auto found = snapshot.drivers_in_use.find(algorithm_in(volume.cipher));
-    const bool certain =
-        volume.doubt.empty() && found != snapshot.drivers_in_use.end() && found->second.size() == 1;
+    const bool certain = volume.why_unknown.empty() && found != snapshot.drivers_in_use.end() &&
+                         found->second.size() == 1;
     return certain ? *found->second.begin() : "";
 }
 
@@ -202,8 +207,8 @@ std::string offload_of(const Volume& volume, const Snapshot& snapshot) {
 
 std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
     if (!volume.binding) {
-        return volume.doubt.empty() ? "on the CPU, because " + why_not_ours(volume, snapshot)
-                                    : "not identified, because " + volume.doubt;
+        return volume.why_unknown.empty() ? "on the CPU, because " + why_not_ours(volume, snapshot)
+                                          : "not identified, because " + volume.why_unknown;
     }
     if (const auto obstacle = obstacle_to(*volume.binding, snapshot); !obstacle.empty()) {
         return "on the CPU, because " + obstacle;

@@ -9,17 +9,17 @@
 #include "gpu_worker/guest/protocol.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/config_check.h"
-#include "tools/cli/errands.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/processes.h"
+#include "tools/cli/queries.h"
 
 namespace gpucrypt::cli {
 namespace {
 
 /// NVIDIA's driver can take several seconds to wake each GPU.
-constexpr std::chrono::seconds patience{30};
+constexpr std::chrono::seconds command_patience{30};
 
-Answer ask(const Errand& errand) { return run_errands({errand}, patience).front(); }
+Answer ask(const Query& query) { return run_queries({query}, command_patience).front(); }
 
 bool secure_boot_is_on() {
     // Four bytes of attributes, then the value.
@@ -48,16 +48,6 @@ Facts gather_facts(const std::vector<std::string>& headers) {
                              }).text.value_or("NVIDIA's driver does not answer: see 'dmesg'");
     }
     facts.stopped_workers = stopped_workers();
-    if (std::filesystem::exists("/sys/module/gpucrypt_raid")) {
-        for (const auto& disk : list_folder("/sys/block")) {
-            if (read_text(disk / "md/consistency_policy") == "ppl") {
-                facts.logging_arrays.push_back(printable(disk.filename().string()));
-            }
-            if (read_text(disk / "md/skip_copy") == "1") {
-                facts.copy_skipping_arrays.push_back(printable(disk.filename().string()));
-            }
-        }
-    }
     facts.settings = read_settings();
     facts.bad_lines = check_config_files();
     if (facts.module) {

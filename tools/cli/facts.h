@@ -17,10 +17,6 @@ struct Facts {
     bool has_guest_port = false;
     std::string gpu_obstacle;  ///< Looked for only if there is no worker.
     std::vector<int> stopped_workers;
-    /// Those with a partial parity log, or with skip_copy. Looked for only if gpucrypt-raid is
-    /// loaded.
-    std::vector<std::string> logging_arrays;
-    std::vector<std::string> copy_skipping_arrays;
     std::vector<BadLine> bad_lines;
     Settings settings;
     Storage storage;

@@ -7,7 +7,7 @@
 
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/errands.h"
+#include "tools/cli/queries.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -21,7 +21,7 @@ u32 keys_of(const Segment& segment) {
                : std::stoul(first.substr(colon + 1));
 }
 
-Errand read_watched(const Volume& volume, const Segment& segment) {
+Query read_watched(const Volume& volume, const Segment& segment) {
     return [&volume, &segment]() -> std::optional<std::string> {
         const Mapping buffer(GPUCRYPT_WATCH_BYTES);
         const u64 wanted = keys_of(segment) > 1 ? GPUCRYPT_WATCH_BYTES : GPUCRYPT_PAGE;
@@ -47,7 +47,7 @@ bool may_have_unnamed_transform(const Volume& volume, const Transforms& transfor
     });
 }
 
-/// Sets the doubt of those that need reading and cannot be read.
+/// Those that need reading and cannot be read get a reason instead.
 std::set<std::string> choose_volumes(Snapshot& snapshot, const Inquiry& inquiry) {
     const Transforms& transforms = snapshot.transforms;
     const Volume* changed = find_volume(snapshot.volumes, inquiry.changed);
@@ -57,17 +57,18 @@ std::set<std::string> choose_volumes(Snapshot& snapshot, const Inquiry& inquiry)
     for (Volume& volume : snapshot.volumes) {
         const Volume* earlier =
             settled ? find_volume(inquiry.earlier->volumes, volume.name) : nullptr;
-        if (!transforms.listed) {
-            volume.doubt = "the loaded module is too old to say; reboot to load the new one";
-        } else if ((transforms.named.contains(volume.number) && &volume != changed) ||
-                   !may_have_unnamed_transform(volume, transforms)) {
+        if ((transforms.named.contains(volume.number) && &volume != changed) ||
+            !may_have_unnamed_transform(volume, transforms)) {
             continue;
+        }
+        if (snapshot.protocol != GPUCRYPT_PROTOCOL) {
+            volume.why_unknown = "the module is of another release";
         } else if (volume.segments.empty()) {
-            volume.doubt = "finding out takes root, and dmsetup";
+            volume.why_unknown = "finding out takes root, and dmsetup";
         } else if (volume.suspended) {
-            volume.doubt = "it is suspended";
+            volume.why_unknown = "it is suspended";
         } else if (earlier && !earlier->binding && !earlier->suspended) {
-            volume.doubt = earlier->doubt;
+            volume.why_unknown = earlier->why_unknown;
         } else {
             // The volumes below it write to the same pages, so their own must be known too.
             chosen.insert(volume.number);
@@ -80,17 +81,17 @@ std::set<std::string> choose_volumes(Snapshot& snapshot, const Inquiry& inquiry)
 std::vector<Sighting> read_volumes(std::vector<Volume>& volumes,
                                    const std::set<std::string>& chosen,
                                    std::chrono::seconds patience) {
-    std::vector<Errand> errands;
+    std::vector<Query> queries;
     std::vector<Sighting> sightings;
     for (const Volume& volume : volumes) {
         for (const Segment& segment : volume.segments) {
             if (chosen.contains(volume.number)) {
-                errands.push_back(read_watched(volume, segment));
+                queries.push_back(read_watched(volume, segment));
                 sightings.push_back({volume.number, {}, keys_of(segment)});
             }
         }
     }
-    const auto answers = run_errands(errands, patience);
+    const auto answers = run_queries(queries, patience);
     for (std::size_t i = 0; i < answers.size(); ++i) {
         for (const std::string& id : split(answers[i].text.value_or(""), ' ')) {
             sightings[i].transforms.push_back(std::stoul(id));
@@ -98,13 +99,13 @@ std::vector<Sighting> read_volumes(std::vector<Volume>& volumes,
         for (Volume& volume : volumes) {
             const std::string& failed = sightings[i].volume;
             if (!answers[i].text && (volume.number == failed || volume.below.contains(failed))) {
-                volume.doubt = answers[i].late ? "it did not answer a read in time"
-                                               : "its first sector could not be read";
+                volume.why_unknown = answers[i].late ? "it did not answer a read in time"
+                                                     : "its first sector could not be read";
             }
         }
     }
     std::erase_if(sightings, [&](const Sighting& sighting) {
-        return !std::ranges::find(volumes, sighting.volume, &Volume::number)->doubt.empty();
+        return !std::ranges::find(volumes, sighting.volume, &Volume::number)->why_unknown.empty();
     });
     return sightings;
 }
@@ -155,7 +156,7 @@ void identify_volumes(Snapshot& snapshot, const Inquiry& inquiry) {
              attribute(sightings, snapshot.volumes, snapshot.transforms.named)) {
             for (Volume& volume : snapshot.volumes) {
                 if (owners.contains(volume.number) && owners.size() > 1) {
-                    volume.doubt = "a loop device hides which of two volumes uses gpucrypt";
+                    volume.why_unknown = "a loop device hides which of two volumes uses gpucrypt";
                 } else if (owners.contains(volume.number)) {
                     name_transform(transform, volume.number, GPUCRYPT_OFFLOAD_UNSET);
                 }
@@ -167,7 +168,7 @@ void identify_volumes(Snapshot& snapshot, const Inquiry& inquiry) {
         const auto& named = snapshot.transforms.named;
         if (const auto found = named.find(volume.number); found != named.end()) {
             volume.binding = found->second;
-            volume.doubt.clear();
+            volume.why_unknown.clear();
         }
     }
 }

@@ -18,8 +18,8 @@ struct Inquiry {
     const Snapshot* earlier = nullptr;
 };
 
-/// Fills in `snapshot.volumes`, each with its binding or its doubt. Call it before any thread
-/// starts.
+/// Fills in `snapshot.volumes`, each with its binding, or why that is unknown. Call it before any
+/// thread starts.
 void identify_volumes(Snapshot& snapshot, const Inquiry& inquiry = {});
 
 /// The transforms that wrote to one segment's data, in order.

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "crypto_provider/uapi/gpucrypt_parity.h"
 #include "gpu_worker/operation.h"
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
@@ -46,7 +45,6 @@ std::string take(Fields& row, const char* name) {
     return field ? std::move(field.mapped()) : "";
 }
 
-/// `costs` may lack rows, but it is all that a module from before an upgrade has.
 std::string read_costs(const std::filesystem::path& device) {
     std::string rows;
     for (u32 op = 0; op < GPUCRYPT_OP_COUNT; ++op) {
@@ -54,7 +52,7 @@ std::string read_costs(const std::filesystem::path& device) {
             read_text(device / "costs_by_op" / gpucrypt_op_name(op)).value_or("");
         rows += own.empty() ? "" : own + "\n";
     }
-    return rows.empty() ? read_text(device / "costs").value_or("") : rows;
+    return rows;
 }
 
 std::vector<Fields> parse_algorithms(const std::string& text) {
@@ -116,17 +114,13 @@ void find_drivers_in_use(std::vector<Fields>& algorithms, Snapshot& snapshot) {
     }
 }
 
-/// A module that reports no offer sends every worker the modes of AES.
 std::vector<std::string> algorithms_in(const std::string& offer) {
-    const u64 bits = offer.empty() ? GPUCRYPT_AES_FEATURES : std::stoull(offer, nullptr, 16);
+    const u64 bits = std::strtoull(offer.c_str(), nullptr, 16);
     std::vector<std::string> names;
     for (u32 algorithm = 0; algorithm < GPUCRYPT_ALGORITHM_COUNT; ++algorithm) {
-        if ((bits & GPUCRYPT_FEATURE_OF(algorithm)) != 0) {
+        if ((bits & GPUCRYPT_ALGORITHM_BIT(algorithm)) != 0) {
             names.emplace_back(gpucrypt_algorithm_name(algorithm));
         }
-    }
-    if ((bits & GPUCRYPT_FEATURE_PARITY) != 0) {
-        names.emplace_back(GPUCRYPT_PARITY_NAME);
     }
     return names;
 }
@@ -140,23 +134,16 @@ std::vector<Service> services_in(const std::string& table) {
         for (const auto& [name, value] : row) {
             service.counters[name] = to_number(value);
         }
-        // gpucryptd always offers parity, which most machines have no use for.
-        if (service.name != GPUCRYPT_PARITY_NAME || service.callers != 0 ||
-            service.counters["offloaded"] + service.counters["cpu"] != 0) {
-            services.push_back(service);
-        }
+        services.push_back(service);
     }
     return services;
 }
 
-/// Those that the module has a priority parameter for, and yet no driver.
-std::vector<std::string> algorithms_left_out(const std::vector<Driver>& drivers,
-                                             const std::filesystem::path& module) {
+std::vector<std::string> algorithms_left_out(const std::vector<Driver>& drivers) {
     std::vector<std::string> names;
     for (const CipherId cipher : other_ciphers) {
         const std::string name = fmt::format("xts-{}", name_of(cipher));
-        if (read_text(module / fmt::format("parameters/{}_priority", name_of(cipher))) &&
-            std::ranges::count(drivers, "gpu-" + name, &Driver::name) == 0) {
+        if (std::ranges::count(drivers, "gpu-" + name, &Driver::name) == 0) {
             names.push_back(name);
         }
     }
@@ -200,7 +187,7 @@ Snapshot change_between(const Snapshot& before, Snapshot after) {
 
 Transforms read_transforms(const std::filesystem::path& root) {
     const auto table = read_text(root / "proc/driver/gpucrypt");
-    Transforms transforms{table.has_value()};
+    Transforms transforms;
     for (Fields& row : parse_table(table.value_or(""))) {
         if (row.contains("unnamed")) {
             transforms.unnamed[row["algorithm"]] = to_number(row["unnamed"]);
@@ -261,7 +248,7 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     auto algorithms = parse_algorithms(text(root / "proc/crypto"));
     snapshot.drivers = drivers_in(algorithms);
     find_drivers_in_use(algorithms, snapshot);
-    snapshot.left_out = algorithms_left_out(snapshot.drivers, module);
+    snapshot.left_out = algorithms_left_out(snapshot.drivers);
     return snapshot;
 }
 

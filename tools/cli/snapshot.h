@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "crypto_provider/uapi/gpucrypt.h"
 #include "tools/cli/volume.h"
 
 namespace gpucrypt::cli {
@@ -44,7 +45,7 @@ struct Cost {
     u64 copies_ns = 0;  ///< Zero until measured.
 };
 
-/// A named service that has a caller or a third party's worker, or has had work.
+/// A named service that has a caller or a worker, or is in quarantine.
 struct Service {
     std::string name;
     u64 version = 0;
@@ -56,14 +57,13 @@ struct Service {
 
 /// The module's table of transforms.
 struct Transforms {
-    bool listed = false;                     ///< A module from before an upgrade has no table.
     std::map<std::string, Binding> named{};  ///< By their volume's device number.
     Counters unnamed{};                      ///< How many, by algorithm.
 };
 
 struct Snapshot {
     std::string version;
-    u64 protocol = 0;
+    u64 protocol = GPUCRYPT_PROTOCOL;
     std::string offload;
     u64 timeout_ms = 0;
     u64 verify_every = 0;

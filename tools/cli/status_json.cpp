@@ -23,19 +23,20 @@ using nlohmann::json;
 json or_null(const std::string& text) { return text.empty() ? json() : json(text); }
 
 json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
-    return {{"name", volume.name},
-            {"device", volume.number},
-            {"kind", or_null(volume.kind)},
-            {"cipher", or_null(volume.cipher)},
-            {"sector_bytes", volume.sector_bytes},
-            {"uses_gpucrypt", volume.doubt.empty() ? json(volume.binding.has_value()) : json()},
-            {"driver", or_null(driver_of(volume, snapshot))},
-            {"setting", volume.binding ? json(volume.binding->offload) : json()},
-            {"offload", or_null(offload_of(volume, snapshot))},
-            {"explanation", explain_volume(volume, snapshot, recent)},
-            {"io", volume.io},
-            {"in_flight", volume.in_flight},
-            {"counters", volume.binding ? volume.binding->counters : Counters()}};
+    return {
+        {"name", volume.name},
+        {"device", volume.number},
+        {"kind", or_null(volume.kind)},
+        {"cipher", or_null(volume.cipher)},
+        {"sector_bytes", volume.sector_bytes},
+        {"uses_gpucrypt", volume.why_unknown.empty() ? json(volume.binding.has_value()) : json()},
+        {"driver", or_null(driver_of(volume, snapshot))},
+        {"setting", volume.binding ? json(volume.binding->offload) : json()},
+        {"offload", or_null(offload_of(volume, snapshot))},
+        {"explanation", explain_volume(volume, snapshot, recent)},
+        {"io", volume.io},
+        {"in_flight", volume.in_flight},
+        {"counters", volume.binding ? volume.binding->counters : Counters()}};
 }
 
 }  // namespace

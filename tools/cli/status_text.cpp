@@ -111,9 +111,9 @@ std::string describe_volume(const Volume& volume, const Snapshot& snapshot,
     const std::string share = offloaded_share(volume);
     std::vector<std::string> facts = {printable(volume.cipher),
                                       fmt::format("{}-byte sectors", volume.sector_bytes),
-                                      !driver.empty()        ? "driver " + driver
-                                      : volume.doubt.empty() ? "a driver of the kernel's"
-                                                             : "",
+                                      !driver.empty()              ? "driver " + driver
+                                      : volume.why_unknown.empty() ? "a driver of the kernel's"
+                                                                   : "",
                                       offload.empty() ? "" : "offload=" + offload};
     std::erase(facts, "");
     return fmt::format("  {}: {}\n    {}\n    {:.1f} MB read, {:.1f} MB written{}\n",

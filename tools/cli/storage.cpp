@@ -2,13 +2,14 @@
 #include "tools/cli/storage.h"
 
 #include <fcntl.h>
+#include <libcryptsetup.h>
 
 #include <algorithm>
 
 #include "gpu_worker/support/text.h"
 #include "gpu_worker/support/unique_fd.h"
-#include "tools/cli/errands.h"
 #include "tools/cli/json.h"
+#include "tools/cli/queries.h"
 
 namespace gpucrypt::cli {
 
@@ -20,31 +21,21 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 
 /// Enough for a disk to spin up.
-constexpr std::chrono::seconds patience{10};
-
-u64 big_endian(std::string_view bytes) {
-    u64 number = 0;
-    for (const char byte : bytes) {
-        number = number << 8 | static_cast<u8>(byte);
-    }
-    return number;
-}
-
-std::string until_nul(const std::string& bytes) { return bytes.substr(0, bytes.find('\0')); }
+constexpr std::chrono::seconds spin_up_patience{10};
 
 std::string node_of(const fs::path& device) { return "/dev" / device.filename(); }
 
-/// Each errand comes with what to call it if it is late, and what to do with its answer.
+/// Each query comes with what to call it if it is late, and what to do with its answer.
 class Survey {
 public:
-    void ask(std::string subject, Errand errand, std::function<void(const std::string&)> use) {
+    void ask(std::string subject, Query query, std::function<void(const std::string&)> use) {
         subjects_.push_back(std::move(subject));
-        errands_.push_back(std::move(errand));
+        queries_.push_back(std::move(query));
         uses_.push_back(std::move(use));
     }
 
     void run(std::vector<std::string>& silent) const {
-        const auto answers = run_errands(errands_, patience);
+        const auto answers = run_queries(queries_, spin_up_patience);
         for (std::size_t i = 0; i < answers.size(); ++i) {
             if (const auto& text = answers[i].text) {
                 uses_[i](*text);
@@ -56,16 +47,16 @@ public:
 
 private:
     std::vector<std::string> subjects_;
-    std::vector<Errand> errands_;
+    std::vector<Query> queries_;
     std::vector<std::function<void(const std::string&)>> uses_;
 };
 
 void ask_for_header(Survey& survey, const std::string& path, std::vector<Header>& headers) {
-    const auto errand = [path]() -> std::optional<std::string> {
+    const auto query = [path]() -> std::optional<std::string> {
         const auto header = read_header(path);
         return header ? std::optional(json_text(*header)) : std::nullopt;
     };
-    survey.ask(path, errand, [path, &headers](const std::string& text) {
+    survey.ask(path, query, [path, &headers](const std::string& text) {
         headers.emplace_back(json::parse(text).get<Header>()).path = path;
     });
 }
@@ -110,39 +101,31 @@ void match_headers(Storage& storage) {
 
 }  // namespace
 
-std::optional<Header> read_header(const fs::path& path) try {
-    constexpr u64 binary_header = 4096;
-    constexpr u64 largest_header = 4 << 20;
+std::optional<Header> read_header(const fs::path& path) {
+    // libcryptsetup's own open would wait for a FIFO's writer, and close a drive's tray.
     const UniqueFd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    const auto read_start = [&](std::size_t size) {
-        std::string bytes(size, '\0');
-        return ::pread(file.get(), bytes.data(), size, 0) > 0 ? bytes : std::string();
-    };
-    // Positions are those of the LUKS1 and LUKS2 on-disk format specifications.
-    const std::string start = read_start(binary_header);
-    if (!start.starts_with("LUKS\xba\xbe")) {
+    const off_t size = ::lseek(file.get(), 0, SEEK_END);
+    // Without locks it needs no root, and never repairs a header.
+    ::crypt_metadata_locking(nullptr, 0);
+    ::crypt_set_log_callback(
+        nullptr, [](int, const char*, void*) {}, nullptr);
+    crypt_device* device = nullptr;
+    if (size <= 0 || ::crypt_init(&device, path.c_str()) != 0) {
         return std::nullopt;
     }
-    Header header{path, start[7], ""};
-    header.uuid = until_nul(start.substr(168, 40));
-    std::erase(header.uuid, '-');
-    u64 data_offset = 0;
-    if (header.version == 1) {
-        header.cipher = until_nul(start.substr(8, 32)) + "-" + until_nul(start.substr(40, 32));
-        data_offset = big_endian(start.substr(104, 4)) * 512;
-    } else {
-        const u64 size = std::clamp(big_endian(start.substr(8, 8)), binary_header, largest_header);
-        const json metadata = json::parse(until_nul(read_start(size).substr(binary_header)));
-        const json& segment = metadata.at("segments").at("0");
-        header.cipher = segment.at("encryption");
-        header.sector_bytes = segment.at("sector_size");
-        data_offset = std::stoull(segment.at("offset").get<std::string>());
+    const std::unique_ptr<crypt_device, decltype(&::crypt_free)> owner(device, ::crypt_free);
+    if (::crypt_load(device, CRYPT_LUKS, nullptr) != 0) {
+        return std::nullopt;  // A damaged header is for cryptsetup to judge.
     }
-    header.detached =
-        data_offset == 0 || data_offset >= static_cast<u64>(::lseek(file.get(), 0, SEEK_END));
+    const auto text = [](const char* given) { return std::string(given ? given : ""); };
+    Header header{path, text(::crypt_get_type(device)) == CRYPT_LUKS1 ? 1 : 2,
+                  text(::crypt_get_cipher(device)) + "-" + text(::crypt_get_cipher_mode(device))};
+    header.sector_bytes = ::crypt_get_sector_size(device);
+    header.uuid = text(::crypt_get_uuid(device));
+    std::erase(header.uuid, '-');
+    const u64 data_offset = ::crypt_get_data_offset(device) * 512;
+    header.detached = data_offset == 0 || data_offset >= static_cast<u64>(size);
     return header;
-} catch (const std::exception&) {
-    return std::nullopt;  // A damaged header is for cryptsetup to judge.
 }
 
 Storage survey_storage(std::vector<Volume> volumes, const std::vector<std::string>& files) {

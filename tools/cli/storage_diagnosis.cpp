@@ -90,10 +90,11 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
             early.push_back(owner);
             names.push_back(printable(owner->name));
         }
-        if (storage.volumes_known && !volume.doubt.empty()) {
+        if (storage.volumes_known && !volume.why_unknown.empty() &&
+            module.protocol == GPUCRYPT_PROTOCOL) {
             found.push_back({Finding::note,
                              fmt::format("{} was not identified, because {}.",
-                                         printable(volume.name), volume.doubt),
+                                         printable(volume.name), volume.why_unknown),
                              "When that has changed, run 'gpucrypt apply'."});
         }
     }

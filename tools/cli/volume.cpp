@@ -6,7 +6,7 @@
 
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/errands.h"
+#include "tools/cli/queries.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -127,7 +127,7 @@ std::vector<Volume> list_volumes() {
         return {};
     }
     const auto ask = command({"dmsetup", "table", "--target", "crypt", "--manglename", "none"});
-    const auto tables = run_errands({ask}, std::chrono::seconds(10)).front().text;
+    const auto tables = run_queries({ask}, std::chrono::seconds(10)).front().text;
     const auto known = parse_volumes(tables.value_or(""));
 
     std::vector<Volume> volumes;

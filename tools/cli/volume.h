@@ -68,7 +68,7 @@ struct Volume {
 
     // From identify_volumes(). With neither of these, it certainly does not use gpucrypt.
     std::optional<Binding> binding{};
-    std::string doubt{};  ///< Why that could not be found out.
+    std::string why_unknown{};  ///< Why that could not be found out.
 
     // From survey_storage().
     std::optional<Header> header{};  ///< On the device below; none if there are several segments.

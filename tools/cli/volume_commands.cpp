@@ -14,9 +14,7 @@ namespace gpucrypt::cli {
 namespace {
 
 /// Enough for a disk to spin up.
-constexpr std::chrono::seconds patience{10};
-constexpr const char* too_old =
-    "the loaded module has no settings for volumes: reboot to load the new one";
+constexpr std::chrono::seconds read_patience{10};
 
 void set_hold(bool hold) {
     std::ofstream file("/sys/class/misc/gpucrypt/hold");
@@ -42,18 +40,15 @@ int set_volume(const std::string& name, const std::string& setting) {
     const auto offload = parse_offload(setting).value();
     const ModuleDevice needs_root;
     Snapshot snapshot = require_snapshot();
-    if (!snapshot.transforms.listed) {
-        fail(too_old);
-    }
-    identify_volumes(snapshot, {patience, name});
+    identify_volumes(snapshot, {read_patience, name});
     const Volume& volume = require_volume(snapshot.volumes, name);
     bool served = false;
     for (const Volume& layer : snapshot.volumes) {
         if (&layer != &volume && &owner_of(layer, snapshot.volumes) != &volume) {
             continue;
         }
-        if (!layer.doubt.empty()) {
-            fail("cannot tell which driver {} has: {}", printable(layer.name), layer.doubt);
+        if (!layer.why_unknown.empty()) {
+            fail("cannot tell which driver {} has: {}", printable(layer.name), layer.why_unknown);
         }
         set_offload(layer, offload);
         served |= layer.binding.has_value();
@@ -68,22 +63,21 @@ int set_volume(const std::string& name, const std::string& setting) {
 }
 
 int apply_settings(bool only_new, const std::string& changed) {
-    const ModuleDevice needs_root;
     const Settings settings = read_settings();
     Snapshot snapshot = require_snapshot();
-    if (!snapshot.transforms.listed) {
-        if (settings.need_hold()) {
-            fail(too_old);
-        }
+    // udev and the workers' units call this. The worker itself reports the mismatch, once.
+    if (only_new && snapshot.protocol != GPUCRYPT_PROTOCOL) {
+        set_hold(settings.need_hold());
         return exit_ok;
     }
+    const ModuleDevice needs_root;
     set_hold(settings.need_hold());
     if (!settings.errors.empty()) {
         fail("{}; until that is mended, volumes that open stay on the CPU",
              settings.errors.front().describe());
     }
 
-    identify_volumes(snapshot, {patience, changed});
+    identify_volumes(snapshot, {read_patience, changed});
     int status = exit_ok;
     for (const Volume& volume : snapshot.volumes) {
         const Volume& owner = owner_of(volume, snapshot.volumes);
@@ -91,8 +85,8 @@ int apply_settings(bool only_new, const std::string& changed) {
                                     find_volume(snapshot.volumes, changed) != &owner)) {
             continue;
         }
-        if (!volume.doubt.empty()) {
-            log("{} has no setting yet: {}", printable(volume.name), volume.doubt);
+        if (!volume.why_unknown.empty()) {
+            log("{} has no setting yet: {}", printable(volume.name), volume.why_unknown);
             status = only_new ? exit_ok : exit_failure;
         } else if (volume.binding && (!only_new || volume.binding->offload == "unset")) {
             set_offload(volume, settings.of(owner));

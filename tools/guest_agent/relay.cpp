@@ -35,10 +35,10 @@ public:
             return false;
         }
         if (ready->protocol != GPUCRYPT_PROTOCOL) {
-            fail(
+            throw Unsuitable(fmt::format(
                 "the host's worker speaks protocol {} and this agent {}: install one release on "
                 "both",
-                ready->protocol, GPUCRYPT_PROTOCOL);
+                ready->protocol, GPUCRYPT_PROTOCOL));
         }
         log("attaching the host's {} engine on {}", ready->offer.engine, ready->offer.device);
         if (attach(ready->offer)) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * A program: attach ARENA_FD SOCKET_FD FEATURES RINGS DEPTH KEY_SLOTS SIZE ARENA_ID
+ * A program: attach ARENA_FD SOCKET_FD ALGORITHMS RINGS DEPTH KEY_SLOTS SIZE ARENA_ID
  * Offers the host worker's arena to the module, says "attached", and holds the attachment.
  */
 #include <err.h>
@@ -27,7 +27,7 @@ int main(int count, char **words)
 	if (count != 9)
 		errx(1, "it takes eight arguments");
 	request.address = strtoull(words[1], NULL, 10);
-	request.features = strtoull(words[3], NULL, 10);
+	request.algorithms = strtoull(words[3], NULL, 10);
 	request.geometry.ring_count = strtoul(words[4], NULL, 10);
 	request.geometry.ring_depth = strtoul(words[5], NULL, 10);
 	request.geometry.key_slots = strtoul(words[6], NULL, 10);

@@ -62,6 +62,10 @@ void search_arena(const Arguments& arguments) {
     if (holds(arguments.at(2).data(), arguments.at(2).size())) {
         found.emplace_back("plaintext");
     }
+    // A search that has failed prints no answer, and must not pass for one that found nothing.
+    if (found.empty()) {
+        found.emplace_back("nothing");
+    }
     fmt::print("{}\n", fmt::join(found, " "));
 }
 

@@ -26,15 +26,13 @@ struct Fault {
 };
 
 void offer_only(Request& request, const gpucrypt_service_id& service) {
-    request.features = GPUCRYPT_FEATURE_OFFER;
+    request.algorithms = 0;
     request.service = service;
 }
 
 const Fault faults[] = {
     {"another protocol", EPROTONOSUPPORT, [](Request& r) { r.protocol = 99; }},
-    {"the first reserved word", EINVAL, [](Request& r) { r.reserved[0] = 1; }},
-    {"the word after a service", EINVAL, [](Request& r) { r.reserved[9] = 1; }},
-    {"the last reserved word", EINVAL, [](Request& r) { r.reserved[10] = 1; }},
+    {"a reserved word", EINVAL, [](Request& r) { r.geometry.reserved = 1; }},
     {"a service beside ciphers", EINVAL,
      [](Request& r) {
          r.service = {1, "mine"};
@@ -51,12 +49,8 @@ const Fault faults[] = {
      [](Request& r) {
          offer_only(r, {1, "a b"});
      }},
-    {"a third party's parity", EINVAL,
-     [](Request& r) {
-         offer_only(r, {1, "parity"});
-     }},
-    {"an offer of nothing known", EOPNOTSUPP,
-     [](Request& r) { r.features = GPUCRYPT_FEATURE_OFFER | 1ULL << 63; }},
+    {"an offer of nothing", EINVAL, [](Request& r) { r.algorithms = 0; }},
+    {"an unknown algorithm", EINVAL, [](Request& r) { r.algorithms |= 1ULL << 63; }},
     {"no rings", EINVAL, [](Request& r) { r.geometry.ring_count = 0; }},
     {"too many rings", EINVAL, [](Request& r) { r.geometry.ring_count = ~0U, r.size = ~0ULL; }},
     {"an odd depth", EINVAL, [](Request& r) { r.geometry.ring_depth = 3; }},
@@ -76,7 +70,7 @@ void bad_attach(const Arguments& /*arguments*/) {
     Arena arena({1, 4, 4, 0}, -1);
     Request good{};
     good.protocol = GPUCRYPT_PROTOCOL;
-    good.features = ~0ULL;
+    good.algorithms = GPUCRYPT_ALL_ALGORITHMS;
     good.address = reinterpret_cast<u64>(arena.bytes().data());
     good.size = arena.bytes().size();
     good.geometry = arena.geometry();
@@ -99,9 +93,6 @@ void bad_attach(const Arguments& /*arguments*/) {
     expect("an early detach", ENOTCONN, ::ioctl(file, GPUCRYPT_IOC_DETACH));
     expect("an early read", ENOTCONN, ::read(file, &event, sizeof event));
     expect("a good request", 0, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &good));
-    if (good.features != GPUCRYPT_KNOWN_FEATURES) {
-        fail("the module accepted features that it lacks");
-    }
     expect("standby while attached", EBUSY, ::ioctl(file, GPUCRYPT_IOC_STANDBY));
     expect("usage to nowhere", EFAULT, ::ioctl(file, GPUCRYPT_IOC_USAGE, nullptr));
     expect("a second attach", EBUSY, ::ioctl(file, GPUCRYPT_IOC_ATTACH, &good));

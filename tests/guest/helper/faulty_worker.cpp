@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "benchmarks/noise.h"
-#include "crypto_provider/core/portable.h"
+#include "crypto_provider/shared/portable.h"
 #include "gpu_worker/local_link.h"
 #include "gpu_worker/resident/completer.h"
 #include "tests/guest/helper/helper.h"

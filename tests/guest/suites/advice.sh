@@ -2,7 +2,12 @@
 # shellcheck shell=bash
 # The commands that `gpucrypt doctor` gives, run as it gives them.
 
-advice() { { gpucrypt doctor "$@" || true; } | sed -n 's/^    cryptsetup //p'; }
+advice() {
+	local text
+	# A doctor that has crashed must not pass for one with no advice.
+	text=$(gpucrypt doctor "$@") || [[ $? == 1 && $text == *problem:* ]] || echo 'doctor failed'
+	sed -n 's/^    cryptsetup //p' <<<"$text"
+}
 
 # follow COMMAND: with the passphrase from a file, and a quick hash of it.
 follow() {
@@ -133,11 +138,24 @@ test_a_header_that_names_the_driver_can_be_changed() {
 	done
 }
 
+test_doctor_repairs_no_header_and_waits_for_no_fifo() {
+	local before
+	load_module
+	format_luks luks2 --cipher capi:gpu-xts-aes-plain64 --key-size 512
+	# The second copy of the header is whole, and libcryptsetup can restore the first from it.
+	dd if=/dev/zero of="$DISK" bs=512 seek=8 count=1 conv=fsync status=none
+	before=$(read_mebibyte "$DISK" | md5sum)
+	mkfifo /tmp/fifo
+	expect_text "LUKS header of $DISK names" gpucrypt doctor /tmp/fifo
+	expect_equal "$(gpucrypt doctor /tmp/fifo 2>&1 | grep -c fifo)" 0
+	expect_equal "$(read_mebibyte "$DISK" | md5sum)" "$before"
+}
+
 test_a_backup_of_such_a_header_gets_no_command() {
 	load_module
 	format_luks luks2 --cipher capi:gpu-xts-aes-plain64 --key-size 512
 	cryptsetup luksHeaderBackup "$DISK" --header-backup-file /tmp/backup
-	dd if=/dev/zero of="$DISK" bs=4096 count=1 conv=fsync status=none
+	dd if=/dev/zero of="$DISK" bs=65536 count=1 conv=fsync status=none
 	expect_text 'do not re-encrypt it by itself' gpucrypt doctor /tmp/backup
 	expect_equal "$(advice /tmp/backup)" ''
 }

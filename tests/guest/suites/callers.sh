@@ -77,17 +77,18 @@ with_rescuers_only() {
 }
 
 test_nor_does_it_when_the_kernel_can_start_no_thread() {
-	local threads status=0
+	local threads
 	load_module verify_every=8
 	start_worker
 	load_test_module requests=0
 	open_volume
 	start_load --max_latency=0
 	read -r threads </proc/sys/kernel/threads-max
+	# shellcheck disable=SC2064
+	trap "echo $threads >/proc/sys/kernel/threads-max" EXIT
 	echo 20 >/proc/sys/kernel/threads-max
-	with_rescuers_only || status=$?
+	with_rescuers_only
 	echo "$threads" >/proc/sys/kernel/threads-max
-	expect_equal $status 0
 	expect_equal "$(</sys/module/gpucrypt_test/parameters/asleep)" Y
 	expect replayed -gt 0
 	finish_load
@@ -119,6 +120,25 @@ test_a_real_time_submitter_that_spins_is_served() {
 	start
 	spin
 	expect_served 1024
+}
+
+take_cpu() { taskset 2 sh -c 'echo 1 >/sys/module/gpucrypt_test/parameters/take_cpu'; }
+
+test_a_real_time_task_on_the_submitters_cpu_stops_no_result_or_time_out() {
+	local limit=/proc/sys/kernel/sched_rt_runtime_us
+	start
+	taskset -ap 1 "$WORKER" >/dev/null
+	load_test_module requests=0
+	# shellcheck disable=SC2064
+	trap "echo $(<$limit) >$limit" EXIT
+	echo -1 >$limit
+	take_cpu
+	expect_served 1
+	echo 1000 >"$PARAMETERS/timeout_ms"
+	kill -STOP "$WORKER"
+	take_cpu
+	expect timeouts -eq 1
+	expect replayed -eq 1
 }
 
 resume_when_checks_run_out() {
@@ -153,6 +173,26 @@ test_status_and_doctor_answer_while_io_is_stuck() {
 	kill -CONT "$WORKER"
 	wait $reader
 	expect timeouts -eq 0
+}
+
+# md ends these reads in a task with preemption off, where dm-crypt must not be made to allocate.
+test_a_volume_without_work_queues_reads_a_degraded_array() {
+	local DISK=/dev/md0 cache=/sys/block/md0/md/stripe_cache_size
+	local job=("${LOAD[@]}" --filename="$VOLUME" --iodepth=8 --bs=96k --size=1536k)
+	start
+	modprobe brd rd_nr=7 rd_size=4096
+	modprobe raid456
+	MDADM_NO_UDEV=1 mdadm --create $DISK --run --quiet --level=5 --raid-devices=7 --chunk=16 \
+		--size=2048 --data-offset=2048 --bitmap=none --assume-clean /dev/ram{0..6}
+	open_volume --perf-no_read_workqueue
+	fio "${job[@]}" --rw=write >/tmp/load.out
+	mdadm --quiet $DISK --fail /dev/ram0
+	# md's cache of stripes would hold all of the data.
+	echo 17 >$cache
+	echo 256 >$cache
+	fio "${job[@]}" --rw=read >/tmp/load.out
+	expect cpu_irqs_off -gt 100
+	expect_served 384
 }
 
 # A cipher, and its key's bytes. The 64 keys of lmk are followed by a seed.

@@ -49,6 +49,7 @@ test_each_wins_by_its_own_priority_and_a_missing_one_is_left_out() {
 
 test_the_fallback_is_the_vector_driver_even_after_a_scalar_user() {
 	local cipher peer before
+	grep -qw avx /proc/cpuinfo || skip "this CPU has no AVX"
 	for cipher in "${CIPHERS[@]}"; do
 		open_volume --cipher "capi:xts(ecb($cipher-generic))-plain64" --key-size 256
 		cryptsetup close volume

@@ -13,8 +13,11 @@ start_on_generic_ciphers() {
 	start
 }
 
-expect_consistent_counters() {
-	expect cpu -eq "$(cat "$MODULE"/stats/cpu_* | awk '{ sum += $1 } END { print sum }')"
+# counted COUNT COMMAND...: so many requests were each counted once, as a worker's or the CPU's.
+counted() {
+	local before=$(($(counter offloaded) + $(counter cpu)))
+	"${@:2}"
+	expect_equal $(($(counter offloaded) + $(counter cpu) - before)) "$1"
 }
 
 test_kernel_self_tests_pass_without_and_with_a_worker() {
@@ -34,10 +37,9 @@ test_split_and_misaligned_requests_match_the_generic_ciphers() {
 	compare requests="$(by_effort 320 2048)" in_flight=64
 	expect_served 700
 	expect from_softirq -gt 0
-	compare requests=12 in_flight=4 max_length=400000 seed=2
+	counted 48 compare requests=12 in_flight=4 max_length=400000 seed=2
 	expect cpu_too_long -gt 0
 	expect replayed -eq 0
-	expect_consistent_counters
 }
 
 test_every_short_length_and_chained_iv_matches_the_generic_ciphers() {
@@ -55,10 +57,11 @@ test_the_cpu_path_matches_the_generic_ciphers() {
 
 test_a_full_ring_or_key_table_loses_no_request() {
 	start --rings 1 --ring-depth 4 --key-slots 2
-	compare requests=256 in_flight=128 keys=16 max_length=4096
-	has_host_worker || { expect cpu_ring_full -gt 0 && expect cpu_no_key_slot -gt 0; }
+	counted 1024 compare requests=256 in_flight=128 keys=16 max_length=4096
 	expect_served 8
-	expect_consistent_counters
+	! has_host_worker || skip "the host's worker has room for all of them"
+	expect cpu_ring_full -gt 0
+	expect cpu_no_key_slot -gt 0
 }
 
 test_sources_and_ivs_rewritten_in_flight_raise_no_false_alarm() {

@@ -8,7 +8,7 @@ SERVICE='page-hashes'
 hash_pages() {
 	local round
 	for ((round = 0; round < $1; round++)); do
-		dd if="$DATA" of=/dev/page_hashes bs=131072 count=1 status=none
+		dd if="$DATA" of=/dev/page_hashes bs=131072 count=1 status=none || return
 	done
 	xxd -p -c 32 /dev/page_hashes | cmp - /tmp/expected
 }

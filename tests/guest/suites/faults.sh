@@ -65,6 +65,49 @@ test_a_worker_that_completes_twice_is_dropped() {
 	finish_load
 }
 
+# The task that found the bad completion sends nothing until a new attachment has accepted a job.
+test_nothing_is_sent_after_a_bad_completion() {
+	local round
+	load_module
+	enable_events submit send end
+	open_volume
+	for round in 1 2 3 4; do
+		guest-helper faulty-worker twice 2>/dev/null &
+		WORKER=$!
+		gpucrypt wait
+		((round > 1)) || start_load --iodepth=64
+		expect_progress
+		start_trace
+		kill -USR1 "$WORKER"
+		eventually grep -q reason=bad_completion "$TRACING/trace"
+		stop_trace
+		stop_worker KILL 2>/dev/null || true
+		awk '/reason=bad_completion/ { finder = $1 } /gpucrypt_submit/ { finder = "" }
+			/gpucrypt_send/ && $1 == finder { print; exit 1 }' /tmp/trace
+	done
+	finish_load
+}
+
+# The scheduler decides where they run, so this checks that it is free to.
+test_a_lost_workers_requests_are_redone_on_every_cpu() {
+	local task
+	load_module
+	enable_events redo
+	start_worker
+	open_volume
+	start_load
+	strand_requests
+	start_trace
+	stop_worker KILL
+	eventually is cpu_no_worker -gt $(($(counter cpu_no_worker) + 64))
+	stop_trace
+	sed 's/.*-\([0-9]*\) *\[.*/\1/' /tmp/trace | sort -u >/tmp/tasks
+	while read -r task; do
+		expect_text '^Cpus_allowed_list:.0-1$' cat "/proc/$task/status"
+	done </tmp/tasks
+	finish_load
+}
+
 test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
 	load_module
 	start_faulty scribble

@@ -2,18 +2,26 @@
 # shellcheck shell=bash
 # A guest whose CPU has no AES instructions, served from outside.
 
-test_auto_offloads_bulk_io_with_no_tuning() {
+load_under_auto() {
 	! grep -qw aes /proc/cpuinfo || fail "this CPU has AES"
 	modprobe gpucrypt
 	start_worker
-	expect_text 'gpu-ctr-aes.*by name only' gpucrypt status
 	open_volume
 	start_load
+}
+
+test_auto_tries_the_worker_with_no_tuning() {
+	load_under_auto
+	expect_text 'gpu-ctr-aes.*by name only' gpucrypt status
+	expect_text '^op=xts-encrypt bytes=4096' state costs
+	expect_served 1
+	finish_load
+}
+
+test_auto_offloads_most_bulk_io_to_a_gpu() {
+	load_under_auto
+	grep -q engine=cuda "$MODULE/workers" || skip "the emulated engine may well be the slower"
 	sleep 3
-	gpucrypt status
-	cat "$MODULE/costs"
-	expect replayed -eq 0
-	# The emulated engine shares its cores with the guest, and may well be the slower.
-	! grep -q engine=cuda "$MODULE/workers" || expect offloaded -gt $((4 * $(counter cpu)))
+	expect_served $((4 * $(counter cpu)))
 	finish_load
 }

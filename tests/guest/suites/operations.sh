@@ -78,6 +78,43 @@ test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	expect_text 'nothing is being encrypted now\.$' gpucrypt top --count 1 --interval 100ms
 }
 
+test_tracepoints_follow_a_request_a_verdict_and_a_workers_end() {
+	local number
+	load_module
+	enable_events submit send collect redo complete verdict end
+	start_worker
+	open_volume
+	gpucrypt apply --new
+	number=$(dmsetup info -c --noheadings -o major,minor volume)
+	start_trace
+	dd if="$VOLUME" of=/dev/null bs=4096 count=1 iflag=direct status=none
+	echo auto >"$PARAMETERS/offload"
+	dd if="$DATA" of="$VOLUME" bs=4096 count=1 oflag=direct status=none
+	stop_worker
+	stop_trace
+	expect_equal "$(sed -n "s/.*gpucrypt_\(.*\): job=.* volume=$number op=xts-decrypt bytes=4096$/\1/p" \
+		/tmp/trace | xargs)" 'submit send collect complete'
+	expect_text "_verdict: volume=$number op=xts-encrypt bytes=4096 verdict=cpu_" cat /tmp/trace
+	expect_text '_end: worker=1 reason=detached' cat /tmp/trace
+}
+
+test_a_module_of_another_release_is_named_with_the_remedy_and_the_cpu_serves() {
+	local program remedy='speaks protocol 1 and this program [0-9]+: install one release of both'
+	load_module
+	open_volume
+	echo 1 >/tmp/protocol
+	mount --bind /tmp/protocol "$MODULE/protocol"
+	trap 'umount "$MODULE/protocol" 2>/dev/null || true' EXIT
+	for program in gpucryptd gpucrypt-parity; do
+		expect_refusal 4 "$remedy" $program --engine emulated
+	done
+	write_file "$DATA" "$VOLUME"
+	expect cpu_no_worker -ge 256
+	expect_text "$remedy" gpucrypt status
+	expect_text 'problem: The loaded module speaks protocol 1' gpucrypt doctor
+	umount "$MODULE/protocol"
+}
+
 test_parameters_take_what_people_type() {
 	load_module timeout_ms=0500 offload=Never ctr_priority=060
 	expect_equal "$(cd "$PARAMETERS" && cat timeout_ms offload ctr_priority | xargs)" '500 never 60'

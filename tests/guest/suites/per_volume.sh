@@ -15,7 +15,10 @@ field() { gpucrypt status --json "$1" | sed -n "s/^ *\"$2\": \"\?\([^\"]*[^\",]\
 
 expect_field() { expect_equal "$1 $2 $(field "$1" "$2")" "$*"; }
 
-use() { write_file "$DATA" "/dev/mapper/$1" && read_mebibyte "/dev/mapper/$1" | cmp - "$DATA"; }
+use() {
+	write_file "$DATA" "/dev/mapper/$1"
+	read_mebibyte "/dev/mapper/$1" | cmp - "$DATA"
+}
 
 in_arena() { guest-helper search-arena "$WORKER" "$(xxd -p -c 64 "/tmp/key.$1")" no-such-plaintext; }
 
@@ -41,7 +44,7 @@ test_each_kind_of_volume_is_reported_with_its_driver_and_its_own_traffic() {
 	expect_text 'gpucrypt lacks its cipher' gpucrypt status foreign
 	expect_field essiv driver gpu-cbc-aes
 	expect_field 'my disk' driver gpu-xts-serpent
-	expect_equal "$(in_arena xts)" ''
+	expect_equal "$(in_arena xts)" nothing
 
 	use xts
 	use essiv
@@ -147,7 +150,7 @@ test_a_key_set_to_never_stays_out_of_the_arena_while_another_is_offloaded() {
 	expect_field data offloaded 512
 	expect offloaded -eq 512
 	expect key_loads -eq $((loads + 1))
-	expect_equal "$(in_arena root)" ''
+	expect_equal "$(in_arena root)" nothing
 	expect_equal "$(in_arena data)" 'key round-keys'
 }
 
@@ -160,7 +163,7 @@ test_setting_never_under_load_erases_the_key_and_loses_nothing() {
 	for _ in 1 2 3; do
 		gpucrypt set volume offload=Never
 		before=$(counter offloaded)
-		expect_equal "$(in_arena volume)" ''
+		expect_equal "$(in_arena volume)" nothing
 		expect_text 'volume +[0-9.]+ +[0-9.]+ +0% +[0-9.]+ +[0-9]+  on the CPU, because its offload' \
 			gpucrypt top --count 1
 		# A sampled check may still have been under way.

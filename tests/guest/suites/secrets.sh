@@ -13,7 +13,7 @@ expose_secrets() {
 	format_luks luks2 --key-size 512 --sector-size 4096 "$@"
 	start
 	open_luks
-	expect_equal "$(search)" ''
+	expect_equal "$(search)" nothing
 	for ((i = 0; i < 2048; i++)); do printf '%-63s\n' "$MARKER"; done >/tmp/marked
 	write_file /tmp/marked "$VOLUME"
 	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
@@ -26,7 +26,7 @@ test_luks_suspend_erases_key_and_plaintext() {
 	local left
 	left=$(search)
 	cryptsetup luksResume --key-file "$KEY" volume
-	expect_equal "$left" ''
+	expect_equal "$left" nothing
 	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
 	expect_served 96
 	expect attachments -eq 1
@@ -35,7 +35,7 @@ test_luks_suspend_erases_key_and_plaintext() {
 test_closing_erases_key_and_plaintext() {
 	expose_secrets
 	cryptsetup close volume
-	expect_equal "$(search)" ''
+	expect_equal "$(search)" nothing
 	stop_worker
 	expect_equal "$(<"$MODULE/erasure_unconfirmed")" 0
 }
@@ -43,7 +43,7 @@ test_closing_erases_key_and_plaintext() {
 test_closing_a_twofish_volume_erases_them_too() {
 	expose_secrets --cipher twofish-xts-plain64
 	cryptsetup close volume
-	expect_equal "$(search)" ''
+	expect_equal "$(search)" nothing
 	expect_served 64
 }
 
@@ -51,7 +51,7 @@ test_erasure_ends_when_the_worker_is_stuck_and_says_so() {
 	expose_secrets
 	kill -STOP "$WORKER"
 	timeout $(($(<"$PARAMETERS/timeout_ms") / 1000 + 5)) cryptsetup close volume
-	expect_equal "$(search)" ''
+	expect_equal "$(search)" nothing
 	expect_equal "$(<"$MODULE/last_end")" erase_timeout
 	expect_text 'erasure is unconfirmed' gpucrypt status
 	kill -CONT "$WORKER"
@@ -81,7 +81,7 @@ test_stuck_workers_delay_an_erasure_by_one_time_out_in_all() {
 	state_is erasure_unconfirmed 2
 }
 
-key_is_gone() { [[ $(search) != key* ]]; }
+key_is_gone() { [[ $(search) =~ ^(nothing|round-keys|plaintext) ]]; }
 
 test_a_worker_that_dies_during_an_erasure_leaves_it_unconfirmed() {
 	expose_secrets
@@ -109,13 +109,18 @@ test_an_erasure_during_an_attach_is_not_lost() {
 
 test_the_worker_is_safe_in_the_write_back_path() {
 	start
-	local process=/proc/$WORKER no_io=0x80000 written
+	local process=/proc/$WORKER no_io=0x80000
 	(($(cut -d' ' -f9 "$process/stat") & no_io))
 	expect_equal "$(<"$process/oom_score_adj")" -1000
 	grep -qE '^Max core file size +0 +0' "$process/limits"
 	# Locked, not copied on fork and not dumped.
 	grep -E '^VmFlags.* lo ' "$process/smaps" | grep ' dc ' | grep -q ' dd'
-	is_debug_kernel && return # It does not count what a process writes.
+}
+
+test_the_worker_writes_nothing_while_it_serves() {
+	[[ -e /proc/self/io ]] || skip "this kernel does not count what a process writes"
+	start
+	local process=/proc/$WORKER written
 	written=$(grep ^wchar "$process/io")
 	open_volume
 	start_load

@@ -17,9 +17,7 @@ start_stretch() {
 
 is_served() {
 	local before
-	before=$(service_counter cpu_no_worker)
-	make_calls 1
-	service_is cpu_no_worker -eq "$before"
+	before=$(service_counter cpu_no_worker) && make_calls 1 && service_is cpu_no_worker -eq "$before"
 }
 
 start_both() {
@@ -58,7 +56,7 @@ test_modules_and_workers_come_and_go_in_any_order() {
 	make_calls 20
 	expect_service replayed -eq 0
 	rmmod gpucrypt_call_test
-	expect_equal "$(grep -c stretch /proc/driver/gpucrypt-services || true)" 0
+	expect_refusal 1 'no counter' service_counter callers
 	# What is said of the ciphers and their workers has not changed.
 	expect_equal "$(counter offloaded) $(counter attachments) $(state last_end)" '0 0 none'
 }
@@ -87,6 +85,22 @@ test_a_stopped_or_killed_worker_loses_no_call() {
 	expect_service replayed -eq "$before"
 	kill -KILL "$STRETCH"
 	wait $unloader
+}
+
+test_a_withdrawn_call_has_its_whole_result_or_none() {
+	start_both timeout_ms=60000
+	served_during 70 make_calls 100
+	echo 200 >$CALLS/withdraw
+	make_calls 0
+	local raced
+	raced=$(<$CALLS/withdrawn)
+	((raced > 0 && raced < 200))
+	kill -STOP "$STRETCH"
+	echo 8 >$CALLS/withdraw
+	expect_equal "$(<$CALLS/withdrawn)" $((raced + 8))
+	kill -CONT "$STRETCH"
+	make_calls 0
+	expect_service timeouts -eq 0
 }
 
 expect_only_its_service_in_quarantine() {
@@ -119,12 +133,15 @@ test_a_wrong_result_bars_only_that_service() {
 
 test_auto_measures_a_service() {
 	start_both offload=auto
+	expect_equal "$(<$CALLS/forced)" 0
 	make_calls 600
 	expect_service cpu_unmeasured -ge 32
 	expect_service offloaded -gt 0
 	echo never >"$PARAMETERS/offload"
 	make_calls 10
 	expect_service cpu_disabled -eq 10
+	echo always >"$PARAMETERS/offload"
+	expect_equal "$(<$CALLS/forced)" 1
 }
 
 test_a_third_partys_arena_gets_no_key_and_no_plaintext() {
@@ -139,5 +156,5 @@ test_a_third_partys_arena_gets_no_key_and_no_plaintext() {
 	dd if="$VOLUME" bs=65536 count=1 iflag=direct status=none | cmp - /tmp/marked
 	served_during 20 make_calls 20
 	expect_equal "$(guest-helper search-arena "$WORKER" "$key" $marker)" 'key round-keys plaintext'
-	expect_equal "$(guest-helper search-arena "$STRETCH" "$key" $marker)" ''
+	expect_equal "$(guest-helper search-arena "$STRETCH" "$key" $marker)" nothing
 }

@@ -10,7 +10,7 @@ from . import module, userland
 from .common import BUILD, CACHE, REPO, VM_TOOLS, cached, call, fingerprint, install, locked, say
 from .kernel import Kernel
 
-PROGRAMS = [BUILD / "bin" / name for name in ("gpucryptd", "gpucrypt", "gpucrypt-guest")]
+PROGRAMS = [BUILD / f"bin/gpucrypt{suffix}" for suffix in ("", "d", "-guest", "-parity")]
 
 STOCK_MODULES = """
     virtio_pci virtio_blk virtio_console 9p 9pnet_virtio

@@ -7,14 +7,14 @@ from pathlib import Path
 from .common import CACHE, JOBS, REPO, VmError, call, locked
 from .kernel import Kernel
 
-SOURCE_FOLDERS = ("crypto_provider", "tests/kmod")
+SOURCE_FOLDERS = ("crypto_provider", "examples/parity", "tests/kmod")
 
 
-def build(kernel: Kernel, check: bool = False, top: Path = REPO) -> list[Path]:
+def build(kernel: Kernel, check: bool = False) -> list[Path]:
     """Return the .ko files. Any warning fails the build; `check` adds sparse's."""
-    files = {Path("Kbuild"): top / "Kbuild"} | sources(top, SOURCE_FOLDERS)
+    files = {Path("Kbuild"): REPO / "Kbuild"} | sources(REPO, SOURCE_FOLDERS)
     flags = ["GPUCRYPT_TEST_MODULE=m", *(["C=2", "CF=-D__CHECK_ENDIAN__"] if check else [])]
-    return make(kernel, "" if top == REPO else f"-{top.name}", files, flags)
+    return make(kernel, "", files, flags)
 
 
 def make(kernel: Kernel, suffix: str, files: dict[Path, Path], options: list[str]) -> list[Path]:

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* /sys/class/misc/gpucrypt/. A table's rows may gain fields; device= stays last. */
+#include <linux/capability.h>
+#include <linux/device.h>
+
+#include "control/control.h"
+#include "queue/queue.h"
+
+#define LONGEST_ROW 128
+
+static_assert(GPUCRYPT_SIZE_CLASSES * LONGEST_ROW < PAGE_SIZE);
+
+static struct device_attribute stat_files[GPUCRYPT_STAT_COUNT];
+static struct device_attribute op_files[GPUCRYPT_OP_COUNT];
+
+static ssize_t stat_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%llu\n", gpucrypt_stat_total(file - stat_files));
+}
+
+/* Under RCU. The flow of this kind that has seen most requests, if any has been measured. */
+static const struct gpucrypt_flow *busiest_flow(enum gpucrypt_op op, unsigned int length)
+{
+	const struct gpucrypt_flow *best = NULL, *flow;
+	unsigned int i, ring;
+
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(i);
+
+		for (ring = 0; attachment && ring < attachment->arena.geometry.ring_count; ring++) {
+			flow = gpucrypt_queue_flow(&attachment->queues[ring], op, length);
+			if (READ_ONCE(flow->cipher.samples) &&
+			    (!best ||
+			     READ_ONCE(flow->cipher.requests) > READ_ONCE(best->cipher.requests)))
+				best = flow;
+		}
+	}
+	return best;
+}
+
+/* Adds the operation's rows to a sysfs page, and never part of one. Returns the new length. */
+static int emit_costs(char *text, int at, enum gpucrypt_op op)
+{
+	char row[LONGEST_ROW];
+	unsigned int length;
+
+	rcu_read_lock();
+	for (length = GPUCRYPT_SECTOR; length <= GPUCRYPT_MAX_REQUEST; length *= 2) {
+		const struct gpucrypt_flow *flow = busiest_flow(op, length);
+		int size;
+
+		if (!flow)
+			continue;
+		size = scnprintf(row, sizeof(row), "op=%s bytes=%u cipher_ns=%llu copies_ns=%llu\n",
+				 gpucrypt_op_name(op), length,
+				 gpucrypt_cost_ns(&flow->cipher, length),
+				 gpucrypt_cost_known(&flow->copies) ?
+				 gpucrypt_cost_ns(&flow->copies, length) : 0);
+		if (at + size < PAGE_SIZE)
+			at += sysfs_emit_at(text, at, "%s", row);
+	}
+	rcu_read_unlock();
+	return at;
+}
+
+static ssize_t op_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return emit_costs(text, 0, file - op_files);
+}
+
+static ssize_t protocol_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%u\n", GPUCRYPT_PROTOCOL);
+}
+
+/* Under RCU. It may return NULL. */
+static struct gpucrypt_attachment *peek_cipher_worker(unsigned int index)
+{
+	struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(index);
+
+	return attachment && !attachment->service ? attachment : NULL;
+}
+
+static ssize_t serving_show(struct device *device, struct device_attribute *file, char *text)
+{
+	unsigned int i, count = 0;
+
+	rcu_read_lock();
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		struct gpucrypt_attachment *attachment = peek_cipher_worker(i);
+
+		if (attachment && gpucrypt_attachment_state(attachment) == GPUCRYPT_STATE_SERVING)
+			count++;
+	}
+	rcu_read_unlock();
+	return sysfs_emit(text, "%u\n", count);
+}
+
+static ssize_t standby_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%u\n", gpucrypt_standby_count());
+}
+
+/* A row has 97 bytes of fixed text, and its numbers and state have under 80 at their longest. */
+#define LONGEST_WORKER_ROW	(175 + sizeof_field(struct gpucrypt_attachment, engine) + \
+				 sizeof_field(struct gpucrypt_attachment, device))
+static_assert(GPUCRYPT_MAX_WORKERS * LONGEST_WORKER_ROW < PAGE_SIZE);
+
+static int emit_worker(char *text, int at, const struct gpucrypt_attachment *attachment)
+{
+	static const char *const states[] = { "probing", "serving", "ended" };
+	const struct gpucrypt_geometry *geometry = &attachment->arena.geometry;
+	u64 finished = 0;
+	unsigned int i;
+
+	for (i = 0; i < geometry->ring_count; i++)
+		finished += READ_ONCE(attachment->queues[i].finished);
+	return sysfs_emit_at(text, at,
+			     "id=%llu state=%s pid=%d engine=%s numa_node=%d rings=%u ring_depth=%u key_slots=%u requests=%llu offer=%llx device=%s\n",
+			     attachment->id, states[gpucrypt_attachment_state(attachment)],
+			     attachment->pid, attachment->engine, attachment->numa_node,
+			     geometry->ring_count, geometry->ring_depth, geometry->key_slots,
+			     finished, attachment->algorithms, attachment->device);
+}
+
+static ssize_t workers_show(struct device *device, struct device_attribute *file, char *text)
+{
+	unsigned int i;
+	int at = 0;
+
+	rcu_read_lock();
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		struct gpucrypt_attachment *attachment = peek_cipher_worker(i);
+
+		if (attachment)
+			at += emit_worker(text, at, attachment);
+	}
+	rcu_read_unlock();
+	return at;
+}
+
+/* A sysfs file has one page, so this has the rows that fit. costs_by_op/ has them all. */
+static ssize_t costs_show(struct device *device, struct device_attribute *file, char *text)
+{
+	unsigned int op;
+	int at = 0;
+
+	for (op = 0; op < GPUCRYPT_OP_COUNT; op++)
+		at = emit_costs(text, at, op);
+	return at;
+}
+
+static ssize_t last_end_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%s\n", gpucrypt_end_name(gpucrypt_workers_last_end()));
+}
+
+static ssize_t erasure_unconfirmed_show(struct device *device, struct device_attribute *file,
+					char *text)
+{
+	return sysfs_emit(text, "%u\n", gpucrypt_erasure_unconfirmed());
+}
+
+static ssize_t quarantine_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%d\n", gpucrypt_workers_quarantined());
+}
+
+static ssize_t quarantine_store(struct device *device, struct device_attribute *file,
+				const char *text, size_t length)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	text = skip_spaces(text);
+	if (*text != '0' || *skip_spaces(text + 1))
+		return -EINVAL;
+	gpucrypt_workers_lift_quarantine();
+	return length;
+}
+
+static ssize_t hold_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%d\n", READ_ONCE(gpucrypt_params.hold));
+}
+
+static ssize_t hold_store(struct device *device, struct device_attribute *file, const char *text,
+			  size_t length)
+{
+	bool hold;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (kstrtobool(skip_spaces(text), &hold))
+		return -EINVAL;
+	WRITE_ONCE(gpucrypt_params.hold, hold);
+	return length;
+}
+
+static ssize_t since_timeout_show(struct device *device, struct device_attribute *file, char *text)
+{
+	time64_t when = gpucrypt_workers_last_timeout();
+
+	return when < 0 ? sysfs_emit(text, "never\n") :
+			  sysfs_emit(text, "%lld\n", ktime_get_boottime_seconds() - when);
+}
+
+static DEVICE_ATTR_RW(hold);
+static DEVICE_ATTR_RO(since_timeout);
+static DEVICE_ATTR_RO(protocol);
+static DEVICE_ATTR_RO(serving);
+static DEVICE_ATTR_RO(standby);
+static DEVICE_ATTR_RO(workers);
+static DEVICE_ATTR_RO(costs);
+static DEVICE_ATTR_RO(last_end);
+static DEVICE_ATTR_RO(erasure_unconfirmed);
+static DEVICE_ATTR_RW(quarantine);
+
+static struct attribute *attributes[] = {
+	&dev_attr_protocol.attr,
+	&dev_attr_serving.attr,
+	&dev_attr_standby.attr,
+	&dev_attr_workers.attr,
+	&dev_attr_costs.attr,
+	&dev_attr_last_end.attr,
+	&dev_attr_erasure_unconfirmed.attr,
+	&dev_attr_quarantine.attr,
+	&dev_attr_hold.attr,
+	&dev_attr_since_timeout.attr,
+	NULL
+};
+
+static struct attribute *make_file(struct device_attribute *file, const char *name,
+				   typeof(dev_attr_hold.show) show)
+{
+	sysfs_attr_init(&file->attr);
+	file->attr.name = name;
+	file->attr.mode = 0444;
+	file->show = show;
+	return &file->attr;
+}
+
+const struct attribute_group **gpucrypt_sysfs_groups(void)
+{
+	static struct attribute *stats[GPUCRYPT_STAT_COUNT + 1], *ops[GPUCRYPT_OP_COUNT];
+	static const struct attribute_group top = { .attrs = attributes };
+	static const struct attribute_group by_stat = { .name = "stats", .attrs = stats };
+	static const struct attribute_group by_op = { .name = "costs_by_op", .attrs = ops };
+	static const struct attribute_group *groups[] = { &top, &by_stat, &by_op, NULL };
+	int i;
+
+	for (i = 0; i < GPUCRYPT_STAT_COUNT; i++)
+		stats[i] = make_file(&stat_files[i], gpucrypt_stat_name(i), stat_show);
+	/* The module never sends GPUCRYPT_OP_COPY, so that has no file. */
+	for (i = GPUCRYPT_OP_COPY + 1; i < GPUCRYPT_OP_COUNT; i++)
+		ops[i - 1] = make_file(&op_files[i], gpucrypt_op_name(i), op_show);
+	return groups;
+}

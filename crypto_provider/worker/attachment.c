@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * The life of an attachment: open -> probing -> serving -> end -> torn down -> close
+ *
+ * The end can come at any time and from any context. Teardown redoes what was
+ * in flight and wipes the arena. Close is the worker's doing, and unmaps it.
+ */
+#include <linux/ctype.h>
+#include <linux/pid.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "queue/queue.h"
+
+void gpucrypt_attachment_notify(struct gpucrypt_attachment *attachment)
+{
+	atomic_set(&attachment->unread, 1);
+	wake_up_interruptible(attachment->readers);
+}
+
+/* Call it after publishing something, with a lock that keeps the arena mapped. */
+void gpucrypt_attachment_kick(struct gpucrypt_attachment *attachment)
+{
+	if (gpucrypt_worker_needs_waking(attachment->arena.control, &attachment->woken)) {
+		gpucrypt_stat_inc(GPUCRYPT_STAT_WAKEUPS);
+		gpucrypt_attachment_notify(attachment);
+	}
+}
+
+/* From any context. The first reason stands, and starts the teardown. */
+void gpucrypt_attachment_end(struct gpucrypt_attachment *attachment, enum gpucrypt_end reason)
+{
+	if (atomic_cmpxchg(&attachment->end, GPUCRYPT_END_NONE, reason) != GPUCRYPT_END_NONE)
+		return;
+	trace_gpucrypt_end(attachment->id, reason);
+	queue_work(gpucrypt_poll_wq, &attachment->end_work);
+}
+
+static void free_attachment(struct kref *refs)
+{
+	struct gpucrypt_attachment *attachment = container_of(refs, typeof(*attachment), refs);
+
+	kvfree(attachment->holds);
+	kvfree(attachment->slots);
+	kvfree(attachment->queues);
+	gpucrypt_keys_free(&attachment->keys);
+	kfree(attachment);
+}
+
+void gpucrypt_attachment_put(struct gpucrypt_attachment *attachment)
+{
+	kref_put(&attachment->refs, free_attachment);
+}
+
+static void tear_down(struct work_struct *work)
+{
+	struct gpucrypt_attachment *attachment = container_of(work, typeof(*attachment), end_work);
+	enum gpucrypt_end reason = atomic_read(&attachment->end);
+	unsigned int i;
+
+	gpucrypt_workers_note_end(attachment);
+	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
+		gpucrypt_queue_redo_all(&attachment->queues[i]);
+	gpucrypt_erasure_note_end(attachment);
+	gpucrypt_arena_wipe(&attachment->arena);
+
+	if (reason == GPUCRYPT_END_DETACHED || reason == GPUCRYPT_END_SUSPEND)
+		pr_info("worker %llu ended: %s\n", attachment->id, gpucrypt_end_name(reason));
+	else
+		pr_notice("worker %llu ended: %s; the CPU redoes its requests\n", attachment->id,
+			  gpucrypt_end_name(reason));
+	gpucrypt_attachment_notify(attachment);
+	complete_all(&attachment->torn_down);
+}
+
+static void admit(struct work_struct *work)
+{
+	struct gpucrypt_attachment *attachment = container_of(work, typeof(*attachment),
+							      probe_work);
+	int err = gpucrypt_probe(attachment);
+
+	if (gpucrypt_attachment_ended(attachment))
+		return;
+	if (err == -EBADMSG) {
+		pr_err("worker %llu failed its known answers\n", attachment->id);
+		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_FAILED);
+		return;
+	}
+	if (err) {
+		pr_warn("worker %llu could not be probed: error %d\n", attachment->id, err);
+		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_ERROR);
+		return;
+	}
+	if (!attachment->service)
+		gpucrypt_stat_inc(GPUCRYPT_STAT_ATTACHMENTS);
+	gpucrypt_workers_admit(attachment);
+	pr_info("worker %llu serves: %s engine on %s\n", attachment->id, attachment->engine,
+		attachment->device);
+	gpucrypt_attachment_notify(attachment);
+}
+
+/* It goes to the log and into a table with fields between spaces. */
+static void copy_label(char *to, const char *from, size_t size, char space)
+{
+	size_t i;
+
+	for (i = 0; i < size - 1 && from[i]; i++)
+		to[i] = isascii(from[i]) && isgraph(from[i]) ? from[i] : space;
+	if (!i)
+		to[0] = '?';
+}
+
+static int init_queues(struct gpucrypt_attachment *attachment)
+{
+	const struct gpucrypt_geometry *geometry = &attachment->arena.geometry;
+	unsigned int count = geometry->ring_count, i;
+
+	attachment->queues = kvcalloc(count, sizeof(*attachment->queues), GFP_KERNEL);
+	attachment->slots = kvcalloc(count * geometry->ring_depth, sizeof(*attachment->slots),
+				     GFP_KERNEL);
+	attachment->holds = kvcalloc(count * geometry->key_slots, sizeof(*attachment->holds),
+				     GFP_KERNEL);
+	if (!attachment->queues || !attachment->slots || !attachment->holds)
+		return -ENOMEM;
+	for (i = 0; i < count; i++)
+		gpucrypt_queue_init(attachment, i);
+	return 0;
+}
+
+/* When this returns, no queue uses the arena. */
+static void end_and_wait(struct gpucrypt_attachment *attachment, enum gpucrypt_end reason)
+{
+	unsigned int i;
+
+	gpucrypt_attachment_end(attachment, reason);
+	wait_for_completion(&attachment->torn_down);
+	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
+		gpucrypt_queue_stop(&attachment->queues[i]);
+}
+
+static void revoke(struct gpucrypt_arena *arena)
+{
+	end_and_wait(container_of(arena, struct gpucrypt_attachment, arena), GPUCRYPT_END_UNPLUGGED);
+}
+
+/*
+ * The arena may be cleared only if no other attachment has it, and must be clear
+ * before an erasure can find it in the table. So attachments join one at a time.
+ */
+static int join_workers(struct gpucrypt_attachment *attachment)
+{
+	static DEFINE_MUTEX(join_lock);
+	int err;
+
+	mutex_lock(&join_lock);
+	err = gpucrypt_workers_may_add(attachment);
+	if (!err) {
+		gpucrypt_arena_wipe(&attachment->arena);
+		WRITE_ONCE(attachment->arena.control->erase_requested, 0);
+		WRITE_ONCE(attachment->arena.control->erase_confirmed, 0);
+		err = gpucrypt_workers_add(attachment);
+	}
+	mutex_unlock(&join_lock);
+	return err;
+}
+
+static int take_service(struct gpucrypt_attachment *attachment,
+			const struct gpucrypt_service_id *named)
+{
+	struct gpucrypt_named_service *service;
+
+	if (attachment->algorithms)
+		return 0;
+	service = gpucrypt_directory_get(named->name, named->version, GPUCRYPT_PARTY_WORKER);
+	if (!IS_ERR(service))
+		attachment->service = service;
+	return PTR_ERR_OR_ZERO(service);
+}
+
+static void release(struct gpucrypt_attachment *attachment)
+{
+	if (attachment->service)
+		gpucrypt_directory_put(attachment->service, GPUCRYPT_PARTY_WORKER);
+	gpucrypt_attachment_put(attachment);
+}
+
+/* @readers is woken with events for the worker, and must last until the attachment is closed. */
+struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attach *request,
+						     wait_queue_head_t *readers)
+{
+	struct gpucrypt_attachment *attachment = kzalloc(sizeof(*attachment), GFP_KERNEL);
+	int err;
+
+	if (!attachment)
+		return ERR_PTR(-ENOMEM);
+	kref_init(&attachment->refs);
+	init_completion(&attachment->torn_down);
+	INIT_WORK(&attachment->probe_work, admit);
+	INIT_WORK(&attachment->erase_work, gpucrypt_erasure_work);
+	INIT_WORK(&attachment->end_work, tear_down);
+	attachment->readers = readers;
+	attachment->late_at = jiffies - HZ;
+	attachment->pid = task_tgid_nr(current);
+	attachment->numa_node = request->numa_node;
+	attachment->algorithms = request->algorithms;
+	copy_label(attachment->engine, request->engine, sizeof(attachment->engine), '_');
+	copy_label(attachment->device, request->device, sizeof(attachment->device), ' ');
+
+	err = take_service(attachment, &request->service) ?:
+	      gpucrypt_arena_map(&attachment->arena, request);
+	if (err)
+		goto undo_alloc;
+	err = gpucrypt_keys_init(&attachment->keys, &attachment->arena) ?:
+	      init_queues(attachment) ?: join_workers(attachment);
+	if (err)
+		goto undo_map;
+
+	gpucrypt_arena_guard(&attachment->arena, revoke);
+	queue_work(gpucrypt_chore_wq, &attachment->probe_work);
+	return attachment;
+
+undo_map:
+	gpucrypt_arena_unmap(&attachment->arena);
+undo_alloc:
+	release(attachment);
+	return ERR_PTR(err);
+}
+
+/* Gives the memory back, and drops the reference that open returned. */
+void gpucrypt_attachment_close(struct gpucrypt_attachment *attachment, bool engine_stopped)
+{
+	/* After the teardown no job is left, and so the probe ends too. */
+	end_and_wait(attachment, engine_stopped ? GPUCRYPT_END_DETACHED : GPUCRYPT_END_CLOSED);
+	flush_work(&attachment->end_work);
+	cancel_work_sync(&attachment->probe_work);
+	if (engine_stopped)
+		gpucrypt_erasure_note_stopped(attachment);
+	/* A late GPU may have written plaintext since the teardown. */
+	gpucrypt_arena_wipe(&attachment->arena);
+	/* This waits for submitters and erasures that found it under RCU, and may queue work. */
+	gpucrypt_workers_remove(attachment);
+	cancel_work_sync(&attachment->erase_work);
+	gpucrypt_arena_unmap(&attachment->arena);
+	release(attachment);
+}
