@@ -7,6 +7,9 @@ project(gpucrypt VERSION ${version} LANGUAGES CXX)
 
 option(GPUCRYPT_CUDA "Build the cuda engine, if nvcc is there" ON)
 option(GPUCRYPT_TESTS "Build the tests" ON)
+# Most compiling and linting goes on libraries' headers, which this reads once for many files.
+option(CMAKE_UNITY_BUILD "Compile a target's files in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(GPUCRYPT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # A thin front for CMake and tools/. Each target installs the Debian packages that it lacks.
 # CMAKE_OPTIONS goes to the first configuration of build/.
-PYTEST = /usr/bin/python3 -m pytest tests -ra --tb=short -n $(shell nproc) --maxprocesses=8 --dist=loadgroup
+PYTEST = /usr/bin/python3 -m pytest tests -ra --tb=short --durations=25 -n $(shell nproc) --maxprocesses=8 --dist=loadgroup
 JOBS = --parallel $(shell nproc)
 
 .PHONY: programs deps demo test test-full unit-test lint deb clean

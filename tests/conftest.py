@@ -7,7 +7,7 @@ import pytest
 
 REPO = Path(__file__).resolve().parent.parent
 BIN = REPO / "build/bin"
-# These start first, and then the debug kernel's guests, so that no core is left idle at the end.
+# The debug kernel's guests start first, and then these, so that no core is left idle at the end.
 LONGEST_FILES = {"test_native", "test_packages", "test_sanitizers"}
 
 
@@ -34,7 +34,7 @@ def pytest_collection_modifyitems(config, items):
         if not item.get_closest_marker("xdist_group"):
             group = "gpu" if "has_gpu" in item.fixturenames else item.path.stem
             item.add_marker(pytest.mark.xdist_group(group))
-    items.sort(key=lambda item: (item.path.stem not in LONGEST_FILES, "-debug/" not in item.name))
+    items.sort(key=lambda item: ("-debug/" not in item.name, item.path.stem not in LONGEST_FILES))
     if not config.getoption("full"):
         slow = [item for item in items if item.get_closest_marker("full")]
         config.hook.pytest_deselected(items=slow)

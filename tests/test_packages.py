@@ -17,11 +17,15 @@ pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
-    libfmt-dev python3-matplotlib""".split()
+    libfmt-dev ccache python3-matplotlib""".split()
 FOREIGN_VOLUMES = {
     "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
     "bitlk": "bitlk-aes-xts-128.img",
 }
+CCACHE = """cache_dir = /var/cache/ccache
+compression = false
+sloppiness = file_stat_matches,file_stat_matches_ctime,include_file_ctime,include_file_mtime
+"""
 FAST_EMULATION = "mitigations=off no_timer_check norandmaps"
 UNIT = """[Unit]
 After=multi-user.target
@@ -72,6 +76,9 @@ def make_root(root):
     options = [f"--essential-hook={hook}", f"--include={','.join(GUEST_PACKAGES)}"]
     call("mmdebstrap", "--variant=apt", *options, "bookworm", root)
     (root / "etc/initramfs-tools/modules").write_text("virtio_pci\nvirtio_blk\next4\n")
+    (root / "etc/ccache.conf").write_text(CCACHE)
+    # apt leaves /usr/local out of the PATH.
+    (root / "usr/sbin/gcc-12").symlink_to("/usr/bin/ccache")
     drop_unused_drivers(root)
     call("chroot", root, "update-initramfs", "-u")
     (root / "etc/systemd/system/stages.service").write_text(UNIT)
@@ -80,6 +87,19 @@ def make_root(root):
 
 def debian_root():
     return common.cached(common.CACHE / "debian", " ".join(GUEST_PACKAGES), make_root)
+
+
+def fill_compiler_cache(root, package):
+    """Builds the module natively where DKMS will, which spares the guest nearly all compiling."""
+    source = next(package.glob("usr/src/gpucrypt-*"))
+    folder = Path("var/lib/dkms", *source.name.split("-"), "build")
+    release = next((root / "lib/modules").iterdir()).name
+    shutil.copytree(source, root / folder)
+    try:
+        make = ["make", f"KERNELRELEASE={release}", f"-C/lib/modules/{release}/build"]
+        call("chroot", root, "env", "PATH=/usr/sbin:/usr/bin", *make, f"M=/{folder}")
+    finally:
+        shutil.rmtree(root / "var/lib/dkms/gpucrypt")
 
 
 def fill_share(share, root):
@@ -136,8 +156,7 @@ def boot(folder, root, extra):
         *("-drive", f"file={folder}/data.img,format=raw,if=virtio,cache=unsafe"),
         *("-virtfs", f"local,path={folder}/share,mount_tag=share,security_model=none"),
         *extra,
-        # DKMS builds the module beside fio and an emulated worker, on one emulated CPU.
-        timeout=5400,
+        timeout=3600,
     )
     console = (folder / "console.log").read_text(errors="replace")
     assert not re.search("WARNING: CPU|BUG:|Call Trace", console), console[-4000:]
@@ -153,6 +172,7 @@ def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
     fill_share(tmp_path / "share", root)
     add_foreign_volumes(tmp_path / "share")
     add_example_worker(tmp_path / "share")
+    fill_compiler_cache(root, next(tmp_path.glob("gpucrypt-dkms_*")))
     make_disks(tmp_path, root)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         link, arena = Path(name, "link"), Path(name, "arena")
