@@ -14,7 +14,7 @@ namespace {
 constexpr u32 check_every = 4096;
 /// Shares no factor with a batch, so that every place in one is timed.
 constexpr u32 time_every = 17;
-/// As in the module's submit.c.
+/// As in the module's queue.c.
 constexpr u32 batch_requests = 16;
 
 u64 now_ns() { return Duration(Clock::now().time_since_epoch()).count(); }
@@ -43,7 +43,7 @@ LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const 
       position_(slice.position),
       key_(key_for(point.operation, index)),
       cipher_(openssl, point.operation, key_),
-      descriptor_(loopback.load_key(index, point.operation, key_)),
+      order_(loopback.load_key(index, point.operation, key_)),
       flow_(flow),
       flights_(producer_.ring.depth / gpucrypt_pages_for(point.bytes)),
       expected_(point.bytes) {
@@ -60,7 +60,7 @@ Tally LoadThread::run(Clock::time_point deadline) {
             submit();
         }
         for (u32 sent = 1; unsent_ != 0 && sent != 0; unsent_ -= sent) {
-            sent = loopback_.send(index_, *this);
+            sent = loopback_.send(index_, *this, is_bare());
         }
         while (in_flight_ != 0 && !collect() && !(open && has_room())) {
             wait();
@@ -100,7 +100,7 @@ void LoadThread::submit() {
         ++in_flight_;
         // Large requests make a batch by themselves.
         if (++unsent_ * point_.bytes >= batch_requests * GPUCRYPT_PAGE) {
-            unsent_ -= loopback_.send(index_, *this);
+            unsent_ -= loopback_.send(index_, *this, is_bare());
         }
         return;
     }
@@ -122,9 +122,9 @@ void LoadThread::run_on_cpu(const u8* input, u8* output, u64 number, bool timed)
     ++tally_.on_cpu;
 }
 
-void LoadThread::describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) const {
-    descriptor = descriptor_;
-    std::ranges::copy(iv_of(static_cast<Flight&>(transfer).number), descriptor.iv);
+void LoadThread::describe(gpucrypt_transfer& transfer, gpucrypt_order& order) const {
+    order = order_;
+    std::ranges::copy(iv_of(static_cast<Flight&>(transfer).number), order.descriptor.iv);
 }
 
 void LoadThread::fetch_ahead(gpucrypt_transfer& transfer) {
@@ -133,11 +133,9 @@ void LoadThread::fetch_ahead(gpucrypt_transfer& transfer) {
     }
 }
 
-void LoadThread::copy_in(gpucrypt_transfer& transfer, u8* data) {
+const u8* LoadThread::input(gpucrypt_transfer& transfer, u8* scratch) {
     const auto& flight = static_cast<Flight&>(transfer);
-    if (flight.input != nullptr) {
-        std::memcpy(data, flight.input, point_.bytes);
-    }
+    const u8* data = flight.input != nullptr ? flight.input : scratch;
     if (until_check_ != 0) {
         --until_check_;
     } else if (checked_ == nullptr) {
@@ -145,12 +143,12 @@ void LoadThread::copy_in(gpucrypt_transfer& transfer, u8* data) {
         checked_ = &flight;
         until_check_ = check_every - 1;
     }
+    return data;
 }
 
-void LoadThread::copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* upcoming) {
+void LoadThread::copy_out(gpucrypt_transfer& transfer, const u8* result) {
     auto& flight = static_cast<Flight&>(transfer);
     if (flight.input != nullptr) {
-        gpucrypt_prefetch(upcoming, point_.bytes);
         bench::copy_out(flight.output, {result, point_.bytes}, decrypts(point_.operation.op));
     }
     if (flight.sent_ns != 0) {
@@ -167,7 +165,7 @@ void LoadThread::copy_out(gpucrypt_transfer& transfer, const u8* result, const u
 }
 
 bool LoadThread::collect() {
-    const u32 count = loopback_.collect(index_, *this);
+    const u32 count = loopback_.collect(index_, *this, is_bare());
     if (count == 0) {
         return false;
     }

@@ -8,7 +8,7 @@
 namespace gpucrypt::bench {
 
 enum class Path {
-    in_arena,  ///< The data is there already, and stays there.
+    in_arena,  ///< The data is there already, and stays there. No CPU sums it.
     always,    ///< Copied in and out; on the CPU when the ring is full.
     never,
     automatic,
@@ -56,10 +56,10 @@ public:
     Tally run(Clock::time_point deadline);
 
     // The producer's hooks.
-    void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) const;
+    void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) const;
     static void fetch_ahead(gpucrypt_transfer& transfer);
-    void copy_in(gpucrypt_transfer& transfer, u8* data);
-    void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* upcoming);
+    const u8* input(gpucrypt_transfer& transfer, u8* scratch);
+    void copy_out(gpucrypt_transfer& transfer, const u8* result);
 
 private:
     struct Flight : gpucrypt_transfer {
@@ -70,6 +70,7 @@ private:
     };
 
     [[nodiscard]] bool has_room() const;
+    [[nodiscard]] bool is_bare() const { return point_.path == Path::in_arena; }
     void submit();
     void run_on_cpu(const u8* input, u8* output, u64 number, bool timed);
     bool collect();
@@ -83,7 +84,7 @@ private:
     std::size_t position_;
     Bytes key_;
     CpuPeer cipher_;
-    gpucrypt_descriptor descriptor_;
+    gpucrypt_order order_;
     gpucrypt_flow& flow_;
     std::vector<Flight> flights_;  ///< As many as the ring holds.
     std::vector<Flight*> spare_flights_;

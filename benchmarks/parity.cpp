@@ -83,18 +83,18 @@ public:
             for (; sending && !unused_.empty(); unused_.pop_back()) {
                 gpucrypt_transfers_add(&loopback.producer(ring).waiting, unused_.back());
             }
-            loopback.send(ring, *this);
-            loopback.collect(ring, *this);
+            loopback.send(ring, *this, !copies_);
+            loopback.collect(ring, *this, !copies_);
             loopback.check_progress(end);
         }
         return finished_;
     }
 
-    void describe(gpucrypt_transfer& /*transfer*/, gpucrypt_descriptor& descriptor) const {
-        model_.describe(descriptor);
+    void describe(gpucrypt_transfer& /*transfer*/, gpucrypt_order& order) const {
+        model_.describe(order);
     }
     static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
-    void copy_in(gpucrypt_transfer& transfer, u8* data) {
+    const u8* input(gpucrypt_transfer& transfer, u8* data) {
         Item& item = static_cast<Item&>(transfer);
         const u32 bytes = stripes_.data_bytes();
         item.stripe = copies_ ? stripes_.next() : data;
@@ -102,8 +102,9 @@ public:
             std::memcpy(data, item.stripe, bytes);
         }
         std::copy(model_.input.begin() + bytes, model_.input.end(), data + bytes);
+        return data;
     }
-    void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* /*upcoming*/) {
+    void copy_out(gpucrypt_transfer& transfer, const u8* result) {
         constexpr u32 check_every = 256;
         Item& item = static_cast<Item&>(transfer);
         const bool checked = finished_++ % check_every == 0;

@@ -16,26 +16,23 @@ struct BatchMemory {
 
     Ciphers ciphers;
     struct {
-        typename Ciphers::Schedule schedules[Policy::warps];
-        ChainSpace<WarpTeam, typename Ciphers::Chained> chains[Policy::chain_warps];
-    } secrets;
+        TeamKey<Ciphers> key;
+        ChainStage<WarpTeam> stage;
+    } secrets[Policy::batch_warps];
 };
 
-template <class Policy>
-__device__ __forceinline__ void run_chains(BatchMemory<Policy>& memory, u32 warp, const Job* jobs,
-                                           u32 count) {
-    const u32 stride = gridDim.x * Policy::chain_warps * WarpTeam::size;
-    auto& space = memory.secrets.chains[warp];
-    for (u32 first = (warp * gridDim.x + blockIdx.x) * WarpTeam::size; first < count;
-         first += stride) {
-        Chain chain;
-        if (const u32 own = first + WarpTeam::rank(); own < count) {
-            space.load_key(memory.ciphers.first, jobs[own]);
-            chain = Chain::of(jobs[own]);
-        }
-        while (WarpTeam::ballot(chain.blocks != 0) != 0) {
-            space.advance(memory.ciphers.first, chain);
-        }
+template <class Ciphers>
+__device__ __forceinline__ void run_chains(const Ciphers& ciphers, const TeamKey<Ciphers>& key,
+                                           ChainStage<WarpTeam>& stage, const TileWork& work) {
+    const u32 own = WarpTeam::rank();
+    const u32 checked = rank_on<WarpTeam>(check_side);
+    Chain chain = own < work.tile.jobs ? Chain::of(work.jobs[own]) : Chain{};
+    ChainCheck check = checked < work.tile.jobs ? ChainCheck::of(work.jobs[checked]) : ChainCheck{};
+    while (WarpTeam::ballot(chain.blocks != 0) != 0) {
+        stage.advance(ciphers.first.cipher, key.schedules.first, key, chain, check);
+    }
+    if (checked < work.tile.jobs) {
+        work.sums[checked] = check.sums;
     }
 }
 
@@ -47,12 +44,9 @@ __device__ __forceinline__ void run_block(const BatchPlan& plan) {
     __syncthreads();
 
     const u32 warp = WarpTeam::shuffle(threadIdx.x / WarpTeam::size, 0);
-    if (warp < Policy::chain_warps) {
-        run_chains(memory, warp, plan.jobs, plan.chain_count);
-    }
-    auto& schedule = memory.secrets.schedules[warp];
+    auto& [key, stage] = memory.secrets[warp];
     const Job* keyed = nullptr;
-    const u32 stride = gridDim.x * Policy::warps;
+    const u32 stride = gridDim.x * Policy::batch_warps;
     for (u32 i = warp * gridDim.x + blockIdx.x; i < plan.tile_count; i += stride) {
         const PlacedTile placed = plan.tiles[i];
         const Job* first = plan.jobs + placed.first_job;
@@ -60,16 +54,21 @@ __device__ __forceinline__ void run_block(const BatchPlan& plan) {
                             keyed->key == first->key && keyed->key_bytes == first->key_bytes &&
                             is_xts(keyed->op) == is_xts(first->op);
         if (!loaded && first->op != Op::copy) {
-            memory.ciphers.template expand<WarpTeam>(schedule, *first);
+            key.template load<WarpTeam>(memory.ciphers, *first);
             keyed = first;
         }
-        memory.ciphers.template crypt<WarpTeam>(schedule, first, placed.tile);
+        const TileWork work{first, plan.sums + placed.first_job, placed.tile, key.sum};
+        if (first->op == Op::cbc_encrypt) {
+            run_chains(memory.ciphers, key, stage, work);
+        } else {
+            memory.ciphers.template crypt<WarpTeam>(key.schedules, work);
+        }
     }
     erase<Policy>(memory.secrets);
 }
 
 template <class Policy>
-__global__ void __launch_bounds__(threads_per_block<Policy>, 1) batch_kernel(BatchPlan plan) {
+__global__ void __launch_bounds__(launch_bound<Policy>, 1) batch_kernel(BatchPlan plan) {
     if constexpr (is_compiled<Policy>) {
         run_block<Policy>(plan);
     }
@@ -77,9 +76,11 @@ __global__ void __launch_bounds__(threads_per_block<Policy>, 1) batch_kernel(Bat
 
 template <class Policy>
 Variant<BatchPlan> variant() {
-    return {batch_kernel<Policy>, threads_per_block<Policy>, sizeof(BatchMemory<Policy>)};
+    return {batch_kernel<Policy>, WarpTeam::size * Policy::batch_warps,
+            sizeof(BatchMemory<Policy>)};
 }
 
+static_assert(sizeof(BatchMemory<WidePolicy>) <= 227 * 1024);
 static_assert(sizeof(BatchMemory<CompactPolicy>) <= least_shared_memory);
 
 void validate(const Job& job) {
@@ -87,9 +88,8 @@ void validate(const Job& job) {
     if (static_cast<u32>(job.op) >= op_count || !valid_length(job.op, job.length)) {
         throw std::invalid_argument("a job's length does not suit its mode, or is over 256 KiB");
     }
-    if (!valid_key_bytes(job.cipher, job.op, job.key_bytes) ||
-        address(job.key) % sizeof(u64) != 0) {
-        throw std::invalid_argument("a job's key has a bad length, or is not aligned to 8 bytes");
+    if (!valid_key_bytes(job.cipher, job.op, job.key_bytes)) {
+        throw std::invalid_argument("a job's key has a bad length");
     }
     if (!valid_placement(address(job.src), address(job.dst), job.length)) {
         throw std::invalid_argument("a job's buffers overlap, or are not aligned to 16 bytes");
@@ -97,23 +97,26 @@ void validate(const Job& job) {
 }
 
 /// Large tiles share the cost of starting tweaks; small ones keep every warp busy.
-std::vector<PlacedTile> plan_tiles(std::span<const Job> jobs, u32 first, u32 warps) {
+std::vector<PlacedTile> plan_tiles(std::span<const Job> jobs, u32 warps) {
     u64 bytes = 0;
-    for (const Job& job : jobs.subspan(first)) {
+    for (const Job& job : jobs) {
         bytes += job.length;
     }
     const auto tile_bytes = static_cast<u32>(std::clamp<u64>(bytes / warps / 8, 4096, 65536));
 
     std::vector<PlacedTile> tiles;
-    while (first < jobs.size()) {
+    for (u32 first = 0; first < jobs.size();) {
         const Job& job = jobs[first];
-        const u32 most = std::min(WarpTeam::size, tile_bytes / job.length);
+        const bool chained = job.op == Op::cbc_encrypt;
+        const u32 most =
+            chained ? WarpTeam::size : std::min(WarpTeam::size, tile_bytes / job.length);
         u32 count = 1;
         while (count < most && first + count < jobs.size() &&
                can_share_tile(job, jobs[first + count])) {
             ++count;
         }
-        const u32 parts = job.op == Op::cbc_decrypt ? 1 : divide_up(job.length, tile_bytes);
+        const u32 parts =
+            chained || job.op == Op::cbc_decrypt ? 1 : divide_up(job.length, tile_bytes);
         for (u32 part = 0; part < parts; ++part) {
             tiles.push_back({first, {count, part, parts}});
         }
@@ -126,20 +129,18 @@ std::vector<PlacedTile> plan_tiles(std::span<const Job> jobs, u32 first, u32 war
 
 Batch::Batch(std::span<const Job> jobs, bool compact)
     : variant_(choose(variant<WidePolicy>(), variant<CompactPolicy>(), compact)),
-      blocks_(cuda::attribute(cudaDevAttrMultiProcessorCount)) {
+      blocks_(cuda::attribute(cudaDevAttrMultiProcessorCount)),
+      count_(jobs.size()) {
     std::ranges::for_each(jobs, validate);
-
-    std::vector<Job> sorted(jobs.begin(), jobs.end());
-    const auto chains_end = std::stable_partition(
-        sorted.begin(), sorted.end(), [](const Job& job) { return job.op == Op::cbc_encrypt; });
-    const auto chains = static_cast<u32>(chains_end - sorted.begin());
-    const auto tiles = plan_tiles(sorted, chains, blocks_ * variant_.threads / WarpTeam::size);
-    jobs_ = cuda::upload<Job>(sorted);
+    const auto tiles = plan_tiles(jobs, blocks_ * variant_.threads / WarpTeam::size);
+    jobs_ = cuda::upload<Job>(jobs);
+    sums_ = cuda::device_array<Sums>(count_);
     tiles_ = cuda::upload<PlacedTile>(tiles);
-    plan_ = {jobs_.get(), tiles_.get(), chains, static_cast<u32>(tiles.size())};
+    plan_ = {jobs_.get(), sums_.get(), tiles_.get(), static_cast<u32>(tiles.size())};
 }
 
 void Batch::launch(cudaStream_t stream) const {
+    cuda::check(cudaMemsetAsync(sums_.get(), 0, sums().size_bytes(), stream), "clear the sums");
     variant_.kernel<<<blocks_, variant_.threads, variant_.shared_bytes, stream>>>(plan_);
     cuda::check(cudaGetLastError(), "launch a batch");
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "ctr_xts_kernels/job.h"
+#include "ctr_xts_kernels/sides.h"
 #include "ctr_xts_kernels/variant.h"
 
 namespace gpucrypt {
@@ -15,9 +16,9 @@ struct PlacedTile {
 };
 
 struct BatchPlan {
-    const Job* jobs;  ///< CBC encryptions first.
+    const Job* jobs;
+    Sums* sums;
     const PlacedTile* tiles;
-    u32 chain_count;
     u32 tile_count;
 };
 
@@ -30,10 +31,15 @@ public:
     /// Starts the work, and may be repeated.
     void launch(cudaStream_t stream = nullptr) const;
 
+    /// On the device: what the last launch found for each job.
+    [[nodiscard]] std::span<const Sums> sums() const { return {sums_.get(), count_}; }
+
 private:
     Variant<BatchPlan> variant_;
     u32 blocks_;
+    std::size_t count_;
     cuda::DeviceArray<Job> jobs_;
+    cuda::DeviceArray<Sums> sums_;
     cuda::DeviceArray<PlacedTile> tiles_;
     BatchPlan plan_{};
 };

@@ -44,6 +44,18 @@ GPUCRYPT_INLINE Block operator^(const Block& a, const Block& b) {
     return {{a.w[0] ^ b.w[0], a.w[1] ^ b.w[1], a.w[2] ^ b.w[2], a.w[3] ^ b.w[3]}};
 }
 
+GPUCRYPT_INLINE Block operator&(const Block& a, const Block& b) {
+    return {{a.w[0] & b.w[0], a.w[1] & b.w[1], a.w[2] & b.w[2], a.w[3] & b.w[3]}};
+}
+
+/// A mask for the first `count` bytes.
+GPUCRYPT_INLINE Block first_bytes(u32 count) {
+    const auto word = [count](u32 start) {
+        return static_cast<u32>((u64{1} << 8 * (min(count, start + 4) - min(count, start))) - 1);
+    };
+    return {{word(0), word(4), word(8), word(12)}};
+}
+
 /// Each hex digit of `Selector` picks one of the eight bytes of `high`:`low`.
 template <u32 Selector>
 GPUCRYPT_INLINE u32 permute(u32 low, u32 high) {
@@ -112,14 +124,13 @@ GPUCRYPT_INLINE void store_block(u8* to, const Block& block) {
 #endif
 }
 
-/// Returns `block` with its first `count` bytes replaced by those at `from`.
-GPUCRYPT_INLINE Block load_partial(Block block, const u8* from, u32 count) {
+/// Returns `count` bytes, and zeros after them.
+GPUCRYPT_INLINE Block load_partial(const u8* from, u32 count) {
+    Block block{};
     GPUCRYPT_UNROLL
     for (u32 i = 0; i < block_bytes - 1; ++i) {
         if (i < count) {
-            const u32 shift = i % 4 * 8;
-            block.w[i / 4] &= ~(0xffU << shift);
-            block.w[i / 4] |= u32{load_word<u8>(from + i)} << shift;
+            block.w[i / 4] |= u32{load_word<u8>(from + i)} << i % 4 * 8;
         }
     }
     return block;

@@ -11,7 +11,8 @@ enum class CipherId : u8 { aes, serpent, twofish, camellia, sm4 };
 
 inline constexpr u32 cipher_count = 5;
 
-/// A mode and a direction. AES has them all, and the other ciphers have XTS.
+/// A mode and a direction. A decryption follows its encryption.
+/// AES has them all, and the other ciphers have XTS.
 enum class Op : u8 {
     copy,
     xts_encrypt,
@@ -34,6 +35,14 @@ GPUCRYPT_INLINE constexpr bool decrypts(Op op) {
     return op == Op::xts_decrypt || op == Op::cbc_decrypt || op == Op::ecb_decrypt;
 }
 
+/// Every Op of AES has a number, and then both directions of XTS for each other cipher.
+GPUCRYPT_INLINE constexpr u8 operation_number(Op op, CipherId cipher) {
+    if (cipher == CipherId::aes) {
+        return static_cast<u8>(op);
+    }
+    return op_count + 2 * (static_cast<u8>(cipher) - 1) + (decrypts(op) ? 1 : 0);
+}
+
 GPUCRYPT_INLINE constexpr bool valid_length(Op op, u32 length) {
     if (length == 0 || length > max_length) {
         return false;
@@ -51,7 +60,7 @@ struct Job {
     const u8* src;
     u8* dst;
     Block iv;
-    const u8* key;  ///< Aligned to 8 bytes. For XTS, the data key and then the tweak key.
+    const u8* key;  ///< For XTS, the data key and then the tweak key.
     u32 length;
     Op op;
     u8 key_bytes;
@@ -64,7 +73,7 @@ GPUCRYPT_INLINE constexpr u32 cipher_key_bytes(Op op, u32 key_bytes) {
 }
 
 /// One team's share of the work: part `part` of `parts` of each of `jobs` neighbouring jobs.
-/// They have one op, one key and one length. CBC decryption is never cut into parts.
+/// They have one op, one key and one length. CBC is never cut into parts.
 struct Tile {
     u32 jobs;
     u32 part;

@@ -2,8 +2,9 @@
 // Which ciphers the kernels have, and how a thread block is tuned for a kind of GPU.
 //
 // warps             few enough that no register, and so no key, is spilled; the build checks that
-// chain_warps       how many of them encrypt CBC; each needs 12 KiB of shared memory
-// erased_registers  nearly all that a thread has with so many warps
+// chain_warps       how many of them encrypt CBC; each needs 6 KiB of shared memory
+// batch_warps       the warps of the batch kernel, each of which does every mode
+// erased_registers  nearly all that a thread has
 // window            how many requests a block of the resident kernel works on at once
 #pragma once
 
@@ -23,23 +24,31 @@ using AllCiphers = CipherList<aes::Cipher<AesTables>, serpent::Cipher, twofish::
 /// For GPUs with 227 KiB of shared memory for a block, such as the H100.
 struct WidePolicy {
     using Ciphers = AllCiphers<aes::WideTables>;
-    static constexpr u32 warps = 20;
-    static constexpr u32 chain_warps = 6;
-    static constexpr u32 erased_registers = 88;
+    static constexpr bool wide = true;
+    static constexpr u32 warps = 16;
+    static constexpr u32 chain_warps = 5;
+    static constexpr u32 batch_warps = 12;
+    static constexpr u32 erased_registers = 120;
     static constexpr u32 window = 128;
 };
 
 /// For the rest, which have 64 KiB or more.
 struct CompactPolicy {
     using Ciphers = AllCiphers<aes::CompactTables>;
-    static constexpr u32 warps = 12;
+    static constexpr bool wide = false;
+    static constexpr u32 warps = 9;
     static constexpr u32 chain_warps = 1;
+    static constexpr u32 batch_warps = 4;
     static constexpr u32 erased_registers = 160;
     static constexpr u32 window = 64;
 };
 
 template <class Policy>
 inline constexpr u32 threads_per_block = 32 * Policy::warps;
+
+/// A kernel is compiled for so many threads, which leaves each few more registers than are erased.
+template <class Policy>
+inline constexpr u32 launch_bound = 65536 / (Policy::erased_registers + 8) / 128 * 128;
 
 GPUCRYPT_INLINE constexpr bool valid_key_bytes(CipherId cipher, Op op, u32 bytes) {
     return CompactPolicy::Ciphers::takes_key(cipher, op, bytes);

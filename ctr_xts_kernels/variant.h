@@ -2,8 +2,6 @@
 // Each kernel has a variant for each policy. The device's shared memory decides between them.
 #pragma once
 
-#include <type_traits>
-
 #include "ctr_xts_kernels/cuda_support.h"
 
 namespace gpucrypt {
@@ -15,12 +13,9 @@ inline constexpr std::size_t least_shared_memory = 65536;
 /// For the others, the wide variant is compiled with an empty body.
 #define GPUCRYPT_HAS_WIDE(capability) ((capability) >= 90 && (capability) / 10 != 12)
 
-struct CompactPolicy;
-
 #ifdef __CUDA_ARCH__
 template <class Policy>
-inline constexpr bool is_compiled =
-    GPUCRYPT_HAS_WIDE(__CUDA_ARCH__ / 10) || std::is_same_v<Policy, CompactPolicy>;
+inline constexpr bool is_compiled = GPUCRYPT_HAS_WIDE(__CUDA_ARCH__ / 10) || !Policy::wide;
 #else
 template <class Policy>
 inline constexpr bool is_compiled = true;

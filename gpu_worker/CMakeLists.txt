@@ -6,7 +6,8 @@ set_source_files_properties(support/program.cpp PROPERTIES
 
 add_library(worker STATIC
   arena.cpp arena_file.cpp emulated_engine.cpp guest/link.cpp guest/protocol.cpp hardening.cpp
-  known_answers.cpp local_link.cpp loopback.cpp module_device.cpp server.cpp standby.cpp)
+  known_answers.cpp local_link.cpp loopback.cpp module_device.cpp quarantine.cpp server.cpp
+  standby.cpp)
 target_link_libraries(worker PUBLIC support nlohmann_json::nlohmann_json)
 
 if(HAVE_CUDA)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "gpu_worker/cuda_engine.h"
+
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <cstdlib>
 
-#include "gpu_worker/engine.h"
-#include "gpu_worker/resident/kernel.h"
 #include "gpu_worker/support/text.h"
 
 namespace gpucrypt {
@@ -12,36 +13,67 @@ namespace {
 
 class CudaBinding : public Binding {
 public:
-    CudaBinding(int gpu, const resident::Kernel& kernel, const Arena& arena)
+    CudaBinding(int gpu, Variant<resident::Launch> kernel, const Arena& arena)
         : gpu_(gpu),
           kernel_(kernel),
-          rings_(arena.geometry().ring_count),
+          blocks_(min(cuda::attribute(cudaDevAttrMultiProcessorCount),
+                      arena.geometry().ring_count * resident::most_blocks_per_ring)),
           registration_(cuda::pin(arena.bytes())),
-          progress_(cuda::pinned_array<resident::Progress>(rings_)),
-          backlogs_(cuda::device_array<resident::Request>(rings_ * arena.geometry().ring_depth)),
+          progress_(cuda::pinned_array<resident::Progress>(blocks_)),
+          backlogs_(cuda::device_array<resident::Request>(std::size_t{blocks_} *
+                                                          arena.geometry().ring_depth)),
           arena_on_device_(cuda::device_address(arena.bytes().data())),
           progress_on_device_(cuda::device_address(progress_.get())) {}
 
-    std::span<resident::Progress> progress() override { return {progress_.get(), rings_}; }
+    std::span<resident::Progress> progress() override { return {progress_.get(), blocks_}; }
 
     void run(resident::Launch launch) override {
+        const u32 rings = launch.geometry.ring_count;
         launch.arena = arena_on_device_;
         launch.progress = progress_on_device_;
         launch.backlogs = backlogs_.get();
+        launch.rings = rings_.get();
         launch.grid = grid_.get();
+        launch.blocks_per_ring = min(blocks_ / rings, resident::most_blocks_per_ring);
         cuda::check(cudaSetDevice(gpu_), "select the GPU");
-        kernel_.launch(launch, stream_.get());
+        if (refresh_ring_states(rings)) {
+            cuda::check(cudaMemcpyAsync(rings_.get(), states_.get(), rings * sizeof states_[0],
+                                        cudaMemcpyHostToDevice, stream_.get()),
+                        "start the rings afresh");
+        }
+        void* arguments[] = {&launch};
+        cuda::check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel_.kernel),
+                                     rings * launch.blocks_per_ring, kernel_.threads, arguments,
+                                     kernel_.shared_bytes, stream_.get()),
+                    "launch the resident kernel");
         cuda::check(cudaEventRecord(finished_.get(), stream_.get()), "follow the resident kernel");
         cuda::check(cudaEventSynchronize(finished_.get()), "run the resident kernel");
+        refresh_ring_states(rings);
     }
 
 private:
+    /// Returns whether it had to change them. Before a launch, that means that the host has set
+    /// the progress, and that the device's copy is out of date.
+    bool refresh_ring_states(u32 rings) {
+        bool changed = rings != std::exchange(known_rings_, rings);
+        for (u32 i = 0; i < rings; ++i) {
+            const resident::RingState state = resident::state_of_ring(progress(), i, rings);
+            changed |= state != std::exchange(states_[i], state);
+        }
+        return changed;
+    }
+
     int gpu_;
-    const resident::Kernel& kernel_;
-    std::size_t rings_;
+    Variant<resident::Launch> kernel_;
+    u32 blocks_;
+    u32 known_rings_ = 0;
     cuda::Registration registration_;
     cuda::PinnedArray<resident::Progress> progress_;
     cuda::DeviceArray<resident::Request> backlogs_;
+    cuda::PinnedArray<resident::RingState> states_ =
+        cuda::pinned_array<resident::RingState>(GPUCRYPT_MAX_RINGS);
+    cuda::DeviceArray<resident::RingState> rings_ =
+        cuda::device_array<resident::RingState>(GPUCRYPT_MAX_RINGS);
     cuda::DeviceArray<resident::GridState> grid_ = cuda::device_array<resident::GridState>(1);
     cuda::Stream stream_ = cuda::make_stream();
     cuda::Event finished_ = cuda::make_event(cudaEventBlockingSync | cudaEventDisableTiming);
@@ -62,6 +94,12 @@ int attribute_of(int gpu, cudaDeviceAttr attribute) {
     int value = 0;
     cuda::check(cudaDeviceGetAttribute(&value, attribute, gpu), "query the GPU");
     return value;
+}
+
+cudaDeviceProp properties_of(int gpu) {
+    cudaDeviceProp properties{};
+    cuda::check(cudaGetDeviceProperties(&properties, gpu), "query the GPU");
+    return properties;
 }
 
 /// These queries need no context, so a GPU that is refused has not been taken from anyone.
@@ -96,16 +134,15 @@ EngineInfo open_gpu(const EngineOptions& options) {
                                                : "exclusive mode, and another process has it");
     }
     cuda::check(status, "open the GPU");
-    cudaDeviceProp properties{};
-    cuda::check(cudaGetDeviceProperties(&properties, gpu), "query the GPU");
-    return {"cuda", properties.name, numa_node_of(gpu),
+    const cudaDeviceProp properties = properties_of(gpu);
+    return {"cuda", properties.name, cuda_uuid(gpu), numa_node_of(gpu),
             min(properties.multiProcessorCount, GPUCRYPT_MAX_RINGS)};
 }
 
 class CudaEngine : public Engine {
 public:
-    explicit CudaEngine(const EngineOptions& options)
-        : gpu_(options.gpu), info_(open_gpu(options)), kernel_(options.compact_tables) {}
+    CudaEngine(const EngineOptions& options, KernelLoader load)
+        : gpu_(options.gpu), info_(open_gpu(options)), kernel_(load(options.compact_tables)) {}
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
@@ -120,7 +157,7 @@ public:
 private:
     int gpu_;
     EngineInfo info_;
-    resident::Kernel kernel_;
+    Variant<resident::Launch> kernel_;
 };
 
 }  // namespace
@@ -151,8 +188,18 @@ std::string cuda_obstacle(int gpu) {
     return {};
 }
 
+std::string cuda_uuid(int gpu) {
+    const std::string hex = to_hex(std::bit_cast<std::array<u8, 16>>(properties_of(gpu).uuid));
+    return fmt::format("GPU-{}-{}-{}-{}-{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 4),
+                       hex.substr(16, 4), hex.substr(20));
+}
+
+std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options, KernelLoader load) {
+    return std::make_unique<CudaEngine>(options, load);
+}
+
 std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options) {
-    return std::make_unique<CudaEngine>(options);
+    return make_cuda_engine(options, resident::load_kernel);
 }
 
 }  // namespace gpucrypt

@@ -3,8 +3,8 @@
 
 namespace gpucrypt {
 
-std::unique_ptr<Engine> make_emulated_engine() {
-    return std::make_unique<HostEngine<SoloTeam, WidePolicy>>();
+std::unique_ptr<Engine> make_emulated_engine(int gpu) {
+    return std::make_unique<HostEngine<SoloTeam, WidePolicy>>(gpu);
 }
 
 }  // namespace gpucrypt

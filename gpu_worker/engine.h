@@ -20,6 +20,7 @@ struct EngineOptions {
 struct EngineInfo {
     std::string name;
     std::string device;
+    std::string uuid{};  ///< The GPU's. A third party's engine cannot tell.
     int numa_node = -1;
     u32 max_rings = GPUCRYPT_MAX_RINGS;
     u64 algorithms = GPUCRYPT_ALL_ALGORITHMS;  ///< What to offer.
@@ -31,7 +32,7 @@ class Binding {
 public:
     virtual ~Binding() = default;
 
-    /// One for each ring. The host may use them between launches.
+    /// One for each thread block. The host may use them between launches.
     virtual std::span<resident::Progress> progress() = 0;
 
     /// Fills in the launch's pointers and runs it. On return the engine holds no key.
@@ -48,14 +49,20 @@ public:
     virtual std::unique_ptr<Binding> bind(const Arena& arena) = 0;
 };
 
-std::unique_ptr<Engine> make_emulated_engine();
+std::unique_ptr<Engine> make_emulated_engine(int gpu = 0);
 std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options);
 
 /// Why the cuda engine cannot use this GPU, with the remedy; empty if it is there.
 std::string cuda_obstacle(int gpu);
 
+/// As nvidia-smi prints it, for a GPU that is there. This does not open the GPU.
+std::string cuda_uuid(int gpu);
+
+inline std::string emulated_uuid(int gpu) { return "emulated-" + std::to_string(gpu); }
+
 inline std::unique_ptr<Engine> make_engine(const EngineOptions& options) {
-    return options.name == "emulated" ? make_emulated_engine() : make_cuda_engine(options);
+    return options.name == "emulated" ? make_emulated_engine(options.gpu)
+                                      : make_cuda_engine(options);
 }
 
 }  // namespace gpucrypt

@@ -10,9 +10,11 @@ namespace gpucrypt {
 template <class Team, class Policy>
 class HostBinding : public Binding {
 public:
-    explicit HostBinding(const Arena& arena)
+    HostBinding(const Arena& arena, u32 blocks_per_ring)
         : arena_(arena.bytes().data()),
-          progress_(arena.geometry().ring_count),
+          blocks_per_ring_(blocks_per_ring),
+          rings_(arena.geometry().ring_count),
+          progress_(rings_.size() * blocks_per_ring),
           backlogs_(progress_.size() * arena.geometry().ring_depth),
           blocks_(progress_.size()) {
         ciphers_.fill(0, 1);
@@ -21,15 +23,22 @@ public:
     std::span<resident::Progress> progress() override { return progress_; }
 
     void run(resident::Launch launch) override {
+        for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
+            rings_[i] = resident::state_of_ring(progress_, i, launch.geometry.ring_count);
+        }
         launch.arena = arena_;
         launch.progress = progress_.data();
         launch.backlogs = backlogs_.data();
+        launch.rings = rings_.data();
         launch.grid = &grid_;
+        launch.blocks_per_ring = blocks_per_ring_;
         Team::run([&] { resident::run_on_host<Team>(launch, ciphers_, std::span(blocks_)); });
     }
 
 private:
     u8* arena_;
+    u32 blocks_per_ring_;
+    std::vector<resident::RingState> rings_;
     std::vector<resident::Progress> progress_;
     std::vector<resident::Request> backlogs_;
     std::vector<resident::HostBlock<Team, Policy>> blocks_;
@@ -40,14 +49,18 @@ private:
 template <class Team, class Policy>
 class HostEngine : public Engine {
 public:
+    explicit HostEngine(int gpu, u32 blocks_per_ring = 1)
+        : info_{"emulated", "a CPU", emulated_uuid(gpu)}, blocks_per_ring_(blocks_per_ring) {}
+
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
     std::unique_ptr<Binding> bind(const Arena& arena) override {
-        return std::make_unique<HostBinding<Team, Policy>>(arena);
+        return std::make_unique<HostBinding<Team, Policy>>(arena, blocks_per_ring_);
     }
 
 private:
-    EngineInfo info_{"emulated", "a CPU"};
+    EngineInfo info_;
+    u32 blocks_per_ring_;
 };
 
 }  // namespace gpucrypt

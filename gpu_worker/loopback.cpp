@@ -10,25 +10,25 @@ namespace {
 
 struct Parcel : gpucrypt_transfer {
     Message* message;
-    gpucrypt_descriptor keyed;
+    gpucrypt_order keyed;
 };
 
 /// Carries messages through a ring, and counts those that use each key slot.
 struct Courier {
     static Parcel& parcel(gpucrypt_transfer& transfer) { return static_cast<Parcel&>(transfer); }
 
-    static void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) {
-        descriptor = parcel(transfer).keyed;
-        descriptor.op = parcel(transfer).message->operation().number();
-        std::ranges::copy(parcel(transfer).message->iv, descriptor.iv);
+    static void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) {
+        order = parcel(transfer).keyed;
+        order.descriptor.op = parcel(transfer).message->operation().number();
+        std::ranges::copy(parcel(transfer).message->iv, order.descriptor.iv);
     }
     static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
-    static void copy_in(gpucrypt_transfer& transfer, u8* data) {
-        std::ranges::copy(parcel(transfer).message->data, data);
+    static const u8* input(gpucrypt_transfer& transfer, u8* /*scratch*/) {
+        return parcel(transfer).message->data.data();
     }
-    void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* /*upcoming*/) {
+    void copy_out(gpucrypt_transfer& transfer, const u8* result) {
         std::copy_n(result, transfer.length, parcel(transfer).message->data.begin());
-        --users[parcel(transfer).keyed.key_slot - first_slot];
+        --users[parcel(transfer).keyed.descriptor.key_slot - first_slot];
         --in_flight;
     }
 
@@ -44,14 +44,14 @@ struct CallCourier {
 
     static Call& call(gpucrypt_transfer& transfer) { return *static_cast<Parcel&>(transfer).call; }
 
-    static void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) {
-        call(transfer).describe(descriptor);
+    static void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) {
+        call(transfer).describe(order);
     }
     static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
-    static void copy_in(gpucrypt_transfer& transfer, u8* data) {
-        std::ranges::copy(call(transfer).input, data);
+    static const u8* input(gpucrypt_transfer& transfer, u8* /*scratch*/) {
+        return call(transfer).input.data();
     }
-    static void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* /*upcoming*/) {
+    static void copy_out(gpucrypt_transfer& transfer, const u8* result) {
         Bytes& output = call(transfer).output;
         std::copy_n(result + call(transfer).result_offset(), output.size(), output.begin());
     }
@@ -66,6 +66,8 @@ Loopback::Loopback(Engine& engine, const gpucrypt_geometry& geometry, const Laun
       doorbell_(checked(::eventfd(0, EFD_CLOEXEC), "create an event")) {
     for (u32 i = 0; i < geometry.ring_count; ++i) {
         rings_[i].slots.resize(geometry.ring_depth);
+        rings_[i].scratch.resize(gpucrypt_scratch_bytes(geometry.ring_depth));
+        producer(i).scratch = rings_[i].scratch.data();
         gpucrypt_ring_init(&producer(i).ring, arena_.bytes().data(), &geometry, i,
                            rings_[i].slots.data());
     }
@@ -115,7 +117,7 @@ gpucrypt_key_slot& Loopback::key_slot(u32 slot) const {
     return reinterpret_cast<gpucrypt_key_slot*>(table)[slot];
 }
 
-gpucrypt_descriptor Loopback::load_key(u32 slot, Operation operation, std::span<const u8> key) {
+gpucrypt_order Loopback::load_key(u32 slot, Operation operation, std::span<const u8> key) {
     if (slot >= arena_.geometry().key_slots || key.size() > GPUCRYPT_MAX_KEY) {
         fail("a key of {} bytes does not fit in slot {}", key.size(), slot);
     }
@@ -126,7 +128,7 @@ gpucrypt_descriptor Loopback::load_key(u32 slot, Operation operation, std::span<
     descriptor.key_generation = ++generations_;
     std::ranges::copy(key, key_slot(slot).key);
     key_slot(slot).generation = descriptor.key_generation;
-    return descriptor;
+    return {descriptor, gpucrypt_key_sum(key.data(), key.size())};
 }
 
 void Loopback::erase_key(u32 slot) {
@@ -143,6 +145,11 @@ void Loopback::erase_key(u32 slot) {
 }
 
 void Loopback::report_fault(u32 index) {
+    if (const gpucrypt_check check = producer(index).failed_check; check != GPUCRYPT_CHECK_NONE) {
+        throw Distrusted(
+            fmt::format("the engine gave a wrong result (check {} failed): do not use it",
+                        gpucrypt_check_name(check)));
+    }
     const gpucrypt_ring& ring = producer(index).ring;
     fail("the engine refused a request or broke the protocol: completion {:#018x}",
          gpucrypt_ring_word_at(&ring, ring.head));
@@ -167,7 +174,7 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
 
     std::vector<Parcel> parcels;
     parcels.reserve(messages.size());
-    gpucrypt_descriptor keyed{};
+    gpucrypt_order keyed{};
     const Bytes* key = nullptr;
     u32 slot = 0;
     for (Message& message : messages) {

@@ -36,10 +36,10 @@ struct Call {
     [[nodiscard]] u32 result_offset() const { return gpucrypt_result_offset(input.size()); }
     [[nodiscard]] u32 ring_bytes() const { return result_offset() + output.size(); }
 
-    void describe(gpucrypt_descriptor& descriptor) const {
-        descriptor.op = GPUCRYPT_OP_SERVICE;
-        descriptor.length = input.size();
-        std::copy(parameters.begin(), parameters.end(), descriptor.iv);
+    void describe(gpucrypt_order& order) const {
+        order.descriptor.op = GPUCRYPT_OP_SERVICE;
+        order.descriptor.length = input.size();
+        std::copy(parameters.begin(), parameters.end(), order.descriptor.iv);
     }
 };
 
@@ -57,28 +57,33 @@ public:
     /// One thread at a time may use a producer.
     gpucrypt_producer& producer(u32 index) { return rings_[index].producer; }
 
-    /// Puts a key in a slot that no request in flight names. Returns a descriptor that uses it.
-    gpucrypt_descriptor load_key(u32 slot, Operation operation, std::span<const u8> key);
+    /// Puts a key in a slot that no request in flight names. Returns an order that uses it.
+    gpucrypt_order load_key(u32 slot, Operation operation, std::span<const u8> key);
 
     /// Clears a slot, and waits until the engine has let go of its key.
     void erase_key(u32 slot);
 
     /// Sends a batch of the waiting transfers, and returns how many. `Owner` has the members of
-    /// gpucrypt_hooks, but for the clock, and `fetch_ahead` is static.
+    /// gpucrypt_hooks, but for the clock and `bare`, and `fetch_ahead` is static.
     template <class Owner>
-    u32 send(u32 index, Owner& owner) {
-        const u32 sent = gpucrypt_producer_send(&producer(index), &hooks<Owner>, &owner);
+    u32 send(u32 index, Owner& owner, bool bare = false) {
+        const u32 sent =
+            bare ? gpucrypt_producer_send(&producer(index), &hooks<Owner, true>, &owner)
+                 : gpucrypt_producer_send(&producer(index), &hooks<Owner, false>, &owner);
         if (sent != 0) {
             kick();
         }
         return sent;
     }
 
-    /// Collects a batch of results, and returns how many. Throws if the engine refused a request.
+    /// Collects a batch of results, and returns how many. Throws if the engine refused a request,
+    /// and Distrusted at a wrong result.
     template <class Owner>
-    u32 collect(u32 index, Owner& owner) {
+    u32 collect(u32 index, Owner& owner, bool bare = false) {
         gpucrypt_transfers done{};
-        const int count = gpucrypt_producer_collect(&producer(index), &hooks<Owner>, &owner, &done);
+        const int count =
+            bare ? gpucrypt_producer_collect(&producer(index), &hooks<Owner, true>, &owner, &done)
+                 : gpucrypt_producer_collect(&producer(index), &hooks<Owner, false>, &owner, &done);
         if (count < 0) {
             report_fault(index);
         }
@@ -99,22 +104,24 @@ private:
     struct alignas(GPUCRYPT_LINE) Ring {
         gpucrypt_producer producer;
         std::vector<gpucrypt_slot> slots;
+        Bytes scratch;
     };
 
-    template <class Owner>
+    template <class Owner, bool Bare>
     static constexpr gpucrypt_hooks hooks = {
-        [](void* owner, gpucrypt_transfer* transfer, gpucrypt_descriptor* descriptor) {
-            static_cast<Owner*>(owner)->describe(*transfer, *descriptor);
+        [](void* owner, gpucrypt_transfer* transfer, gpucrypt_order* order) {
+            static_cast<Owner*>(owner)->describe(*transfer, *order);
             return true;
         },
         [](gpucrypt_transfer* transfer) { Owner::fetch_ahead(*transfer); },
-        [](void* owner, gpucrypt_transfer* transfer, u8* data) {
-            static_cast<Owner*>(owner)->copy_in(*transfer, data);
+        [](void* owner, gpucrypt_transfer* transfer, u8* scratch) -> const u8* {
+            return static_cast<Owner*>(owner)->input(*transfer, scratch);
         },
-        [](void* owner, gpucrypt_transfer* transfer, const u8* result, const u8* upcoming) {
-            static_cast<Owner*>(owner)->copy_out(*transfer, result, upcoming);
+        [](void* owner, gpucrypt_transfer* transfer, const u8* result) {
+            static_cast<Owner*>(owner)->copy_out(*transfer, result);
         },
-        []() -> __u64 { return Duration(Clock::now().time_since_epoch()).count(); }};
+        []() -> __u64 { return Duration(Clock::now().time_since_epoch()).count(); },
+        Bare};
 
     [[nodiscard]] gpucrypt_key_slot& key_slot(u32 slot) const;
     [[noreturn]] void report_fault(u32 index);

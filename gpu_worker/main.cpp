@@ -9,6 +9,7 @@
 #include "gpu_worker/known_answers.h"
 #include "gpu_worker/local_link.h"
 #include "gpu_worker/options.h"
+#include "gpu_worker/quarantine.h"
 #include "gpu_worker/support/program.h"
 
 namespace gpucrypt {
@@ -28,6 +29,24 @@ Arena make_arena(const WorkerOptions& options, const EngineInfo& info) {
                : Arena::in_file(options.guest_arena, options.geometry, info.numa_node);
 }
 
+/// A guest's module does not know the host's quarantine, so its worker looks for itself.
+void prove(Engine& engine, bool local) {
+    const std::string& uuid = engine.info().uuid;
+    if (!local && std::ranges::count(faulty_gpus(), uuid, &FaultyGpu::uuid) != 0) {
+        throw Distrusted(fmt::format("{} is in quarantine: run 'gpucrypt doctor'", uuid));
+    }
+    try {
+        check_known_answers(engine);
+    } catch (const Distrusted&) {
+        if (local) {
+            ModuleDevice module;
+            module.set_quarantine(uuid, GPUCRYPT_CHECK_PROBE);
+            keep_quarantine(module);
+        }
+        throw;
+    }
+}
+
 /// Holds the GPU. Returns true to release it, and false when told to stop.
 bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal& stop) {
     Hardening hardening;
@@ -42,7 +61,7 @@ bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal
     }
     Arena arena = make_arena(options, info);
     // This also loads all the code that serving will need.
-    check_known_answers(*engine);
+    prove(*engine, options.guest_socket.empty());
     Server server(*engine, arena, options.limits);
     hardening.lock_memory();
 

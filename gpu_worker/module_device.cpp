@@ -6,16 +6,11 @@
 
 #include <algorithm>
 
+#include "gpu_worker/quarantine.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
 
 namespace gpucrypt {
-namespace {
-
-constexpr const char* quarantine_remedy =
-    "test or replace the GPU, then write 0 to /sys/class/misc/gpucrypt/quarantine";
-
-}  // namespace
 
 std::string protocol_mismatch(u64 protocol) {
     return protocol == GPUCRYPT_PROTOCOL
@@ -55,6 +50,8 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
     std::ranges::copy(offer.arena_id, request.arena_id);
     offer.engine.copy(request.engine, sizeof request.engine - 1);
     offer.device.copy(request.device, sizeof request.device - 1);
+    offer.uuid.copy(request.uuid, sizeof request.uuid - 1);
+    keep_quarantine(*this);
     if (::ioctl(descriptor(), GPUCRYPT_IOC_ATTACH, &request) == 0) {
         return Answer::attached;
     }
@@ -66,8 +63,9 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
         return Answer::wrong_memory;
     }
     if (error == EKEYREJECTED) {
-        throw Distrusted(fmt::format("the module takes no worker since one gave a wrong result: {}",
-                                     quarantine_remedy));
+        throw Distrusted(
+            fmt::format("{} gave a wrong result, and is in quarantine: run 'gpucrypt doctor'",
+                        offer.uuid.empty() ? "this service or a GPU" : offer.uuid));
     }
     if (error == EPROTONOSUPPORT) {
         throw Unsuitable(protocol_mismatch(request.protocol));
@@ -123,14 +121,22 @@ bool ModuleDevice::name(const gpucrypt_naming& naming) {
     return checked(result, "tell the module of a volume") == 0;
 }
 
+void ModuleDevice::set_quarantine(const std::string& uuid, u32 check) {
+    gpucrypt_finding finding{{}, check};
+    uuid.copy(finding.uuid, sizeof finding.uuid - 1);
+    checked(::ioctl(descriptor(), GPUCRYPT_IOC_QUARANTINE, &finding), "change the quarantine");
+}
+
 void report_end(u32 end) {
+    if (end == GPUCRYPT_END_WRONG_RESULT || end == GPUCRYPT_END_PROBE_FAILED) {
+        ModuleDevice device;
+        keep_quarantine(device);
+    }
     if (end == GPUCRYPT_END_WRONG_RESULT) {
-        throw Distrusted(fmt::format("the module caught a wrong result: {}", quarantine_remedy));
+        throw Distrusted("the module caught a wrong result: run 'gpucrypt doctor'");
     }
     if (end == GPUCRYPT_END_PROBE_FAILED) {
-        throw Distrusted(
-            "the engine failed the module's known answers: see 'dmesg', and run "
-            "'gpucrypt selftest'");
+        throw Distrusted("the engine failed the module's known answers: run 'gpucrypt doctor'");
     }
     log("the module ended the attachment ({}); the CPU serves until the next",
         gpucrypt_end_name(end));

@@ -19,10 +19,11 @@ struct Offer {
     int numa_node = -1;
     u64 algorithms = 0;
     gpucrypt_service_id service{};
+    std::string uuid{};
 
     static Offer of(Arena& arena, const EngineInfo& info) {
-        return {arena.geometry(), arena.stamp(),  arena.bytes().size(), info.name,
-                info.device,      info.numa_node, info.algorithms,      info.service};
+        return {arena.geometry(), arena.stamp(),   arena.bytes().size(), info.name, info.device,
+                info.numa_node,   info.algorithms, info.service,         info.uuid};
     }
 };
 
@@ -56,6 +57,9 @@ public:
 
     /// Returns the transforms that wrote to `buffer` during `act`, the last to do so last.
     std::vector<u32> watch(std::span<u8> buffer, const std::function<void()>& act);
+
+    /// Puts a GPU in quarantine, or with GPUCRYPT_CHECK_NONE takes it out.
+    void set_quarantine(const std::string& uuid, u32 check);
 
     /// False if the transform has been freed, or serves another volume.
     bool name(const gpucrypt_naming& naming);

@@ -9,7 +9,6 @@
 
 namespace gpucrypt {
 
-/// The protocol numbers every Op of AES, and then both directions of XTS for each other cipher.
 struct Operation {
     Op op;
     CipherId cipher;
@@ -27,12 +26,7 @@ struct Operation {
                 static_cast<CipherId>(1 + (number - op_count) / 2)};
     }
 
-    [[nodiscard]] constexpr u8 number() const {
-        if (cipher == CipherId::aes) {
-            return static_cast<u8>(op);
-        }
-        return op_count + 2 * (static_cast<u8>(cipher) - 1) + (decrypts(op) ? 1 : 0);
-    }
+    [[nodiscard]] constexpr u8 number() const { return operation_number(op, cipher); }
 
     [[nodiscard]] const char* name() const { return gpucrypt_op_name(number()); }
 

@@ -35,15 +35,17 @@ void Server::start(const gpucrypt_geometry& geometry) {
 bool Server::has_work() {
     resident::Launch on_host = launch_;
     on_host.arena = arena_.bytes().data();
-    for (u32 i = 0; i < launch_.geometry.ring_count; ++i) {
-        const resident::Progress& progress = binding_->progress()[i];
+    const u32 rings = launch_.geometry.ring_count;
+    for (u32 i = 0; i < rings; ++i) {
         const u64* tail = &resident::RingView{on_host, i}.tail();
-        if (static_cast<u32>(gpucrypt_load(tail)) != progress.fetched ||
-            progress.backlog_head != progress.backlog_tail) {
+        const u64 claims = resident::state_of_ring(binding_->progress(), i, rings).claims;
+        if (static_cast<u32>(gpucrypt_load(tail) - claims) != 0) {
             return true;
         }
     }
-    return false;
+    return std::ranges::any_of(binding_->progress(), [](const resident::Progress& block) {
+        return block.backlog_head != block.backlog_tail;
+    });
 }
 
 void Server::confirm_erasures() {

@@ -9,6 +9,8 @@ std::string cuda_obstacle(int /*gpu*/) {
            "'--engine emulated' for a test";
 }
 
+std::string cuda_uuid(int gpu) { throw std::runtime_error(cuda_obstacle(gpu)); }
+
 std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options) {
     throw std::runtime_error(cuda_obstacle(options.gpu));
 }

@@ -14,9 +14,9 @@ add_executable(engine-tests
   unit/ring_test.cpp unit/roles_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support parity ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
-  unit/arena_test.cpp unit/config_test.cpp unit/diagnosis_test.cpp unit/policy_test.cpp
-  unit/protocol_test.cpp unit/standby_test.cpp unit/status_test.cpp unit/trials_test.cpp
-  unit/volume_test.cpp)
+  unit/arena_test.cpp unit/checksum_test.cpp unit/config_test.cpp unit/diagnosis_test.cpp
+  unit/policy_test.cpp unit/protocol_test.cpp unit/standby_test.cpp unit/status_test.cpp
+  unit/trials_test.cpp unit/volume_test.cpp)
 target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
 foreach(tests engine-tests unit-tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
@@ -48,4 +48,16 @@ elseif(NOT GPUCRYPT_SANITIZE)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
   target_link_libraries(guest-helper PRIVATE test_support third_party ${KCAPI})
+
+  add_library(faulty_engines STATIC faults/engines.cpp)
+  target_link_libraries(faulty_engines PUBLIC cuda_engine)
+  if(HAVE_CUDA)
+    target_sources(faulty_engines PRIVATE faults/on_gpu.cu)
+    target_compile_definitions(faulty_engines PRIVATE GPUCRYPT_HAVE_CUDA)
+  endif()
+  add_executable(faulty-worker faults/worker.cpp)
+  target_link_libraries(faulty-worker PRIVATE faulty_engines worker_options)
+  add_executable(fault-tests faults/injection_test.cpp)
+  target_link_libraries(fault-tests PRIVATE faulty_engines test_support GTest::gtest_main)
+  gtest_discover_tests(fault-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 endif()

@@ -30,6 +30,7 @@ PLAN = [
     ("drivers", None, ["6.1", "6.12"], [DEBUG, "7"]),
     ("volumes", None, ["6.1", "6.12"], [DEBUG, "7"]),
     ("full_queue", None, ["6.1.0-50"], [DEBUG, "6.12"]),
+    ("wrong_results", "emulated", ["6.12"], [DEBUG, "6.1", "7"]),
     # So do the block layer, the freezer and reclaim.
     ("per_volume", None, ["6.12"], [DEBUG, "7"]),
     ("power", None, ["6.12"], [DEBUG, "6.1", "7"]),
@@ -54,6 +55,7 @@ PLAN = [
     ("drivers", "cuda", ["6.1", "6.12"], []),
     ("volumes", "cuda", ["6.1", "6.12"], []),
     ("ciphers", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
+    ("wrong_results", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
     ("host_device", "cuda", ["6.12"], []),
     ("host_faults", "cuda", ["6.12"], []),
     ("no_aes", "cuda", ["6.12"], []),
@@ -217,6 +219,9 @@ def boot(request, vm, tmp_path_factory):
         command += [f"--host-engine={engine}"] if engine else []
         command += [f"--host-worker={folder}/share/page-hashes"] if suite == "example" else []
         command += ["--host-worker=gpucrypt-parity"] if suite == "parity" else []
+        if suite == "wrong_results":
+            command += [f"--host-worker={BIN}/faulty-worker"]
+            command += [f"--worker-option=--fault-file={folder}/share/fault"]
         command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]
         return run_guest([*command, f"^({'|'.join(selected)})$"], folder)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
-PROTOCOL = 2  # GPUCRYPT_PROTOCOL
+PROTOCOL = 3  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 

@@ -132,6 +132,7 @@ extern struct workqueue_struct *gpucrypt_chore_wq;
 #define GPUCRYPT_MAX_SERVICES	8
 #define GPUCRYPT_ALL_OPS	(GPUCRYPT_OP_COUNT + GPUCRYPT_MAX_SERVICES)
 
+struct gpucrypt_attachment;
 struct gpucrypt_callback_queue;
 struct gpucrypt_job;
 
@@ -139,8 +140,9 @@ typedef void (*gpucrypt_step_t)(struct gpucrypt_job *job);
 
 /**
  * struct gpucrypt_service - what the core needs in order to offload a kind of job
- * @copy_in: copies the job's input to @data. Must not sleep.
- * @copy_out: gives the job's owner a result that is known to be whole, or sets
+ * @input: returns the job's input in one piece: where it lies, or gathered in @scratch.
+ *	Must not sleep.
+ * @copy_out: gives the job's owner a result that has passed its check, or sets
  *	job->err if the owner no longer wants it. Must not sleep.
  * @run_on_cpu: does the job from @src to @dst, which need not be its own buffers,
  *	and then calls @next with job->err set. It is called in task context. It is the
@@ -148,7 +150,7 @@ typedef void (*gpucrypt_step_t)(struct gpucrypt_job *job);
  * @complete: tells the job's owner, who may free it
  */
 struct gpucrypt_service {
-	void (*copy_in)(struct gpucrypt_job *job, u8 *data);
+	const u8 *(*input)(struct gpucrypt_job *job, u8 *scratch);
 	void (*copy_out)(struct gpucrypt_job *job, const u8 *result);
 	void (*run_on_cpu)(struct gpucrypt_job *job, struct scatterlist *src,
 			   struct scatterlist *dst, gpucrypt_step_t next);
@@ -157,6 +159,7 @@ struct gpucrypt_service {
 
 struct gpucrypt_key {
 	u64 id;		/* never reused; zero without a key */
+	u64 sum;	/* of its bytes, as checksum.h has it */
 	unsigned int length;
 	/* For each worker, one more than the slot that last held it; zero if none ever did. */
 	u16 slots[GPUCRYPT_MAX_WORKERS];
@@ -200,7 +203,7 @@ struct gpucrypt_job {
 	s16 sample;			/* its place among the check buffers, or negative */
 
 	/* Only a check or a redo touches these. */
-	u64 attachment_id;
+	struct gpucrypt_attachment *sampled_from;	/* with a reference */
 	gpucrypt_step_t next;
 	struct work_struct work;
 };

@@ -76,4 +76,4 @@ MODULE_PARM_DESC(offload, "auto (when it pays; default), always or never");
 module_param_cb(timeout_ms, &timeout_ops, &gpucrypt_params.timeout_ms, 0644);
 MODULE_PARM_DESC(timeout_ms, "How long a worker may take, 10 to 60000 (default 2000)");
 module_param_cb(verify_every, &verify_ops, &gpucrypt_params.verify_every, 0644);
-MODULE_PARM_DESC(verify_every, "Check one result in so many on the CPU; 0 for none (default 4096)");
+MODULE_PARM_DESC(verify_every, "Also redo one result in so many on the CPU, at random; 0 for none (default 4096)");

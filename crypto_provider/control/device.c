@@ -148,6 +148,8 @@ static int read_request(struct gpucrypt_attach *request, struct gpucrypt_attach 
 		return -EFAULT;
 	if (request->numa_node < NUMA_NO_NODE || request->algorithms & ~GPUCRYPT_ALL_ALGORITHMS)
 		return -EINVAL;
+	if (!gpucrypt_uuid_valid(request->uuid) || (request->algorithms && !request->uuid[0]))
+		return -EINVAL;
 	/* A service's arena gets no key and no cipher's data. */
 	if (request->algorithms && memchr_inv(&request->service, 0, sizeof(request->service)))
 		return -EINVAL;
@@ -249,6 +251,14 @@ static int name_client(struct gpucrypt_naming __user *user)
 							       gpucrypt_clients_name(&naming);
 }
 
+static int set_quarantine(struct gpucrypt_finding __user *user)
+{
+	struct gpucrypt_finding finding;
+
+	return copy_from_user(&finding, user, sizeof(finding)) ? -EFAULT :
+								 gpucrypt_quarantine_set(&finding);
+}
+
 static int selftest(void)
 {
 	int passed = 0, err = 0;
@@ -264,7 +274,7 @@ static int selftest(void)
 		    !attachment->service) {
 			err = gpucrypt_probe(attachment);
 			if (err == -EBADMSG)
-				gpucrypt_workers_distrust(attachment->id);
+				gpucrypt_quarantine_blame(attachment, GPUCRYPT_CHECK_SELFTEST, NULL);
 			passed++;
 		}
 		gpucrypt_attachment_put(attachment);
@@ -295,6 +305,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return end_watch(file->private_data, (void __user *)argument);
 	if (command == GPUCRYPT_IOC_NAME)
 		return name_client((void __user *)argument);
+	if (command == GPUCRYPT_IOC_QUARANTINE)
+		return set_quarantine((void __user *)argument);
 	return -ENOTTY;
 }
 
@@ -328,9 +340,12 @@ int gpucrypt_device_register(void)
 	if (!proc_create_single(SERVICES_FILE, 0444, NULL, gpucrypt_directory_show))
 		goto undo_clients;
 	err = misc_register(&device);
-	if (!err)
-		return 0;
+	if (err)
+		goto undo_services;
+	gpucrypt_quarantine_announce_on(device.this_device);
+	return 0;
 
+undo_services:
 	remove_proc_entry(SERVICES_FILE, NULL);
 undo_clients:
 	remove_proc_entry(CLIENTS_FILE, NULL);
@@ -339,6 +354,7 @@ undo_clients:
 
 void gpucrypt_device_unregister(void)
 {
+	gpucrypt_quarantine_announce_on(NULL);
 	misc_deregister(&device);
 	remove_proc_entry(SERVICES_FILE, NULL);
 	remove_proc_entry(CLIENTS_FILE, NULL);

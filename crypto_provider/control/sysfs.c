@@ -163,7 +163,7 @@ static ssize_t erasure_unconfirmed_show(struct device *device, struct device_att
 
 static ssize_t quarantine_show(struct device *device, struct device_attribute *file, char *text)
 {
-	return sysfs_emit(text, "%d\n", gpucrypt_workers_quarantined());
+	return sysfs_emit(text, "%d\n", gpucrypt_quarantine_any());
 }
 
 static ssize_t quarantine_store(struct device *device, struct device_attribute *file,
@@ -174,8 +174,19 @@ static ssize_t quarantine_store(struct device *device, struct device_attribute *
 	text = skip_spaces(text);
 	if (*text != '0' || *skip_spaces(text + 1))
 		return -EINVAL;
-	gpucrypt_workers_lift_quarantine();
+	gpucrypt_quarantine_lift();
 	return length;
+}
+
+static ssize_t faulty_gpus_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return gpucrypt_quarantine_show(text);
+}
+
+static ssize_t quarantine_lifted_show(struct device *device, struct device_attribute *file,
+				      char *text)
+{
+	return sysfs_emit(text, "%d\n", gpucrypt_quarantine_was_lifted());
 }
 
 static ssize_t hold_show(struct device *device, struct device_attribute *file, char *text)
@@ -214,6 +225,8 @@ static DEVICE_ATTR_RO(costs);
 static DEVICE_ATTR_RO(last_end);
 static DEVICE_ATTR_RO(erasure_unconfirmed);
 static DEVICE_ATTR_RW(quarantine);
+static DEVICE_ATTR_RO(quarantine_lifted);
+static DEVICE_ATTR_RO(faulty_gpus);
 
 static struct attribute *attributes[] = {
 	&dev_attr_protocol.attr,
@@ -224,6 +237,8 @@ static struct attribute *attributes[] = {
 	&dev_attr_last_end.attr,
 	&dev_attr_erasure_unconfirmed.attr,
 	&dev_attr_quarantine.attr,
+	&dev_attr_quarantine_lifted.attr,
+	&dev_attr_faulty_gpus.attr,
 	&dev_attr_hold.attr,
 	&dev_attr_since_timeout.attr,
 	NULL

@@ -322,7 +322,7 @@ static void defer(struct gpucrypt_job *job, gpucrypt_step_t next)
 }
 
 /*
- * verify_every: redoes a sampled job on the CPU and compares.
+ * verify_every: redoes a sampled job on the CPU and compares, as a check of the checksums.
  *
  * dm-crypt's source pages can change during a write, so the source is read
  * once, into a check buffer that feeds both paths. The buffer has two halves:
@@ -351,7 +351,7 @@ static u8 *worker_half(const struct gpucrypt_job *job)
 }
 
 /* Makes the job a sampled one, if a buffer is free. */
-bool gpucrypt_verify_reserve(struct gpucrypt_job *job, u64 attachment_id)
+bool gpucrypt_verify_reserve(struct gpucrypt_job *job, struct gpucrypt_attachment *attachment)
 {
 	unsigned int count = 2 * half_pages(job);
 	unsigned long first;
@@ -361,7 +361,8 @@ bool gpucrypt_verify_reserve(struct gpucrypt_job *job, u64 attachment_id)
 	if (first < POOL_PAGES) {
 		bitmap_set(pool_used, first, count);
 		job->sample = first;
-		job->attachment_id = attachment_id;
+		job->sampled_from = attachment;
+		kref_get(&attachment->refs);
 	}
 	spin_unlock_bh(&pool_lock);
 	return gpucrypt_verify_sampled(job);
@@ -377,17 +378,23 @@ static void release_buffer(struct gpucrypt_job *job)
 	bitmap_clear(pool_used, job->sample, 2 * half_pages(job));
 	spin_unlock_bh(&pool_lock);
 	job->sample = -1;
+	gpucrypt_attachment_put(job->sampled_from);
 }
 
-void gpucrypt_verify_copy_in(struct gpucrypt_job *job, u8 *data)
+const u8 *gpucrypt_verify_input(struct gpucrypt_job *job)
 {
-	gpucrypt_job_service(job)->copy_in(job, cpu_half(job));
-	memcpy(data, cpu_half(job), job->transfer.length);
+	const u8 *input = gpucrypt_job_service(job)->input(job, cpu_half(job));
+
+	if (input != cpu_half(job))
+		memcpy(cpu_half(job), input, job->input_length ?: job->transfer.length);
+	return cpu_half(job);
 }
 
 void gpucrypt_verify_keep_result(struct gpucrypt_job *job, const u8 *result)
 {
-	memcpy(worker_half(job), result, job->transfer.length);
+	unsigned int offset = gpucrypt_job_result_offset(job);
+
+	memcpy(worker_half(job) + offset, result + offset, job->transfer.length - offset);
 }
 
 static void compare(struct gpucrypt_job *job)
@@ -404,10 +411,10 @@ static void compare(struct gpucrypt_job *job)
 		this_cpu_inc(READ_ONCE(job->client->stats)->values[GPUCRYPT_STAT_VERIFIED]);
 		gpucrypt_job_count_result(job);
 		if (job->input_length)
-			gpucrypt_workers_credit(job->attachment_id);
+			atomic_add_unless(&job->sampled_from->checks_passed, 1, INT_MAX);
 	} else {
 		gpucrypt_job_count(job, GPUCRYPT_STAT_REPLAYED);
-		gpucrypt_workers_blame(job->attachment_id, job->op);
+		gpucrypt_quarantine_blame(job->sampled_from, GPUCRYPT_CHECK_SAMPLE, job);
 	}
 	release_buffer(job);
 	gpucrypt_complete(job);

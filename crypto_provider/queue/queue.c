@@ -5,6 +5,7 @@
  */
 #include <linux/delay.h>
 #include <linux/ktime.h>
+#include <linux/random.h>
 #include <linux/sched/stat.h>
 #include <linux/sched/task.h>
 #include <linux/sizes.h>
@@ -90,25 +91,21 @@ static bool must_prove(const struct gpucrypt_queue *queue, const struct gpucrypt
 /* A sample that finds no buffer goes to the CPU, and the next job is sampled instead. */
 static bool sample_if_due(struct gpucrypt_queue *queue, struct gpucrypt_job *job)
 {
+	/* Knuth's linear congruential generator. The choice need not be secret, only irregular. */
+	u64 dice = queue->sample_dice * 6364136223846793005ULL + 1442695040888963407ULL;
 	unsigned int every = READ_ONCE(gpucrypt_params.verify_every);
+	bool due = every && !job->probe && !reciprocal_scale(dice >> 32, every);
 
-	if (must_prove(queue, job))
-		return gpucrypt_verify_reserve(job, queue->attachment->id);
-	if (!every || job->probe)
-		return true;
-	if (queue->since_sample < every - 1) {
-		queue->since_sample++;
-		return true;
-	}
-	if (!gpucrypt_verify_reserve(job, queue->attachment->id))
+	if ((due || must_prove(queue, job)) && !gpucrypt_verify_reserve(job, queue->attachment))
 		return false;
-	queue->since_sample = 0;
+	queue->sample_dice = dice;
 	return true;
 }
 
 static bool describe(void *owner, struct gpucrypt_transfer *transfer,
-		     struct gpucrypt_descriptor *descriptor)
+		     struct gpucrypt_order *order)
 {
+	struct gpucrypt_descriptor *descriptor = &order->descriptor;
 	struct gpucrypt_job *job = gpucrypt_job_of(transfer);
 	struct gpucrypt_key *key = &job->client->key;
 	struct pass *pass = owner;
@@ -130,6 +127,7 @@ static bool describe(void *owner, struct gpucrypt_transfer *transfer,
 		descriptor->key_slot = slot;
 		descriptor->key_bytes = key->length;
 		descriptor->key_generation = queue->holds[slot].generation;
+		order->key_sum = key->sum;
 	}
 	descriptor->op = job->input_length ? GPUCRYPT_OP_SERVICE : job->op;
 	descriptor->length = job->input_length;
@@ -147,22 +145,18 @@ static void prefetch_input(struct gpucrypt_transfer *transfer)
 		gpucrypt_prefetch(sg_virt(job->src), job->transfer.length);
 }
 
-static void copy_in(void *owner, struct gpucrypt_transfer *transfer, u8 *data)
+static const u8 *input(void *owner, struct gpucrypt_transfer *transfer, u8 *scratch)
 {
 	struct gpucrypt_job *job = gpucrypt_job_of(transfer);
 
-	if (gpucrypt_verify_sampled(job))
-		gpucrypt_verify_copy_in(job, data);
-	else
-		gpucrypt_job_service(job)->copy_in(job, data);
+	return gpucrypt_verify_sampled(job) ? gpucrypt_verify_input(job) :
+					      gpucrypt_job_service(job)->input(job, scratch);
 }
 
-static void copy_out(void *owner, struct gpucrypt_transfer *transfer, const u8 *result,
-		     const u8 *upcoming)
+static void copy_out(void *owner, struct gpucrypt_transfer *transfer, const u8 *result)
 {
 	struct gpucrypt_job *job = gpucrypt_job_of(transfer);
 
-	gpucrypt_prefetch(upcoming, transfer->length);
 	if (gpucrypt_verify_sampled(job))
 		gpucrypt_verify_keep_result(job, result);
 	else
@@ -172,7 +166,7 @@ static void copy_out(void *owner, struct gpucrypt_transfer *transfer, const u8 *
 static const struct gpucrypt_hooks hooks = {
 	.describe = describe,
 	.fetch_ahead = prefetch_input,
-	.copy_in = copy_in,
+	.input = input,
 	.copy_out = copy_out,
 	.now_ns = ktime_get_ns,
 };
@@ -185,10 +179,16 @@ static void collect(struct pass *pass)
 	struct gpucrypt_transfers results = {};
 	struct gpucrypt_transfer *following;
 	struct gpucrypt_job *job;
+	int outcome;
 
 	if (gpucrypt_attachment_ended(queue->attachment))
 		return;
-	if (gpucrypt_producer_collect(&queue->producer, &hooks, pass, &results) < 0)
+	outcome = gpucrypt_producer_collect(&queue->producer, &hooks, pass, &results);
+	/* Both end the attachment, and its teardown redoes the jobs that are still in the ring. */
+	if (outcome == GPUCRYPT_RING_WRONG)
+		gpucrypt_quarantine_blame(queue->attachment, queue->producer.failed_check,
+					  gpucrypt_job_of(queue->producer.failed));
+	else if (outcome == GPUCRYPT_RING_FAULT)
 		gpucrypt_attachment_end(queue->attachment, GPUCRYPT_END_BAD_COMPLETION);
 	if (!results.first)
 		return;
@@ -639,17 +639,29 @@ void gpucrypt_queue_init(struct gpucrypt_attachment *attachment, unsigned int in
 	INIT_WORK(&queue->nearby_poller, poll_nearby);
 	queue->next_scan = jiffies;
 	queue->home_at = jiffies - HZ;
+	queue->sample_dice = get_random_u64();
 	queue->holds = attachment->holds + index * geometry->key_slots;
+	queue->producer.scratch = attachment->scratch +
+				  index * gpucrypt_scratch_bytes(geometry->ring_depth);
 	gpucrypt_ring_init(&queue->producer.ring, attachment->arena.base, geometry, index,
 			   attachment->slots + index * geometry->ring_depth);
 }
 
-/* Clears what finished jobs left in the ring's pages. */
+static void scrub_scratch(struct gpucrypt_queue *queue)
+{
+	lock_ring(queue);
+	memzero_explicit(queue->producer.scratch, queue->producer.scratch_used);
+	queue->producer.scratch_used = 0;
+	unlock_ring(queue);
+}
+
+/* Clears what finished jobs left in the ring's pages, and on their way through. */
 void gpucrypt_queue_scrub(struct gpucrypt_queue *queue)
 {
 	struct gpucrypt_ring *ring = &queue->producer.ring;
 	unsigned int page = 0, end;
 
+	scrub_scratch(queue);
 	while (page < ring->depth) {
 		end = min(page + SCRUB_PAGES_AT_ONCE, ring->depth);
 		lock_ring(queue);
@@ -676,9 +688,14 @@ void gpucrypt_queue_redo_all(struct gpucrypt_queue *queue)
 	unlock_ring(queue);
 	gpucrypt_takeover_cancel(&queue->poller);
 
-	for (tag = 0; tag < producer->ring.depth; tag++)
-		if (producer->ring.slots[tag].transfer)
-			gpucrypt_transfers_add(&producer->waiting, producer->ring.slots[tag].transfer);
+	scrub_scratch(queue);
+	for (tag = 0; tag < producer->ring.depth; tag++) {
+		struct gpucrypt_slot *slot = &producer->ring.slots[tag];
+
+		gpucrypt_slot_forget(slot);
+		if (slot->transfer)
+			gpucrypt_transfers_add(&producer->waiting, slot->transfer);
+	}
 	gpucrypt_for_each_job(job, following, &producer->waiting)
 		gpucrypt_redo(job, GPUCRYPT_STAT_REPLAYED);
 }

@@ -6,7 +6,7 @@
  * A queue is a ring with its jobs. A job goes from the inbox, where a submitter
  * leaves it, into the ring and out again. Moving jobs along is called pumping.
  *
- * Lock order: ring_lock, then inbox_lock, the key table's or the check buffers'.
+ * Lock order: ring_lock, then inbox_lock, the key table's, the check buffers' or the workers'.
  */
 #ifndef GPUCRYPT_QUEUE_H
 #define GPUCRYPT_QUEUE_H
@@ -48,7 +48,7 @@ struct gpucrypt_queue {
 	 */
 	spinlock_t ring_lock ____cacheline_aligned;
 	struct gpucrypt_key_hold *holds;	/* by key slot */
-	unsigned int since_sample;
+	u64 sample_dice;			/* the state of a random generator */
 	u64 submitter_collected_ns;	/* when a submitter last looked for results */
 	u64 finished;
 	u64 gainful;	/* of those, how many while offloading was beating the CPU */
@@ -174,8 +174,8 @@ void gpucrypt_complete(struct gpucrypt_job *job);
 void gpucrypt_complete_all(struct gpucrypt_transfers *jobs, bool in_submitter);
 void gpucrypt_redo(struct gpucrypt_job *job, enum gpucrypt_stat reason);
 
-bool gpucrypt_verify_reserve(struct gpucrypt_job *job, u64 attachment_id);
-void gpucrypt_verify_copy_in(struct gpucrypt_job *job, u8 *data);
+bool gpucrypt_verify_reserve(struct gpucrypt_job *job, struct gpucrypt_attachment *attachment);
+const u8 *gpucrypt_verify_input(struct gpucrypt_job *job);
 void gpucrypt_verify_keep_result(struct gpucrypt_job *job, const u8 *result);
 void gpucrypt_verify_finish(struct gpucrypt_job *job);
 

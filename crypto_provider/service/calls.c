@@ -78,17 +78,18 @@ bool gpucrypt_service_withdraw(struct gpucrypt_call *call)
 }
 EXPORT_SYMBOL_GPL(gpucrypt_service_withdraw);
 
-static void copy_in(struct gpucrypt_job *job, u8 *data)
+static const u8 *input(struct gpucrypt_job *job, u8 *scratch)
 {
 	struct gpucrypt_call *call = call_of(job);
 
 	if (!begin_access(call)) {
-		memset(data, 0, job->input_length);
-		return;
+		memset(scratch, 0, job->input_length);
+		return scratch;
 	}
-	sg_copy_to_buffer(job->src, sg_nents_for_len(job->src, job->input_length), data,
+	sg_copy_to_buffer(job->src, sg_nents_for_len(job->src, job->input_length), scratch,
 			  job->input_length);
 	end_access(call, ACCESS_LENT);
+	return scratch;
 }
 
 static void copy_out(struct gpucrypt_job *job, const u8 *result)
@@ -139,7 +140,7 @@ static void complete_call(struct gpucrypt_job *job)
 }
 
 static const struct gpucrypt_service call_service = {
-	.copy_in = copy_in,
+	.input = input,
 	.copy_out = copy_out,
 	.run_on_cpu = run_on_cpu,
 	.complete = complete_call,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * Sends transfers through a ring, and collects them again. The module, the
+ * Sends transfers through a ring, and collects and checks them. The module, the
  * loopback and `gpucrypt bench` all use this, each with hooks of its own, which
  * the compiler inlines. The caller serialises all calls on a producer.
  */
@@ -30,21 +30,45 @@ struct gpucrypt_transfers {
 
 struct gpucrypt_producer {
 	struct gpucrypt_transfers waiting;	/* for the next gpucrypt_producer_send() */
+	/*
+	 * Private room for the longest transfer. A result is summed on its way here, and
+	 * delivered from here, so a later change in the arena cannot get past the check.
+	 */
+	__u8 *scratch;
+	__u32 scratch_used;	/* how much of it may hold data */
+	/* After GPUCRYPT_RING_WRONG. */
+	enum gpucrypt_check failed_check;
+	struct gpucrypt_transfer *failed;
 	struct gpucrypt_ring ring;
 };
 
+struct gpucrypt_order {
+	struct gpucrypt_descriptor descriptor;
+	__u64 key_sum;
+};
+
 struct gpucrypt_hooks {
-	/* Fills in the descriptor's operation, key and IV, or takes the transfer back with false. */
+	/* Fills in the operation, key and IV, or takes the transfer back with false. */
 	bool (*describe)(void *owner, struct gpucrypt_transfer *transfer,
-			 struct gpucrypt_descriptor *descriptor);
+			 struct gpucrypt_order *order);
 	/* Starts to fetch the input, while the transfer before it is being copied. */
 	void (*fetch_ahead)(struct gpucrypt_transfer *transfer);
-	void (*copy_in)(void *owner, struct gpucrypt_transfer *transfer, __u8 *data);
-	/* @upcoming is the result that is worth prefetching meanwhile. */
-	void (*copy_out)(void *owner, struct gpucrypt_transfer *transfer, const __u8 *result,
-			 const __u8 *upcoming);
+	/* Returns the input in one piece: where it lies, or gathered in @scratch. */
+	const __u8 *(*input)(void *owner, struct gpucrypt_transfer *transfer, __u8 *scratch);
+	/* @data has passed the check. A named service's result is at its offset there. */
+	void (*copy_out)(void *owner, struct gpucrypt_transfer *transfer, const __u8 *data);
 	__u64 (*now_ns)(void);
+	/*
+	 * For a benchmark of the engine alone. The hooks get the ring's own pages, and
+	 * the producer does not read them. So it copies nothing, and cannot check.
+	 */
+	bool bare;
 };
+
+static inline __u32 gpucrypt_scratch_bytes(__u32 ring_depth)
+{
+	return gpucrypt_min(GPUCRYPT_MAX_REQUEST, ring_depth * GPUCRYPT_PAGE);
+}
 
 static inline void gpucrypt_transfers_join(struct gpucrypt_transfers *list,
 					   struct gpucrypt_transfers more)
@@ -67,9 +91,19 @@ static inline void gpucrypt_transfers_add(struct gpucrypt_transfers *list,
 	gpucrypt_transfers_join(list, one);
 }
 
-static __always_inline void gpucrypt_producer_fill(const struct gpucrypt_hooks *hooks, void *owner,
-						   struct gpucrypt_transfer *transfer, __u8 *data)
+static inline void gpucrypt_producer_use_scratch(struct gpucrypt_producer *producer, __u32 length)
 {
+	if (producer->scratch_used < length)
+		producer->scratch_used = length;
+}
+
+static __always_inline void gpucrypt_producer_fill(struct gpucrypt_producer *producer,
+						   const struct gpucrypt_hooks *hooks, void *owner,
+						   __u32 tag, __u32 input_length)
+{
+	struct gpucrypt_slot *slot = &producer->ring.slots[tag];
+	struct gpucrypt_transfer *transfer = slot->transfer;
+	__u8 *data = gpucrypt_ring_data(&producer->ring, tag);
 	struct gpucrypt_flow *flow = transfer->flow;
 	__u64 start = 0;
 
@@ -77,8 +111,59 @@ static __always_inline void gpucrypt_producer_fill(const struct gpucrypt_hooks *
 		gpucrypt_flow_sent(flow, transfer->length, flow->in_flight ? 0 : hooks->now_ns());
 		start = gpucrypt_cost_due(&flow->copies) ? hooks->now_ns() : 0;
 	}
-	hooks->copy_in(owner, transfer, data);
+	gpucrypt_producer_use_scratch(producer, transfer->length);
+	if (hooks->bare)
+		hooks->input(owner, transfer, data);
+	else
+		slot->sums.input = gpucrypt_copy_and_sum(slot->seed, data,
+							 hooks->input(owner, transfer, producer->scratch),
+							 input_length);
 	transfer->copy_in_ns = start ? hooks->now_ns() - start + 1 : 0;
+}
+
+/* Brings a finished transfer's result into the scratch buffer. Returns the check that it failed. */
+static inline enum gpucrypt_check gpucrypt_producer_check(struct gpucrypt_producer *producer,
+							  __u32 tag)
+{
+	const struct gpucrypt_slot *slot = &producer->ring.slots[tag];
+	const __u32 offset = slot->result_offset;
+
+	if (slot->sums.input)
+		return GPUCRYPT_CHECK_INPUT;
+	gpucrypt_producer_use_scratch(producer, slot->length);
+	if (slot->sums.result !=
+	    gpucrypt_copy_and_sum(slot->seed, producer->scratch + offset,
+				  gpucrypt_ring_data(&producer->ring, tag) + offset,
+				  slot->length - offset))
+		return GPUCRYPT_CHECK_RESULT;
+	return GPUCRYPT_CHECK_NONE;
+}
+
+/* Gives a finished transfer its result, if that passes. @next is the tag that will follow. */
+static __always_inline bool gpucrypt_producer_deliver(struct gpucrypt_producer *producer,
+						      const struct gpucrypt_hooks *hooks,
+						      void *owner, __u32 tag, __u32 next)
+{
+	const struct gpucrypt_ring *ring = &producer->ring;
+	const struct gpucrypt_slot *upcoming = &ring->slots[next];
+	struct gpucrypt_transfer *transfer = ring->slots[tag].transfer;
+	const __u64 start = transfer->copy_in_ns ? hooks->now_ns() : 0;
+
+	if (!hooks->bare) {
+		gpucrypt_prefetch(gpucrypt_ring_data(ring, next) + upcoming->result_offset,
+				  upcoming->length - upcoming->result_offset);
+		producer->failed_check = gpucrypt_producer_check(producer, tag);
+		if (producer->failed_check) {
+			producer->failed = transfer;
+			return false;
+		}
+	}
+	hooks->copy_out(owner, transfer,
+			hooks->bare ? gpucrypt_ring_data(ring, tag) : producer->scratch);
+	if (start)
+		gpucrypt_cost_sample(&transfer->flow->copies, transfer->length,
+				     transfer->copy_in_ns + hooks->now_ns() - start);
+	return true;
 }
 
 /*
@@ -96,12 +181,12 @@ static __always_inline __u32 gpucrypt_producer_send(struct gpucrypt_producer *pr
 		struct gpucrypt_transfer *transfer = producer->waiting.first;
 		struct gpucrypt_transfer *next = transfer->next;
 		const int tag = gpucrypt_ring_reserve(ring, transfer->length);
-		struct gpucrypt_descriptor descriptor = {};
+		struct gpucrypt_order order = {};
 
 		if (tag < 0)
 			break;
 		producer->waiting.first = next;
-		if (!hooks->describe(owner, transfer, &descriptor)) {
+		if (!hooks->describe(owner, transfer, &order)) {
 			gpucrypt_ring_release(ring, tag);
 			continue;
 		}
@@ -109,9 +194,12 @@ static __always_inline __u32 gpucrypt_producer_send(struct gpucrypt_producer *pr
 			hooks->fetch_ahead(transfer);
 		if (next)
 			hooks->fetch_ahead(next);
-		gpucrypt_producer_fill(hooks, owner, transfer, gpucrypt_ring_data(ring, tag));
 		ring->slots[tag].transfer = transfer;
-		gpucrypt_ring_stage(ring, tag, &descriptor);
+		ring->slots[tag].seed = gpucrypt_seed(order.key_sum, order.descriptor.op);
+		gpucrypt_producer_fill(producer, hooks, owner, tag,
+				       order.descriptor.op == GPUCRYPT_OP_SERVICE ?
+				       order.descriptor.length : transfer->length);
+		gpucrypt_ring_stage(ring, tag, &order.descriptor);
 		bytes += transfer->length;
 		count++;
 	}
@@ -121,8 +209,9 @@ static __always_inline __u32 gpucrypt_producer_send(struct gpucrypt_producer *pr
 }
 
 /*
- * Copies out a batch of results, and adds their transfers to @done. Returns how many,
- * or GPUCRYPT_RING_FAULT. Then it has used none: they are no more to be trusted than the bad one.
+ * Copies out a batch of results, and adds their transfers to @done. Returns how many, or
+ * GPUCRYPT_RING_FAULT or GPUCRYPT_RING_WRONG. After those the ring is of no more use, and the
+ * transfers that are not in @done are untouched, and still in their slots.
  */
 static __always_inline int gpucrypt_producer_collect(struct gpucrypt_producer *producer,
 						     const struct gpucrypt_hooks *hooks,
@@ -130,7 +219,7 @@ static __always_inline int gpucrypt_producer_collect(struct gpucrypt_producer *p
 {
 	struct gpucrypt_ring *ring = &producer->ring;
 	__u16 tags[GPUCRYPT_BATCH_TRANSFERS];
-	__u32 count = 0, bytes = 0, i;
+	__u32 count = 0, bytes = 0, passed = 0, i;
 	__u64 now = 0;
 	int tag = 0;
 
@@ -142,18 +231,11 @@ static __always_inline int gpucrypt_producer_collect(struct gpucrypt_producer *p
 	if (tag == GPUCRYPT_RING_FAULT)
 		return tag;
 
-	for (i = 0; i < count; i++) {
-		struct gpucrypt_transfer *transfer = ring->slots[tags[i]].transfer;
-		const __u64 start = transfer->copy_in_ns ? hooks->now_ns() : 0;
-		const __u32 next = tags[i + 1 < count ? i + 1 : i];
-
-		hooks->copy_out(owner, transfer, gpucrypt_ring_data(ring, tags[i]),
-				gpucrypt_ring_data(ring, next));
-		if (start)
-			gpucrypt_cost_sample(&transfer->flow->copies, transfer->length,
-					     transfer->copy_in_ns + hooks->now_ns() - start);
-	}
-	for (i = 0; i < count; i++) {
+	while (passed < count &&
+	       gpucrypt_producer_deliver(producer, hooks, owner, tags[passed],
+					 tags[gpucrypt_min(passed + 1, count - 1)]))
+		passed++;
+	for (i = 0; i < passed; i++) {
 		struct gpucrypt_transfer *transfer = ring->slots[tags[i]].transfer;
 
 		ring->slots[tags[i]].transfer = NULL;
@@ -164,7 +246,7 @@ static __always_inline int gpucrypt_producer_collect(struct gpucrypt_producer *p
 		}
 		gpucrypt_transfers_add(done, transfer);
 	}
-	return (int)count;
+	return passed == count ? (int)count : GPUCRYPT_RING_WRONG;
 }
 
 /*

@@ -10,7 +10,7 @@
 #ifndef GPUCRYPT_RING_H
 #define GPUCRYPT_RING_H
 
-#include "portable.h"
+#include "checksum.h"
 #include "../uapi/gpucrypt.h"
 
 #define GPUCRYPT_PREVIEW_LIFE	(1U << 31)
@@ -22,9 +22,13 @@ struct gpucrypt_transfer;
 
 struct gpucrypt_slot {
 	struct gpucrypt_transfer *transfer;	/* for producer.h */
+	__u64 seed;				/* likewise */
+	/* The producer's terms, and once it has finished, the engine's on top. */
+	struct gpucrypt_sums sums;
 	__u32 cookie;
 	__u32 offset;	/* into the ring's data */
 	__u32 length;
+	__u32 result_offset;	/* into its own data */
 	__u16 next_free;
 	bool awaited;	/* published, and no completion taken yet */
 };
@@ -40,6 +44,7 @@ struct gpucrypt_ring {
 	struct gpucrypt_ring_front *front;
 	struct gpucrypt_descriptor *descriptors;
 	__u64 *completions;
+	struct gpucrypt_sums *sums;
 	__u8 *data;
 
 	__u64 data_offset;
@@ -58,6 +63,7 @@ struct gpucrypt_ring {
 enum {
 	GPUCRYPT_RING_NONE = -1,	/* no room, or no completion yet */
 	GPUCRYPT_RING_FAULT = -2,	/* the worker failed a request or broke the protocol */
+	GPUCRYPT_RING_WRONG = -3,	/* a result failed its check */
 };
 
 /* @slots has ring_depth zeroed elements, and the arena is clear. */
@@ -74,6 +80,7 @@ static inline void gpucrypt_ring_init(struct gpucrypt_ring *ring, __u8 *arena,
 	ring->front = (struct gpucrypt_ring_front *)start;
 	ring->descriptors = (struct gpucrypt_descriptor *)(start + layout.descriptors);
 	ring->completions = (__u64 *)(start + layout.completions);
+	ring->sums = (struct gpucrypt_sums *)(start + layout.sums);
 	ring->data_offset = layout.data + (__u64)index * ring->depth * GPUCRYPT_PAGE;
 	ring->data = arena + ring->data_offset;
 	ring->slots = slots;
@@ -199,10 +206,19 @@ static inline int gpucrypt_ring_reserve(struct gpucrypt_ring *ring, __u32 length
 	return (int)tag;
 }
 
+/* Its sums are of plaintext, and its seed is of a key. */
+static inline void gpucrypt_slot_forget(struct gpucrypt_slot *slot)
+{
+	slot->seed = 0;
+	slot->sums.input = 0;
+	slot->sums.result = 0;
+}
+
 static inline void gpucrypt_ring_release(struct gpucrypt_ring *ring, __u32 tag)
 {
 	struct gpucrypt_slot *slot = &ring->slots[tag];
 
+	gpucrypt_slot_forget(slot);
 	gpucrypt_ring_mark(ring, slot, false);
 	slot->next_free = ring->free_slot;
 	ring->free_slot = tag;
@@ -217,6 +233,15 @@ static inline void gpucrypt_ring_preview(struct gpucrypt_ring *ring,
 	memcpy(words, request, sizeof(words));
 	for (i = 0; i < GPUCRYPT_PREVIEW_WORDS; i++)
 		gpucrypt_store(&ring->front->preview[i], (__u64)ring->tail << 32 | words[i]);
+}
+
+static inline __u64 gpucrypt_descriptor_sum(const struct gpucrypt_descriptor *request)
+{
+	__u64 iv[2];
+
+	memcpy(iv, request->iv, sizeof(iv));
+	return gpucrypt_request_sum(iv[0], iv[1], request->cookie, request->length,
+				    request->op == GPUCRYPT_OP_SERVICE ? request->result_length : 0);
 }
 
 /*
@@ -236,6 +261,9 @@ static inline void gpucrypt_ring_stage(struct gpucrypt_ring *ring, __u32 tag,
 	} else {
 		request->length = ring->slots[tag].length;
 	}
+	ring->slots[tag].result_offset = request->dst - request->src;
+	ring->slots[tag].sums.result = gpucrypt_descriptor_sum(request);
+	ring->slots[tag].sums.input ^= ring->slots[tag].sums.result;
 	ring->slots[tag].cookie = ring->tail;
 	ring->slots[tag].awaited = true;
 	ring->descriptors[ring->tail & (ring->depth - 1)] = *request;
@@ -254,7 +282,7 @@ static inline void gpucrypt_ring_flush(struct gpucrypt_ring *ring)
 
 static inline __u64 gpucrypt_ring_word_at(const struct gpucrypt_ring *ring, __u32 position)
 {
-	/* The completion before the result. Pairs with the engine's release. */
+	/* The completion before the result and its sums. Pairs with the engine's release. */
 	return gpucrypt_load_acquire(&ring->completions[position & (ring->depth - 1)]);
 }
 
@@ -279,6 +307,7 @@ static inline int gpucrypt_ring_take(struct gpucrypt_ring *ring)
 {
 	const __u64 word = gpucrypt_ring_word_at(ring, ring->head);
 	const __u16 tag = (__u16)(word >> GPUCRYPT_CQE_TAG_SHIFT);
+	struct gpucrypt_sums *sums = &ring->sums[ring->head & (ring->depth - 1)];
 
 	if (!gpucrypt_ring_is_due(ring, ring->head, word))
 		return GPUCRYPT_RING_NONE;
@@ -287,6 +316,10 @@ static inline int gpucrypt_ring_take(struct gpucrypt_ring *ring)
 	    ring->slots[tag].cookie != (__u32)word)
 		return GPUCRYPT_RING_FAULT;
 	ring->slots[tag].awaited = false;
+	ring->slots[tag].sums.input ^= gpucrypt_load(&sums->input);
+	ring->slots[tag].sums.result ^= gpucrypt_load(&sums->result);
+	gpucrypt_store(&sums->input, 0);
+	gpucrypt_store(&sums->result, 0);
 	gpucrypt_store(&ring->head, ring->head + 1);
 	return tag;
 }

@@ -107,16 +107,6 @@ int gpucrypt_decrypt(struct skcipher_request *req)
 	return crypt(req, true);
 }
 
-static void gather(const struct gpucrypt_job *job, u8 *data)
-{
-	unsigned int length = job->transfer.length;
-
-	if (gpucrypt_list_is_flat(job->src, length))
-		memcpy(data, sg_virt(job->src), length);
-	else
-		scatterwalk_map_and_copy(data, job->src, 0, length, 0);
-}
-
 /* A separate destination is cold. Stores that go past the cache need not fetch it first. */
 static void scatter(const struct gpucrypt_job *job, const u8 *result)
 {
@@ -130,12 +120,17 @@ static void scatter(const struct gpucrypt_job *job, const u8 *result)
 		memcpy_flushcache(sg_virt(job->dst), result, length);
 }
 
-static void copy_in(struct gpucrypt_job *job, u8 *data)
+static const u8 *input(struct gpucrypt_job *job, u8 *scratch)
 {
-	gather(job, data);
+	unsigned int length = job->transfer.length;
+
 	if (gpucrypt_tfm_of(job)->mode == GPUCRYPT_CBC && !job->encrypts)
 		scatterwalk_map_and_copy(gpucrypt_request_of(job)->last_ciphertext, job->src,
-					 job->transfer.length - GPUCRYPT_BLOCK, GPUCRYPT_BLOCK, 0);
+					 length - GPUCRYPT_BLOCK, GPUCRYPT_BLOCK, 0);
+	if (gpucrypt_list_is_flat(job->src, length))
+		return sg_virt(job->src);
+	scatterwalk_map_and_copy(scratch, job->src, 0, length, 0);
+	return scratch;
 }
 
 static void add_to_counter(u8 *sum, const u8 *counter, unsigned int blocks)
@@ -173,7 +168,7 @@ static void complete_request(struct gpucrypt_job *job)
 }
 
 const struct gpucrypt_service gpucrypt_skcipher_service = {
-	.copy_in = copy_in,
+	.input = input,
 	.copy_out = copy_out,
 	.run_on_cpu = gpucrypt_fallback_run_job,
 	.complete = complete_request,

@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 /* Count it up with every change to this file's structures or ioctls. Both sides must match. */
-#define GPUCRYPT_PROTOCOL	2U
+#define GPUCRYPT_PROTOCOL	3U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -192,7 +192,7 @@ static inline const char *gpucrypt_op_name(__u32 op)
  * @dst: the same; clear of @src, or for a cipher equal to it
  * @iv: as the kernel's crypto API defines it for the mode, or a service's parameters
  * @tag: returned in the completion
- * @regions: zero, which places @src and @dst in the arena
+ * @pad: zero
  * @reserved: zero
  */
 struct gpucrypt_descriptor {
@@ -209,7 +209,7 @@ struct gpucrypt_descriptor {
 	__u64 dst;
 	__u8 iv[GPUCRYPT_IV_BYTES];
 	__u16 tag;
-	__u16 regions;
+	__u16 pad;
 	__u32 reserved[3];
 };
 
@@ -245,12 +245,52 @@ enum gpucrypt_status {
 #define GPUCRYPT_LAP(position, depth)	((__u8)((position) / (depth) + 1))
 
 /**
+ * struct gpucrypt_sums - a completion's checksums, as shared/checksum.h defines them
+ * @input: for a cipher, of what its inverse made of the result; for a service, of its input
+ * @result: of the result
+ *
+ * The engine writes them before the completion at the same position. The module clears them.
+ */
+struct gpucrypt_sums {
+	__u64 input;
+	__u64 result;
+};
+
+/* What found a wrong result. */
+enum gpucrypt_check {
+	GPUCRYPT_CHECK_NONE,
+	GPUCRYPT_CHECK_INPUT,
+	GPUCRYPT_CHECK_RESULT,
+	GPUCRYPT_CHECK_PROBE,
+	/* These find what the checksums of a serving worker have missed. */
+	GPUCRYPT_CHECK_SELFTEST,
+	GPUCRYPT_CHECK_SAMPLE,
+	GPUCRYPT_CHECK_COUNT
+};
+
+static inline const char *gpucrypt_check_name(__u32 check)
+{
+	static const char *const names[GPUCRYPT_CHECK_COUNT] = {
+		"none", "input_sum", "result_sum", "probe", "selftest", "sample",
+	};
+
+	return check < GPUCRYPT_CHECK_COUNT ? names[check] : "unknown";
+}
+
+/* Whether earlier wrong results can have reached their callers. */
+static inline int gpucrypt_check_is_late(__u32 check)
+{
+	return check >= GPUCRYPT_CHECK_SELFTEST;
+}
+
+/**
  * struct gpucrypt_layout - where the parts of an arena are, in bytes
  * @keys: the key table
- * @rings: the first ring. A ring is its front, its descriptors, then its completions.
+ * @rings: the first ring. A ring is its front, descriptors, completions, then sums.
  * @ring_stride: from one ring to the next
  * @descriptors: from the start of a ring
  * @completions: from the start of a ring
+ * @sums: from the start of a ring
  * @data: the first ring's pages; those of the others follow
  * @size: of the whole
  */
@@ -260,6 +300,7 @@ struct gpucrypt_layout {
 	__u64 ring_stride;
 	__u64 descriptors;
 	__u64 completions;
+	__u64 sums;
 	__u64 data;
 	__u64 size;
 };
@@ -290,7 +331,9 @@ static inline struct gpucrypt_layout gpucrypt_layout_of(const struct gpucrypt_ge
 	l.completions = l.descriptors +
 			gpucrypt_round_up(depth * sizeof(struct gpucrypt_descriptor),
 					  GPUCRYPT_LINE);
-	l.ring_stride = gpucrypt_round_up(l.completions + depth * sizeof(__u64), GPUCRYPT_PAGE);
+	l.sums = l.completions + gpucrypt_round_up(depth * sizeof(__u64), GPUCRYPT_LINE);
+	l.ring_stride = gpucrypt_round_up(l.sums + depth * sizeof(struct gpucrypt_sums),
+					  GPUCRYPT_PAGE);
 	l.data = l.rings + g->ring_count * l.ring_stride;
 	l.size = l.data + g->ring_count * depth * GPUCRYPT_PAGE;
 	return l;
@@ -300,6 +343,20 @@ enum gpucrypt_memory {
 	GPUCRYPT_MEMORY_USER,		/* address: page-aligned, in the caller */
 	GPUCRYPT_MEMORY_IVSHMEM,	/* address: PCI domain << 16 | bus << 8 | devfn */
 };
+
+#define GPUCRYPT_UUID_BYTES	48U
+
+/* A GPU's UUID has up to 47 letters, digits and hyphens, so it is safe as a file's name. */
+static inline int gpucrypt_uuid_valid(const char *uuid)
+{
+	__u32 i = 0;
+
+	while (i < GPUCRYPT_UUID_BYTES - 1 &&
+	       (((uuid[i] | 0x20) >= 'a' && (uuid[i] | 0x20) <= 'z') ||
+		(uuid[i] >= '0' && uuid[i] <= '9') || uuid[i] == '-'))
+		i++;
+	return !uuid[i];
+}
 
 /**
  * struct gpucrypt_attach - argument of GPUCRYPT_IOC_ATTACH
@@ -314,6 +371,7 @@ enum gpucrypt_memory {
  * @service: zero, unless @algorithms is. So a service's arena gets no key.
  * @engine: one word, for display
  * @device: the GPU's name, for display
+ * @uuid: the GPU's. It is empty for a service, whose worker cannot tell.
  */
 struct gpucrypt_attach {
 	__u32 protocol;
@@ -327,6 +385,7 @@ struct gpucrypt_attach {
 	struct gpucrypt_service_id service;
 	char engine[16];
 	char device[64];
+	char uuid[GPUCRYPT_UUID_BYTES];
 };
 
 enum gpucrypt_state {
@@ -432,6 +491,17 @@ struct gpucrypt_naming {
 	__u32 offload;
 };
 
+/**
+ * struct gpucrypt_finding - argument of GPUCRYPT_IOC_QUARANTINE
+ * @uuid: the GPU's
+ * @check: the enum gpucrypt_check that it failed, GPUCRYPT_CHECK_COUNT if that is not
+ *	known, or GPUCRYPT_CHECK_NONE to clear it
+ */
+struct gpucrypt_finding {
+	char uuid[GPUCRYPT_UUID_BYTES];
+	__u32 check;
+};
+
 #define GPUCRYPT_IOC_TYPE	0xB8
 
 /*
@@ -440,7 +510,7 @@ struct gpucrypt_naming {
  * when the calling process closes the descriptor, whoever else holds it.
  *
  * EPROTONOSUPPORT  another protocol
- * EINVAL           bad geometry, size, alignment, algorithm, service or reserved field
+ * EINVAL           bad geometry, size, alignment, algorithm, service, UUID or reserved field
  * EFAULT           the memory is not writable, or cannot be pinned
  * ENODEV           no such ivshmem device
  * ENXIO            the memory does not hold the magic number and @arena_id
@@ -448,7 +518,7 @@ struct gpucrypt_naming {
  *                  another driver has the device
  * EUSERS           too many workers or services
  * EAGAIN           the system is suspending
- * EKEYREJECTED     a worker gave a wrong result, and `quarantine` is still set
+ * EKEYREJECTED     its GPU or its service is in quarantine; without a UUID, any GPU is
  */
 #define GPUCRYPT_IOC_ATTACH	_IOWR(GPUCRYPT_IOC_TYPE, 0x40, struct gpucrypt_attach)
 
@@ -490,5 +560,8 @@ struct gpucrypt_naming {
  * EEXIST  it serves another volume
  */
 #define GPUCRYPT_IOC_NAME	_IOW(GPUCRYPT_IOC_TYPE, 0x47, struct gpucrypt_naming)
+
+/* Puts a GPU in quarantine, or takes it out. */
+#define GPUCRYPT_IOC_QUARANTINE	_IOW(GPUCRYPT_IOC_TYPE, 0x48, struct gpucrypt_finding)
 
 #endif /* _UAPI_GPUCRYPT_H */

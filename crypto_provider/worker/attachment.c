@@ -40,6 +40,7 @@ static void free_attachment(struct kref *refs)
 {
 	struct gpucrypt_attachment *attachment = container_of(refs, typeof(*attachment), refs);
 
+	kvfree(attachment->scratch);
 	kvfree(attachment->holds);
 	kvfree(attachment->slots);
 	kvfree(attachment->queues);
@@ -82,8 +83,7 @@ static void admit(struct work_struct *work)
 	if (gpucrypt_attachment_ended(attachment))
 		return;
 	if (err == -EBADMSG) {
-		pr_err("worker %llu failed its known answers\n", attachment->id);
-		gpucrypt_attachment_end(attachment, GPUCRYPT_END_PROBE_FAILED);
+		gpucrypt_quarantine_blame(attachment, GPUCRYPT_CHECK_PROBE, NULL);
 		return;
 	}
 	if (err) {
@@ -120,7 +120,9 @@ static int init_queues(struct gpucrypt_attachment *attachment)
 				     GFP_KERNEL);
 	attachment->holds = kvcalloc(count * geometry->key_slots, sizeof(*attachment->holds),
 				     GFP_KERNEL);
-	if (!attachment->queues || !attachment->slots || !attachment->holds)
+	attachment->scratch = kvcalloc(count, gpucrypt_scratch_bytes(geometry->ring_depth),
+				       GFP_KERNEL);
+	if (!attachment->queues || !attachment->slots || !attachment->holds || !attachment->scratch)
 		return -ENOMEM;
 	for (i = 0; i < count; i++)
 		gpucrypt_queue_init(attachment, i);
@@ -205,6 +207,7 @@ struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attac
 	attachment->algorithms = request->algorithms;
 	copy_label(attachment->engine, request->engine, sizeof(attachment->engine), '_');
 	copy_label(attachment->device, request->device, sizeof(attachment->device), ' ');
+	strscpy(attachment->uuid, request->uuid, sizeof(attachment->uuid));
 
 	err = take_service(attachment, &request->service) ?:
 	      gpucrypt_arena_map(&attachment->arena, request);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The table of attachments, which queue each CPU uses for each operation, and the quarantine. */
+/* The table of attachments, and which queue each CPU uses for each operation. */
 #include <linux/suspend.h>
 #include <linux/topology.h>
 
@@ -13,7 +13,6 @@ static u64 last_id;
 static enum gpucrypt_end last_end;
 static time64_t last_timeout = -1;
 static bool suspending;
-static bool quarantined;
 
 static struct gpucrypt_attachment *entry(unsigned int index)
 {
@@ -88,7 +87,8 @@ static int find_place(const struct gpucrypt_attachment *attachment)
 {
 	int i, place = -EUSERS;
 
-	if (quarantined || (attachment->service && READ_ONCE(attachment->service->quarantined)))
+	/* A worker that names no GPU may have the faulty one. */
+	if (gpucrypt_quarantine_bars(attachment) || (!attachment->uuid[0] && gpucrypt_quarantine_any()))
 		return -EKEYREJECTED;
 	if (suspending)
 		return -EAGAIN;
@@ -173,82 +173,16 @@ enum gpucrypt_end gpucrypt_workers_last_end(void)
 	return READ_ONCE(last_end);
 }
 
-/* A worker that was restarted looks like any other, so none is taken until a person says so. */
-void gpucrypt_workers_distrust(u64 id)
+/* Ends the attachments of a GPU or a service that has just been put in quarantine. */
+void gpucrypt_workers_end_barred(void)
 {
 	unsigned int i;
-	bool first;
 
-	gpucrypt_stat_inc(GPUCRYPT_STAT_MISMATCHES);
 	spin_lock_bh(&table_lock);
-	first = !quarantined;
-	WRITE_ONCE(quarantined, true);
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *attachment = entry(i);
-
-		/* Newer ones may be the same worker, back before its result was checked. */
-		if (attachment && (attachment->id == id ||
-				   (attachment->id > id && !attachment->proven)))
-			gpucrypt_attachment_end(attachment, GPUCRYPT_END_WRONG_RESULT);
-	}
-	spin_unlock_bh(&table_lock);
-	if (first) {
-		pr_crit("worker %llu gave a WRONG RESULT; its unchecked results may be wrong too\n",
-			id);
-		pr_crit("no worker can attach until /sys/class/misc/gpucrypt/quarantine is 0\n");
-	}
-}
-
-static void distrust_service(struct gpucrypt_named_service *service)
-{
-	unsigned int i;
-	bool first;
-
-	this_cpu_inc(service->stats->values[GPUCRYPT_STAT_MISMATCHES]);
-	spin_lock_bh(&table_lock);
-	first = !READ_ONCE(service->quarantined);
-	WRITE_ONCE(service->quarantined, true);
 	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++)
-		if (entry(i) && entry(i)->service == service)
+		if (entry(i) && gpucrypt_quarantine_bars(entry(i)))
 			gpucrypt_attachment_end(entry(i), GPUCRYPT_END_WRONG_RESULT);
 	spin_unlock_bh(&table_lock);
-	if (first)
-		pr_crit("a worker for %s gave a WRONG RESULT; none can attach until 0 is written to /sys/class/misc/gpucrypt/quarantine\n",
-			service->id.name);
-}
-
-/* For a job's wrong result. A named service's mistake bars its own workers only. */
-void gpucrypt_workers_blame(u64 id, enum gpucrypt_op op)
-{
-	if (op >= GPUCRYPT_OP_COUNT)
-		distrust_service(gpucrypt_directory_find(op));
-	else
-		gpucrypt_workers_distrust(id);
-}
-
-/* A result of its named service has passed a check. */
-void gpucrypt_workers_credit(u64 id)
-{
-	unsigned int i;
-
-	spin_lock_bh(&table_lock);
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++)
-		if (entry(i) && entry(i)->id == id)
-			atomic_add_unless(&entry(i)->checks_passed, 1, INT_MAX);
-	spin_unlock_bh(&table_lock);
-}
-
-bool gpucrypt_workers_quarantined(void)
-{
-	return READ_ONCE(quarantined);
-}
-
-void gpucrypt_workers_lift_quarantine(void)
-{
-	spin_lock_bh(&table_lock);
-	WRITE_ONCE(quarantined, false);
-	spin_unlock_bh(&table_lock);
-	gpucrypt_directory_lift_quarantine();
 }
 
 static void set_suspending(bool value)

@@ -89,6 +89,7 @@ struct gpucrypt_attachment {
 	atomic_t checks_passed;		/* by that service's results */
 	char engine[sizeof_field(struct gpucrypt_attach, engine)];
 	char device[sizeof_field(struct gpucrypt_attach, device)];
+	char uuid[GPUCRYPT_UUID_BYTES];
 
 	struct gpucrypt_arena arena;
 	struct gpucrypt_keys keys;
@@ -96,6 +97,7 @@ struct gpucrypt_attachment {
 	/* Each queue has a part of these. */
 	struct gpucrypt_slot *slots;
 	struct gpucrypt_key_hold *holds;
+	u8 *scratch;
 
 	bool proven;		/* it has passed the probe */
 	atomic_t end;		/* an enum gpucrypt_end, set once */
@@ -198,11 +200,20 @@ struct gpucrypt_attachment *gpucrypt_workers_get(unsigned int index);
 enum gpucrypt_end gpucrypt_workers_last_end(void);
 time64_t gpucrypt_workers_last_timeout(void);
 
-void gpucrypt_workers_distrust(u64 id);
-void gpucrypt_workers_blame(u64 id, enum gpucrypt_op op);
-void gpucrypt_workers_credit(u64 id);
-bool gpucrypt_workers_quarantined(void);
-void gpucrypt_workers_lift_quarantine(void);
+void gpucrypt_workers_end_barred(void);
+
+/* quarantine.c */
+struct device;
+
+void gpucrypt_quarantine_announce_on(struct device *device);
+bool gpucrypt_quarantine_bars(const struct gpucrypt_attachment *attachment);
+void gpucrypt_quarantine_blame(struct gpucrypt_attachment *attachment, enum gpucrypt_check check,
+			       const struct gpucrypt_job *job);
+int gpucrypt_quarantine_set(const struct gpucrypt_finding *finding);
+void gpucrypt_quarantine_lift(void);
+bool gpucrypt_quarantine_was_lifted(void);
+bool gpucrypt_quarantine_any(void);
+int gpucrypt_quarantine_show(char *text);
 
 /* probe.c */
 int gpucrypt_probe(struct gpucrypt_attachment *attachment);

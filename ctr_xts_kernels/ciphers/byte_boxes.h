@@ -6,7 +6,7 @@
 // conflict. A lookup therefore reads both halves, and then keeps one result by masking.
 #pragma once
 
-#include "ctr_xts_kernels/team.h"
+#include "ctr_xts_kernels/sides.h"
 
 namespace gpucrypt {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ctr_xts_kernels/job.h"
-#include "ctr_xts_kernels/team.h"
+#include "ctr_xts_kernels/sides.h"
 
 namespace gpucrypt {
 
@@ -17,15 +17,12 @@ enum KeyRole : u32 { data_key, tweak_key, key_roles };
 
 /// Copies the job's keys, which may have any length up to 32 bytes.
 template <class Team>
-GPUCRYPT_TEAM void stage_keys(KeyWords (&keys)[key_roles], const Job& job) {
+GPUCRYPT_TEAM void stage_keys(Side side, KeyWords (&keys)[key_roles], const Job& job,
+                              const u8* key) {
     const u32 length = job.key_bytes / key_roles;
-    Team::sync();
-    for (u32 i = Team::rank(); i < sizeof(KeyWords); i += Team::size) {
-        // Both loads start before either is used: each may cross the bus.
-        const u8 data = i < length ? load_word<u8>(job.key + i) : 0;
-        const u8 tweak = i < length ? load_word<u8>(job.key + length + i) : 0;
-        reinterpret_cast<u8*>(&keys[data_key])[i] = data;
-        reinterpret_cast<u8*>(&keys[tweak_key])[i] = tweak;
+    for (u32 i = rank_on<Team>(side); i < sizeof(KeyWords); i += Team::size) {
+        reinterpret_cast<u8*>(&keys[data_key])[i] = i < length ? key[i] : 0;
+        reinterpret_cast<u8*>(&keys[tweak_key])[i] = i < length ? key[length + i] : 0;
     }
     Team::sync();
 }
@@ -42,34 +39,38 @@ public:
 
     static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) { return Core::takes_key(bytes); }
 
-    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) { core_.fill(thread, threads); }
+    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
+        cores_[work_side].fill(work_side, thread, threads);
+        cores_[check_side].fill(check_side, thread, threads);
+    }
 
     template <class Team>
-    GPUCRYPT_TEAM void expand(Schedule& schedule, const Job& job) const {
-        stage_keys<Team>(schedule.staged, job);
-        for (u32 role = Team::rank(); role < key_roles; role += Team::size) {
-            core_.expand(schedule.keys[role], schedule.staged[role], job.key_bytes / key_roles);
+    GPUCRYPT_TEAM void expand(Side side, Schedule& schedule, const Job& job, const u8* key) const {
+        stage_keys<Team>(side, schedule.staged, job, key);
+        for (u32 role = rank_on<Team>(side); role < key_roles; role += Team::size) {
+            cores_[side].expand(schedule.keys[role], schedule.staged[role],
+                                job.key_bytes / key_roles);
         }
         Team::sync();
     }
 
     template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(const Schedule& schedule, u32 key_bytes,
+    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, u32 key_bytes,
                              Block (&blocks)[Count]) const {
-        core_.template crypt<Inverse>(schedule.keys[data_key], key_bytes, blocks);
+        cores_[side].template crypt<Inverse>(schedule.keys[data_key], key_bytes, blocks);
     }
 
     template <class Team>
-    [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(const Schedule& schedule, u32 key_bytes,
-                                                    const Block& iv,
+    [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
+                                                    u32 key_bytes, const Block& iv,
                                                     bool /*same_in_every_lane*/) const {
         Block blocks[1] = {iv};
-        core_.template crypt<false>(schedule.keys[tweak_key], key_bytes, blocks);
+        cores_[side].template crypt<false>(schedule.keys[tweak_key], key_bytes, blocks);
         return blocks[0];
     }
 
 private:
-    Core core_;
+    Core cores_[sides];
 };
 
 }  // namespace gpucrypt

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// CBC encryption. It is serial inside a request, so each lane takes a request of its own.
-// Data passes through shared memory, so that the bus still carries whole cache lines.
+// CBC encryption. It is serial inside a request, so each lane takes a request of its own, and
+// checks another lane's. Data passes through shared memory, so that the bus still carries whole
+// cache lines.
 #pragma once
 
 #include "ctr_xts_kernels/modes/block_cipher.h"
+#include "ctr_xts_kernels/team_key.h"
 
 namespace gpucrypt {
 
@@ -12,25 +14,34 @@ struct Chain {
     const u8* src = nullptr;
     u8* dst = nullptr;
     u32 blocks = 0;
-    u32 key_bytes = 0;
     Block last{};
 
     static GPUCRYPT_TEAM Chain of(const Job& job) {
-        return {job.src, job.dst, job.length / block_bytes, job.key_bytes, job.iv};
+        return {job.src, job.dst, job.length / block_bytes, job.iv};
     }
 };
 
-/// One team's shared memory for chains.
-template <class Team, ChainCipher<Team> Cipher>
-class ChainSpace {
-public:
-    /// Sets the calling lane's key.
-    GPUCRYPT_TEAM void load_key(const Cipher& cipher, const Job& job) {
-        cipher.template expand_in_lane<Team>(keys_, job);
-    }
+/// The check side's view of that request.
+struct ChainCheck {
+    u32 done = 0;
+    u32 blocks = 0;
+    Block last{};
+    Sums sums{};
 
+    static GPUCRYPT_TEAM ChainCheck of(const Job& job) {
+        return {0, job.length / block_bytes, job.iv, {}};
+    }
+};
+
+/// One team's shared memory for chains, which all have one key.
+template <LaneTeam Team>
+class ChainStage {
+public:
     /// Moves every lane's chain on by up to a cache line.
-    GPUCRYPT_TEAM void advance(const Cipher& cipher, Chain& chain) {
+    template <BlockCipher<Team> Cipher, class Key>
+    GPUCRYPT_TEAM void advance(const Cipher& cipher,
+                               const BothSides<typename Cipher::Schedule>& schedules,
+                               const Key& key, Chain& chain, ChainCheck& check) {
         const u32 blocks = min(chain.blocks, burst);
         Block loaded[burst];
         GPUCRYPT_UNROLL
@@ -46,10 +57,10 @@ public:
 
         GPUCRYPT_NO_UNROLL
         for (u32 i = 0; i < blocks; ++i) {
-            Block& block = staged(Team::rank(), i);
-            chain.last =
-                cipher.template encrypt_in_lane<Team>(keys_, chain.key_bytes, block ^ chain.last);
-            block = chain.last;
+            Block state[1] = {staged(Team::rank(), i) ^ chain.last};
+            cipher.template crypt<Team, false>(work_side, schedules.on[work_side], key.length,
+                                               state);
+            staged(Team::rank(), i) = chain.last = state[0];
         }
         Team::sync();
 
@@ -59,6 +70,10 @@ public:
                 store_block(to, staged(owner(i), column(i)));
             }
         }
+        GPUCRYPT_NO_UNROLL
+        for (u32 first = 0; first < burst && check.done < check.blocks; first += wide) {
+            invert(cipher, schedules.on[check_side], key, first, check);
+        }
         Team::sync();
         chain.src += blocks * block_bytes;
         chain.dst += blocks * block_bytes;
@@ -67,6 +82,30 @@ public:
 
 private:
     static constexpr u32 burst = 8;
+    static constexpr u32 wide = 4;
+
+    /// Decrypts the staged ciphertext from column `first` on. Its blocks are independent.
+    template <class Cipher, class Key>
+    GPUCRYPT_TEAM void invert(const Cipher& cipher, const typename Cipher::Schedule& schedule,
+                              const Key& key, u32 first, ChainCheck& check) {
+        Block results[wide];
+        Block state[wide];
+        GPUCRYPT_UNROLL
+        for (u32 i = 0; i < wide; ++i) {
+            state[i] = results[i] = staged(rank_on<Team>(check_side), first + i);
+        }
+        cipher.template crypt<Team, true>(check_side, schedule, key.length, state);
+        const u64 seed = gpucrypt_seed(key.sum, operation_number(Op::cbc_encrypt, CipherId::aes));
+        GPUCRYPT_UNROLL
+        for (u32 i = 0; i < wide; ++i) {
+            if (check.done < check.blocks) {
+                check.sums.input ^= term_of(state[i] ^ check.last, seed, check.done);
+                check.sums.result ^= term_of(results[i], seed, check.done);
+                check.last = results[i];
+                ++check.done;
+            }
+        }
+    }
 
     // In turn `i`, the calling lane moves block column(i) for lane owner(i).
     static GPUCRYPT_TEAM u32 owner(u32 i) { return (i * Team::size + Team::rank()) / burst; }
@@ -86,7 +125,6 @@ private:
     /// Each lane has its columns in another order, so that neighbours use different banks.
     GPUCRYPT_TEAM Block& staged(u32 lane, u32 block) { return stage_[lane][block ^ lane % burst]; }
 
-    typename Cipher::template LaneKeys<Team> keys_;
     Block stage_[Team::size][burst];
 };
 

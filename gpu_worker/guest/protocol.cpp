@@ -39,8 +39,10 @@ Offer parse_offer(const json& object) {
     }
     offer.engine = object.at("engine").get<std::string>();
     offer.device = object.at("device").get<std::string>();
+    offer.uuid = object.at("uuid").get<std::string>();
     const Bytes id = from_hex(object.at("arena_id").get<std::string>());
-    if (id.size() != offer.arena_id.size() || gpucrypt_geometry_valid(&offer.geometry) == 0) {
+    if (id.size() != offer.arena_id.size() || gpucrypt_geometry_valid(&offer.geometry) == 0 ||
+        gpucrypt_uuid_valid(offer.uuid.c_str()) == 0) {
         fail("no such arena can exist");
     }
     std::ranges::copy(id, offer.arena_id.begin());
@@ -84,6 +86,7 @@ std::string encode(const Note& note) {
                        {"arena_id", to_hex(offer.arena_id)},
                        {"engine", offer.engine},
                        {"device", offer.device},
+                       {"uuid", offer.uuid},
                        {"release_after_s", note.release_after_s}});
         if (offer.service.version != 0) {
             object.update(

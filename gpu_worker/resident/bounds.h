@@ -12,7 +12,7 @@ GPUCRYPT_INLINE bool within_data(const gpucrypt_layout& layout, u64 offset, u32 
 }
 
 GPUCRYPT_INLINE bool has_reserved_bits(const gpucrypt_descriptor& descriptor) {
-    return (descriptor.regions | descriptor.reserved[0] | descriptor.reserved[1] |
+    return (descriptor.pad | descriptor.reserved[0] | descriptor.reserved[1] |
             descriptor.reserved[2]) != 0;
 }
 

@@ -1,19 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Works through the backlog of CBC encryptions. A lane that finishes takes the next at once.
+// Works through the backlog of CBC encryptions. A lane that finishes takes the next at once, if
+// that has the warp's key. A request with another key waits for a warp that is idle.
 #pragma once
 
 #include "ctr_xts_kernels/modes/chain.h"
 #include "gpu_worker/resident/completer.h"
-#include "gpu_worker/resident/descriptor.h"
+#include "gpu_worker/resident/held_key.h"
 
 namespace gpucrypt::resident {
 
-template <class Team, ChainCipher<Team> Cipher>
+/// One chainer's shared memory.
+template <class Team, class Chained>
+struct ChainSpace {
+    HeldKey<Chained> held;
+    ChainStage<Team> stage;
+};
+
+template <LaneTeam Team, class Chained>
 class Chainer {
 public:
-    GPUCRYPT_TEAM Chainer(RingView ring, Counters& counters, const Cipher& cipher,
-                          ChainSpace<Team, Cipher>& space)
-        : ring_(ring), counters_(counters), cipher_(cipher), space_(space) {}
+    GPUCRYPT_TEAM Chainer(RingView ring, Counters& counters, const Chained& chained,
+                          ChainSpace<Team, Chained>& space)
+        : ring_(ring), counters_(counters), chained_(chained), space_(space) {
+        space.held.template remember<Team>({});
+    }
 
     GPUCRYPT_TEAM Step step() {
         // What is still in the backlog at the end waits for the next launch.
@@ -21,12 +31,14 @@ public:
             taking_ = observe<Team>(counters_.closed) == 0;
             refill();
         }
-        if (Team::ballot(busy_) == 0) {
+        if (Team::ballot(checking_) == 0) {
             return taking_ ? Step::idle : Step::finished;
         }
-        space_.advance(cipher_, chain_);
-        post<Team>(ring_, counters_, receipt_, busy_ && chain_.blocks == 0);
-        busy_ = chain_.blocks != 0;
+        const auto& key = space_.held.key;
+        space_.stage.advance(chained_.cipher, key.schedules, key, chain_, check_);
+        const bool done = checking_ && check_.done == check_.blocks;
+        post<Team>(ring_, counters_, receipt_, check_.sums, done);
+        checking_ = checking_ && !done;
         return Step::worked;
     }
 
@@ -43,49 +55,60 @@ private:
     }
 
     GPUCRYPT_TEAM void refill() {
-        const u32 free_lanes = Team::ballot(!busy_);
+        const u32 free_lanes = Team::ballot(chain_.blocks == 0);
         if (free_lanes == 0 || waiting() == 0 || !try_lock()) {
             return;
         }
         const u32 head = observe<Team>(counters_.progress.backlog_head);
-        const u32 count = min(waiting(), count_lanes(free_lanes));
-        const u32 turn = lanes_below(free_lanes, Team::rank());
-        const bool takes = !busy_ && turn < count;
-        const Request request = takes ? ring_.backlog(head + turn) : Request{};
+        const u32 most = min(waiting(), count_lanes(free_lanes));
+        const u32 count = most != 0 ? take(head, most, free_lanes) : 0;
         announce<Team>(counters_.progress.backlog_head, head + count);
         announce<Team>(counters_.backlog_lock, 0);
-        if (takes) {
-            start(request);
-        }
     }
 
-    GPUCRYPT_TEAM void start(const Request& request) {
-        const KeyIdentity held = loaded_;
-        loaded_ = KeyIdentity::of(request.job, request.receipt);
-        busy_ = true;
-        receipt_ = request.receipt;
-        if (!(loaded_ == held)) {
-            if (!loaded_.is_current()) {
-                loaded_ = {};
-                receipt_.status = GPUCRYPT_STATUS_STALE_KEY;
-                return;
-            }
-            space_.load_key(cipher_, request.job);
+    /// Starts the requests from `head` on that can have the warp's key, and returns how many.
+    GPUCRYPT_TEAM u32 take(u32 head, u32 most, u32 free_lanes) {
+        const Request& first = ring_.backlog(head);
+        const Request& seen = ring_.backlog(head + min(Team::rank(), most - 1));
+        const KeyIdentity wanted = count_lanes(free_lanes) == Team::size
+                                       ? KeyIdentity::of(first.job, first.receipt)
+                                       : space_.held.identity;
+        const u32 count = leading_lanes(
+            Team::ballot(Team::rank() < most && KeyIdentity::of(seen.job, seen.receipt) == wanted));
+        if (count == 0) {
+            return 0;
         }
-        chain_ = Chain::of(request.job);
+        const bool keyed = space_.held.template use<Team>(chained_, first.job, first.receipt);
+        const auto turn_on = [&](Side side) {
+            const u32 rank = rank_on<Team>(side);
+            return (free_lanes >> rank & 1) != 0 ? lanes_below(free_lanes, rank) : count;
+        };
+        if (const u32 turn = turn_on(work_side); turn < count && keyed) {
+            chain_ = Chain::of(ring_.backlog(head + turn).job);
+        }
+        if (const u32 turn = turn_on(check_side); turn < count) {
+            const Request request = ring_.backlog(head + turn);
+            const u64 terms = request_sum(request.job, request.receipt);
+            check_ = keyed ? ChainCheck::of(request.job) : ChainCheck{};
+            check_.sums = {terms, terms};
+            receipt_ = request.receipt;
+            receipt_.status = keyed ? GPUCRYPT_STATUS_OK : GPUCRYPT_STATUS_STALE_KEY;
+            checking_ = true;
+        }
+        return count;
     }
 
     RingView ring_;
     Counters& counters_;
-    const Cipher& cipher_;
-    ChainSpace<Team, Cipher>& space_;
+    const Chained& chained_;
+    ChainSpace<Team, Chained>& space_;
     bool taking_ = true;
 
-    // Each lane's own.
-    bool busy_ = false;
+    // Each lane's own. The lane that checks a request also reports it.
     Chain chain_;
+    bool checking_ = false;
+    ChainCheck check_;
     Receipt receipt_{};
-    KeyIdentity loaded_;
 };
 
 }  // namespace gpucrypt::resident

@@ -4,25 +4,37 @@
 #pragma once
 
 #include "gpu_worker/resident/atomics.h"
-#include "gpu_worker/resident/state.h"
+#include "gpu_worker/resident/descriptor.h"
 
 namespace gpucrypt::resident {
 
+GPUCRYPT_TEAM void write_completion(RingView ring, u32 position, const Receipt& receipt,
+                                    const Sums& sums) {
+    const u64 word = receipt.cookie | u64{receipt.tag} << GPUCRYPT_CQE_TAG_SHIFT |
+                     u64{receipt.status} << GPUCRYPT_CQE_STATUS_SHIFT |
+                     u64{ring.lap(position)} << GPUCRYPT_CQE_LAP_SHIFT;
+    ring.sums(position) = sums;
+    // The result and its sums before the completion. Pairs with gpucrypt_ring_take.
+    InSystem<u64>(ring.completion(position)).store(word, order::memory_order_release);
+}
+
 /// Posts a completion for each lane that is `done`.
 template <class Team>
-GPUCRYPT_TEAM void post(RingView ring, Counters& counters, const Receipt& receipt, bool done) {
+GPUCRYPT_TEAM void post(RingView ring, Counters& counters, const Receipt& receipt, const Sums& sums,
+                        bool done) {
     const u32 lanes = Team::ballot(done);
     if (lanes == 0) {
         return;
     }
-    const u32 position = claim<Team>(counters.progress.completed, count_lanes(lanes)) +
-                         lanes_below(lanes, Team::rank());
+    u32 first = 0;
+    if (Team::rank() == 0) {
+        first = InDevice<u32>(ring.state().completed)
+                    .fetch_add(count_lanes(lanes), order::memory_order_relaxed);
+        BlockWord(counters.progress.completed).add(count_lanes(lanes));
+    }
+    first = Team::shuffle(first, 0);
     if (done) {
-        const u64 word = receipt.cookie | u64{receipt.tag} << GPUCRYPT_CQE_TAG_SHIFT |
-                         u64{receipt.status} << GPUCRYPT_CQE_STATUS_SHIFT |
-                         u64{ring.lap(position)} << GPUCRYPT_CQE_LAP_SHIFT;
-        // The result before the completion. Pairs with gpucrypt_ring_take.
-        InSystem<u64>(ring.completion(position)).store(word, order::memory_order_release);
+        write_completion(ring, first + lanes_below(lanes, Team::rank()), receipt, sums);
     }
 }
 
@@ -61,8 +73,11 @@ private:
             return false;
         }
         Receipt receipt{};
+        Sums sums{};
         if (done) {
             receipt = queues_.receipts[place];
+            const u64 terms = request_sum(queues_.jobs[place], receipt);
+            sums = {queues_.sums[place].input ^ terms, queues_.sums[place].result ^ terms};
             queues_.parts_left[place] = reported;
         }
         if (parts_left == stale_key_flag) {
@@ -70,7 +85,7 @@ private:
         }
         retired_ += leaving;
         announce<Team>(queues_.counters.retired, retired_);
-        post<Team>(ring_, queues_.counters, receipt, done);
+        post<Team>(ring_, queues_.counters, receipt, sums, done);
         return true;
     }
 

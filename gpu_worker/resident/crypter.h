@@ -4,16 +4,9 @@
 
 #include "ctr_xts_kernels/cipher_list.h"
 #include "gpu_worker/resident/atomics.h"
-#include "gpu_worker/resident/descriptor.h"
+#include "gpu_worker/resident/held_key.h"
 
 namespace gpucrypt::resident {
-
-/// One crypter's shared memory. It has no registers to spare for the identity.
-template <class Ciphers>
-struct HeldKey {
-    typename Ciphers::Schedule schedule;
-    KeyIdentity identity;
-};
 
 template <LaneTeam Team, class Policy>
 class Crypter {
@@ -27,7 +20,7 @@ public:
           key_(key),
           lone_tile_(queues.counters.lone_tiles[number]),
           ticket_(claim<Team>(queues.counters.tiles_claimed, 1)) {
-        remember({});
+        key.template remember<Team>({});
     }
 
     GPUCRYPT_TEAM Step step() {
@@ -45,9 +38,12 @@ public:
         }
         const Job* jobs = &queues_.jobs[tile.first_job()];
         const bool keyed =
-            jobs->op == Op::copy || use_key(*jobs, queues_.receipts[tile.first_job()]);
+            jobs->op == Op::copy ||
+            key_.template use<Team>(ciphers_, *jobs, queues_.receipts[tile.first_job()]);
         if (keyed) {
-            ciphers_.template crypt<Team>(key_.schedule, jobs, tile.shape());
+            ciphers_.template crypt<Team>(
+                key_.key.schedules,
+                {jobs, &queues_.sums[tile.first_job()], tile.shape(), key_.key.sum});
         }
         Team::sync();
         if (Team::rank() < tile.shape().jobs) {
@@ -55,7 +51,7 @@ public:
             if (!keyed) {
                 parts_left.mark_and_acquire(stale_key_flag);
             }
-            // Every lane's results before the count. Pairs with the completer's acquire.
+            // Every lane's results and terms before the count. Pairs with the completer's acquire.
             parts_left.count_down_and_release();
         }
         if (queued) {
@@ -65,26 +61,6 @@ public:
     }
 
 private:
-    GPUCRYPT_TEAM bool use_key(const Job& job, const Receipt& receipt) {
-        const KeyIdentity wanted = KeyIdentity::of(job, receipt);
-        if (wanted == key_.identity) {
-            return true;
-        }
-        if (Team::ballot(Team::rank() == 0 && wanted.is_current()) == 0) {
-            return false;
-        }
-        ciphers_.template expand<Team>(key_.schedule, job);
-        remember(wanted);
-        return true;
-    }
-
-    GPUCRYPT_TEAM void remember(const KeyIdentity& identity) {
-        if (Team::rank() == 0) {
-            key_.identity = identity;
-        }
-        Team::sync();
-    }
-
     Queues<Policy>& queues_;
     const Ciphers& ciphers_;
     HeldKey<Ciphers>& key_;

@@ -44,26 +44,10 @@ GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& d
     return request;
 }
 
-/// Which key a warp or a lane has expanded.
-struct KeyIdentity {
-    const u8* key = nullptr;
-    u32 generation = 0;
-    u32 form = 0;
-
-    static GPUCRYPT_INLINE KeyIdentity of(const Job& job, const Receipt& receipt) {
-        return {job.key, receipt.key_generation,
-                512U * static_cast<u8>(job.cipher) + 2U * job.key_bytes + (is_xts(job.op) ? 1 : 0)};
-    }
-
-    GPUCRYPT_INLINE bool operator==(const KeyIdentity& other) const {
-        return key == other.key && generation == other.generation && form == other.form;
-    }
-
-    /// Whether the slot holds this key now.
-    [[nodiscard]] GPUCRYPT_INLINE bool is_current() const {
-        const auto* slot = reinterpret_cast<const gpucrypt_key_slot*>(key);
-        return generation != 0 && load_word<u32>(&slot->generation) == generation;
-    }
-};
+/// The descriptor's terms of both sums. Take them from the job that was worked on.
+GPUCRYPT_INLINE u64 request_sum(const Job& job, const Receipt& receipt) {
+    return gpucrypt_request_sum(half_of(job.iv, 0), half_of(job.iv, 1), receipt.cookie, job.length,
+                                0);
+}
 
 }  // namespace gpucrypt::resident

@@ -7,15 +7,7 @@
 
 namespace gpucrypt::resident {
 
-class Kernel {
-public:
-    /// Loads it on the current device. `compact` forces the tables that small GPUs get.
-    explicit Kernel(bool compact);
-
-    void launch(const Launch& launch, cudaStream_t stream) const;
-
-private:
-    Variant<Launch> variant_;
-};
+/// Loads it on the current device. `compact` forces the tables that small GPUs get.
+Variant<Launch> load_kernel(bool compact);
 
 }  // namespace gpucrypt::resident

@@ -75,31 +75,31 @@ private:
     Player<Chainer<Team, typename Ciphers::Chained>> chainer_;
 };
 
-/// Every lane of the team calls this. There is a block for each ring.
+/// Every lane of the team calls this. `blocks` has room for all of the launch's.
 template <class Team, class Policy>
 void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
                  std::span<HostBlock<Team, Policy>> blocks) {
-    const u32 rings = launch.geometry.ring_count;
-    for (u32 i = Team::rank(); i < rings; i += Team::size) {
+    const u32 count = launch.geometry.ring_count * launch.blocks_per_ring;
+    for (u32 i = Team::rank(); i < count; i += Team::size) {
         blocks[i].queues.counters = {};
         blocks[i].queues.counters.progress = launch.progress[i];
     }
     Team::sync();
     std::vector<HostRoles<Team, Policy>> roles;
-    roles.reserve(rings);
-    for (u32 i = 0; i < rings; ++i) {
+    roles.reserve(count);
+    for (u32 i = 0; i < count; ++i) {
         roles.emplace_back(RingView{launch, i}, ciphers, blocks[i]);
     }
-    for (u32 finished = 0; finished < rings;) {
+    for (u32 finished = 0; finished < count;) {
         bool worked = false;
         finished = 0;
         // All look at the clock together, as on a GPU. Otherwise one ring's turn could use up
         // every launch, and the rings after it would starve.
-        for (auto& ring : roles) {
-            ring.supervise();
+        for (auto& block : roles) {
+            block.supervise();
         }
-        for (auto& ring : roles) {
-            const Step step = ring.step();
+        for (auto& block : roles) {
+            const Step step = block.step();
             worked |= step == Step::worked;
             finished += step == Step::finished ? 1 : 0;
         }
@@ -108,10 +108,9 @@ void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
         }
     }
     Team::sync();
-    for (u32 i = Team::rank(); i < rings; i += Team::size) {
+    for (u32 i = Team::rank(); i < count; i += Team::size) {
         launch.progress[i] = blocks[i].queues.counters.progress;
-        explicit_bzero(&blocks[i].key, sizeof blocks[i].key);
-        explicit_bzero(&blocks[i].chains, sizeof blocks[i].chains);
+        explicit_bzero(&blocks[i], sizeof blocks[i]);
     }
 }
 

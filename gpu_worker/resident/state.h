@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// The state of the resident kernel. One thread block serves one ring, and its warps have roles:
+// The state of the resident kernel. A few thread blocks share a ring. A block's warps have roles:
 //
 //   dispatcher -+-> tiles ---> crypters ---> completer -+-> completions
 //               +-> backlog -> chainers ----------------+
@@ -10,9 +10,11 @@
 // A role is a class whose step() never waits, so the host can run the same code in one thread.
 #pragma once
 
+#include <span>
+
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "ctr_xts_kernels/job.h"
-#include "ctr_xts_kernels/team.h"
+#include "ctr_xts_kernels/sides.h"
 
 namespace gpucrypt::resident {
 
@@ -31,13 +33,34 @@ struct Request {
     Receipt receipt;
 };
 
-/// How far a ring has got. It outlives a launch, in memory that only the worker can reach.
+inline constexpr u32 most_blocks_per_ring = 4;
+
+/// How much a block has done. It outlives a launch, in memory that only the worker can reach.
 struct Progress {
     u32 fetched;
     u32 completed;
     u32 backlog_head;
     u32 backlog_tail;
 };
+
+/// Shared by the blocks of a ring. Only the first reads the ring's tail, across the bus.
+struct alignas(GPUCRYPT_LINE) RingState {
+    u64 claims;  ///< High half: the tail as that block last saw it. Low half: descriptors claimed.
+    u32 completed;
+
+    bool operator==(const RingState&) const = default;
+};
+
+/// A ring's state between launches follows from the progress of all blocks.
+inline RingState state_of_ring(std::span<const Progress> blocks, u32 ring, u32 rings) {
+    u32 fetched = 0;
+    u32 completed = 0;
+    for (u32 block = ring; block < blocks.size(); block += rings) {
+        fetched += blocks[block].fetched;
+        completed += blocks[block].completed;
+    }
+    return {u64{fetched} << 32 | fetched, completed};
+}
 
 /// Shared by the blocks of a launch.
 struct GridState {
@@ -49,20 +72,25 @@ struct Launch {
     u8* arena;
     gpucrypt_geometry geometry;
     gpucrypt_layout layout;
-    Progress* progress;  ///< One for each ring.
-    Request* backlogs;   ///< ring_depth for each ring: CBC encryptions that wait for a lane.
+    Progress* progress;  ///< One for each block.
+    Request* backlogs;   ///< ring_depth for each block: CBC encryptions that wait for a lane.
+    RingState* rings;
     GridState* grid;
     u64 idle_ns;
     u64 life_ns;
     u32 number;
     u32 erase_confirmed;
+    u32 blocks_per_ring;
 };
 
-/// One ring's part of a launch.
+/// One block's part of a launch. The rings take the blocks in turn.
 struct RingView {
     const Launch& launch;
-    u32 index;
+    u32 block;
+    u32 index = block % launch.geometry.ring_count;
 
+    [[nodiscard]] GPUCRYPT_INLINE bool leads() const { return block == index; }
+    [[nodiscard]] GPUCRYPT_INLINE RingState& state() const { return launch.rings[index]; }
     [[nodiscard]] GPUCRYPT_INLINE u32 depth() const { return launch.geometry.ring_depth; }
     [[nodiscard]] GPUCRYPT_INLINE u8* start() const {
         return launch.arena + launch.layout.rings + index * launch.layout.ring_stride;
@@ -76,8 +104,11 @@ struct RingView {
     [[nodiscard]] GPUCRYPT_INLINE u64& completion(u32 position) const {
         return reinterpret_cast<u64*>(start() + launch.layout.completions)[wrap(position)];
     }
+    [[nodiscard]] GPUCRYPT_INLINE Sums& sums(u32 position) const {
+        return reinterpret_cast<Sums*>(start() + launch.layout.sums)[wrap(position)];
+    }
     [[nodiscard]] GPUCRYPT_INLINE Request& backlog(u32 position) const {
-        return launch.backlogs[index * depth() + wrap(position)];
+        return launch.backlogs[block * depth() + wrap(position)];
     }
     [[nodiscard]] GPUCRYPT_INLINE u32 wrap(u32 position) const { return position & (depth() - 1); }
     /// GPUCRYPT_LAP, without a division.
@@ -137,6 +168,7 @@ struct Queues {
     Job jobs[window_size];
     Receipt receipts[window_size];
     u32 parts_left[window_size];
+    Sums sums[window_size];
 
     /// Holds every part of every request in the window, so it cannot overflow.
     QueuedTile tiles[window_size * max_parts];

@@ -38,7 +38,7 @@ private:
         }
         const u64 age = now - started_ns_;
         const bool idle = age > launch.idle_ns && last_busy.load(relaxed) + launch.idle_ns < now;
-        if (idle || age > launch.life_ns || (ring_.index == 0 && erasure_requested())) {
+        if (idle || age > launch.life_ns || (ring_.block == 0 && erasure_requested())) {
             stopped.store(launch.number, relaxed);
         }
         return stopped.load(relaxed) == launch.number;

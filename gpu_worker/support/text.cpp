@@ -48,6 +48,23 @@ std::vector<std::string> split(std::string_view text, char separator) {
     return pieces;
 }
 
+std::vector<Fields> parse_table(const std::string& text) {
+    std::vector<Fields> rows;
+    for (const std::string& line : split(text, '\n')) {
+        constexpr std::string_view last = " device=";
+        const std::size_t end = line.find(last);
+        Fields& row = rows.emplace_back();
+        if (end != std::string::npos) {
+            row["device"] = line.substr(end + last.size());
+        }
+        for (const std::string& field : split(line.substr(0, end), ' ')) {
+            const std::size_t equals = field.find('=');
+            row[field.substr(0, equals)] = field.substr(equals + 1);
+        }
+    }
+    return rows;
+}
+
 std::string trimmed(std::string_view text) {
     constexpr std::string_view spaces = " \t\r\n";
     text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));

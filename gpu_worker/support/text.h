@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,11 @@ std::optional<std::string> read_text(const std::filesystem::path& path);
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder);
 
 std::vector<std::string> split(std::string_view text, char separator);
+
+using Fields = std::map<std::string, std::string>;
+
+/// Rows of name=value between spaces. The value of `device` runs to the end of its row.
+std::vector<Fields> parse_table(const std::string& text);
 
 /// Without the white space at its ends.
 std::string trimmed(std::string_view text);

@@ -99,7 +99,9 @@ void fuzz(FuzzedDataProvider input) {
     std::vector<Request> backlog(geometry.ring_depth);
     Progress progress{};
     GridState grid{};
-    Launch launch{arena.data(), geometry, layout, &progress, backlog.data(), &grid, 0, 0, 0, 0};
+    RingState state{};
+    Launch launch{
+        arena.data(), geometry, layout, &progress, backlog.data(), &state, &grid, 0, 0, 0, 0, 1};
     reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys])[1].generation = 1;
 
     const RingView ring{launch, 0};

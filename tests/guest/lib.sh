@@ -4,6 +4,7 @@
 
 MODULE=/sys/class/misc/gpucrypt
 PARAMETERS=/sys/module/gpucrypt/parameters
+QUARANTINE=/var/lib/gpucrypt/quarantine
 KEY=/tmp/key
 # shellcheck disable=SC2034
 DATA=/tmp/data
@@ -241,6 +242,7 @@ shut_down() {
 	eventually remove_array
 	remove_modules brd || true
 	eventually unload_module
+	[[ ! -e $QUARANTINE ]] || rm -r $QUARANTINE
 }
 
 # shellcheck source=tests/guest/load.sh

@@ -6,7 +6,7 @@
 namespace gpucrypt::test {
 
 /// Runs a warp's 32 lanes in turn on one thread, with the compact tables, so that the code for
-/// shuffles, ballots and shared tiles is tested where there is no GPU.
+/// shuffles, ballots, shared tiles and shared rings is tested where there is no GPU.
 std::unique_ptr<Engine> make_lockstep_engine();
 
 }  // namespace gpucrypt::test

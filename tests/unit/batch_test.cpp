@@ -59,6 +59,18 @@ TEST_P(Batch, MatchesTheReferencesInPlaceAndOutOfIt) {
     cuda::check(cudaMemcpy(result.data(), device.get(), result.size(), cudaMemcpyDeviceToHost),
                 "copy");
     EXPECT_EQ(std::ranges::mismatch(result, image).in1 - result.begin(), result.size());
+
+    std::vector<Sums> sums(jobs.size());
+    cuda::check(cudaMemcpy(sums.data(), batch.sums().data(), batch.sums().size_bytes(),
+                           cudaMemcpyDeviceToHost),
+                "copy");
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+        const auto& [op, key, iv, data, cipher] = messages[i];
+        const u64 seed =
+            gpucrypt_seed(gpucrypt_key_sum(key.data(), key.size()), operation_number(op, cipher));
+        ASSERT_EQ(sums[i].input, gpucrypt_sum(seed, data.data(), data.size())) << i;
+        ASSERT_EQ(sums[i].result, gpucrypt_sum(seed, &result[places[i].dst], data.size())) << i;
+    }
 }
 
 TEST_P(Batch, RefusesBadJobs) {

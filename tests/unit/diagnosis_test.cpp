@@ -71,8 +71,19 @@ TEST_F(Doctor, TellsTheCausesOfAMissingWorkerApart) {
     expect_only(Finding::problem, "No worker", "gpucrypt-guest");
     module().last_end = "probe_failed";
     expect_only(Finding::problem, "self-test", "gpucrypt selftest");
-    module().quarantine = true;
-    expect_only(Finding::problem, "wrong result", "quarantine");
+}
+
+TEST_F(Doctor, SaysWhichGpuIsFaultyAndWhetherAnythingGotOut) {
+    module().serving = 0;
+    facts.faulty_gpus = {{"GPU-1", "input_sum", "serpent-encrypt", "home"}};
+    expect_only(Finding::problem,
+                "GPU-1 gave a wrong result in serpent-encrypt for the volume home, "
+                "which the check input_sum found. Nothing wrong",
+                "gpucrypt quarantine --clear");
+    facts.faulty_gpus[0].check = "sample";
+    expect_only(Finding::problem, "may have reached a disk", "backup");
+    facts.has_guest_port = true;
+    expect_only(Finding::problem, "GPU-1", "--thorough' on the host");
 }
 
 TEST_F(Doctor, NamesAFailedSelfTest) {

@@ -54,7 +54,7 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
         [](D& d) { d.dst = ~u64{15}; },
         [this](D& d) { d.dst = layout.size - d.length + 16; },
         [this](D& d) { d.src = layout.keys; },
-        [](D& d) { d.regions = 1; },
+        [](D& d) { d.pad = 1; },
         [](D& d) { d.reserved[2] = 1; },
     };
     const Bytes before = data_at(layout.data, data().size());

@@ -12,20 +12,20 @@ struct Sector : gpucrypt_transfer {
 };
 
 struct Hooks {
-    void describe(gpucrypt_transfer& transfer, gpucrypt_descriptor& descriptor) const {
-        descriptor = keyed;
-        std::ranges::copy(static_cast<Sector&>(transfer).message.iv, descriptor.iv);
+    void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) const {
+        order = keyed;
+        std::ranges::copy(static_cast<Sector&>(transfer).message.iv, order.descriptor.iv);
     }
     static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
-    static void copy_in(gpucrypt_transfer& transfer, u8* data) {
-        std::ranges::copy(static_cast<Sector&>(transfer).message.data, data);
+    static const u8* input(gpucrypt_transfer& transfer, u8* /*scratch*/) {
+        return static_cast<Sector&>(transfer).message.data.data();
     }
-    void copy_out(gpucrypt_transfer& transfer, const u8* result, const u8* /*upcoming*/) {
+    void copy_out(gpucrypt_transfer& transfer, const u8* result) {
         std::copy_n(result, transfer.length, static_cast<Sector&>(transfer).message.data.begin());
         ++finished;
     }
 
-    gpucrypt_descriptor keyed;
+    gpucrypt_order keyed;
     std::atomic<std::size_t> finished = 0;
 };
 
@@ -58,6 +58,27 @@ TEST_P(Batches, AreBoundedAndPublishedTogether) {
     EXPECT_EQ(gpucrypt_load(&producer.ring.front->tail), GPUCRYPT_BATCH_TRANSFERS);
     EXPECT_EQ(loopback.send(0, hooks), 6);
     EXPECT_EQ(loopback.send(0, hooks), 0);
+}
+
+/// As a page does that is written to while dm-crypt encrypts it.
+TEST_P(Batches, RaiseNoAlarmWhenTheSourceChangesOnceItIsRead) {
+    Loopback loopback(*engine, {1, 256, 1, 0});
+    Hooks hooks{loopback.load_key(0, Op::xts_encrypt, key)};
+    auto sectors = make_sectors(Op::xts_encrypt, key, 20);
+    const auto originals = sectors;
+    for (Sector& sector : sectors) {
+        gpucrypt_transfers_add(&loopback.producer(0).waiting, &sector);
+        loopback.send(0, hooks);
+        std::ranges::fill(sector.message.data, 0xee);
+    }
+    for (const auto since = Clock::now(); hooks.finished != sectors.size();
+         std::this_thread::yield()) {
+        loopback.collect(0, hooks);
+        loopback.check_progress(since);
+    }
+    for (std::size_t i = 0; i < sectors.size(); ++i) {
+        EXPECT_EQ(sectors[i].message.data, reference_result(originals[i].message)) << i;
+    }
 }
 
 TEST_P(Batches, LoseNothingWhenTwoThreadsPump) {

@@ -37,6 +37,7 @@ protected:
     void reset() {
         std::ranges::fill(arena.bytes(), 0);
         slots = {};
+        state = {};
         block = std::make_unique<HostBlock<Team, Policy>>();
         ciphers->fill(0, 1);
         gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, slots.data());
@@ -85,16 +86,19 @@ protected:
     }
 
     Arena arena{geometry, -1};
+    RingState state{};
     Launch launch{arena.bytes().data(),
                   geometry,
                   gpucrypt_layout_of(&geometry),
                   nullptr,
                   nullptr,
+                  &state,
                   nullptr,
                   0,
                   0,
                   0,
-                  0};
+                  0,
+                  1};
     std::array<gpucrypt_slot, geometry.ring_depth> slots{};
     gpucrypt_ring ring{};
     std::unique_ptr<HostBlock<Team, Policy>> block;

@@ -107,6 +107,18 @@ TEST(Status, SaysWhoWinsAndWhatIsUnconfirmed) {
     EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("erasure is unconfirmed"));
 }
 
+TEST(Status, NamesAFaultyGpuInEveryFormat) {
+    Snapshot snapshot = example();
+    snapshot.faulty_gpus = {{"GPU-1", "sample", "xts-encrypt", "a \"b\""}};
+    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("QUARANTINE: GPU-1 gave a wrong result"));
+    EXPECT_THAT(status_as_prometheus(snapshot),
+                HasSubstr(R"(gpucrypt_faulty_gpu{uuid="GPU-1",check="sample",volume="a \"b\"",)"
+                          R"(may_have_escaped="true"} 1)"));
+    const auto gpu = nlohmann::json::parse(status_as_json(snapshot, {})).at("faulty_gpus").at(0);
+    EXPECT_EQ(gpu.at("volume"), "a \"b\"");
+    EXPECT_EQ(gpu.at("may_have_escaped"), true);
+}
+
 TEST(Status, KeepsItsJsonKeys) {
     const auto object = nlohmann::json::parse(status_as_json(example(), {}));
     for (const char* path :

@@ -7,6 +7,7 @@
 #include "gpu_worker/known_answers.h"
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/burn_in.h"
 #include "tools/cli/diagnosis.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/json.h"
@@ -106,15 +107,21 @@ int wait_for_workers(unsigned workers, double seconds) {
     return exit_ok;
 }
 
-int selftest(const EngineOptions& options, bool engine_named) {
+int selftest(const EngineOptions& options, bool engine_named, double thorough_s) {
     const auto snapshot = read_snapshot();
-    if (!engine_named && snapshot && snapshot->serving + snapshot->standby != 0 &&
-        !cuda_obstacle(options.gpu).empty()) {
+    if (!engine_named && thorough_s == 0 && snapshot &&
+        snapshot->serving + snapshot->standby != 0 && !cuda_obstacle(options.gpu).empty()) {
         fmt::print("engine: skipped, since this machine has no GPU of its own to use\n");
     } else {
         const auto engine = make_engine(options);
         fmt::print("engine: passed {} known answers ({} engine on {})\n",
                    check_known_answers(*engine), engine->info().name, engine->info().device);
+        if (thorough_s != 0) {
+            burn_in(*engine, thorough_s);
+        }
+    }
+    if (thorough_s != 0) {
+        return exit_ok;
     }
     if (snapshot) {
         test_module(*snapshot);

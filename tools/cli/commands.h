@@ -19,7 +19,10 @@ int check_settings(const std::string& path);
 int advise(const EngineOptions& options, bool json);
 int wait_for_workers(unsigned workers, double seconds);
 /// Without `engine_named`, a missing GPU is no failure if the module has a worker to test.
-int selftest(const EngineOptions& options, bool engine_named);
+/// The thorough test takes `thorough_s`, and is left out if that is zero.
+int selftest(const EngineOptions& options, bool engine_named, double thorough_s);
+/// Lists the faulty GPUs. With `clear`, tests each for so long, and clears those that pass.
+int quarantine(bool clear, double seconds);
 int doctor(const std::vector<std::string>& headers, bool json);
 /// A `count` of zero means until interrupted.
 int top(double interval, unsigned count);

@@ -86,13 +86,10 @@ void check_workers(const Facts& facts, Findings& found) {
                  "Repair that worker, then write 0 to /sys/class/misc/gpucrypt/quarantine."});
         }
     }
-    if (facts.module->quarantine) {
-        found.push_back({Finding::problem,
-                         "A worker gave a wrong result. Others that were not checked may have "
-                         "reached the disk.",
-                         "Check the data against a backup. Test or replace the GPU, then write 0 "
-                         "to /sys/class/misc/gpucrypt/quarantine and start the worker."});
-    } else if (!serving && facts.module->last_end == "probe_failed") {
+    if (!serving && !facts.faulty_gpus.empty()) {
+        return;
+    }
+    if (!serving && facts.module->last_end == "probe_failed") {
         found.push_back({Finding::problem, "A worker failed the module's self-test.",
                          "Run 'gpucrypt selftest', and do not use that GPU until it passes."});
     } else if (!facts.stopped_workers.empty()) {
@@ -122,6 +119,20 @@ void check_workers(const Facts& facts, Findings& found) {
     if (std::ranges::count(facts.module->workers, "emulated", &Worker::engine) != 0) {
         found.push_back({Finding::note, "A worker runs the emulated engine, which is for tests.",
                          "Remove '--engine emulated' from its options to use a GPU."});
+    }
+}
+
+void check_quarantine(const Facts& facts, Findings& found) {
+    for (const FaultyGpu& gpu : facts.faulty_gpus) {
+        found.push_back(
+            {Finding::problem, "A GPU is in quarantine: " + gpu.describe(),
+             fmt::format("{}Undo any overclocking, or replace the GPU. Then {}, and run 'systemctl "
+                         "restart gpucrypt.target'.",
+                         gpu.may_have_escaped() ? "Check recent writes against a backup. " : "",
+                         facts.has_guest_port
+                             ? "run 'gpucrypt selftest --thorough' on the host, write 0 to "
+                               "/sys/class/misc/gpucrypt/quarantine here"
+                             : "test it with 'gpucrypt quarantine --clear'")});
     }
 }
 
@@ -176,6 +187,7 @@ std::vector<Finding> diagnose(const Facts& facts) {
         check_absent_module(facts, found);
     }
     check_configuration(facts, found);
+    check_quarantine(facts, found);
     check_workers(facts, found);
     std::ranges::move(diagnose_storage(facts), std::back_inserter(found));
     if (af_alg_refuses_async(facts.kernel)) {

@@ -36,6 +36,7 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     ::uname(&system);
     facts.kernel = system.release;
     facts.module = read_snapshot();
+    facts.faulty_gpus = faulty_gpus();
     facts.module_installed = facts.module || ask(command({"modinfo", "gpucrypt"})).text;
     facts.secure_boot = secure_boot_is_on();
     facts.fips = read_text("/proc/sys/crypto/fips_enabled") == "1";

@@ -10,7 +10,8 @@ namespace gpucrypt::cli {
 
 struct Facts {
     std::optional<Snapshot> module;
-    std::string kernel;  ///< Its release.
+    std::vector<FaultyGpu> faulty_gpus;  ///< With or without the module.
+    std::string kernel;                  ///< Its release.
     bool module_installed = false;
     bool secure_boot = false;
     bool fips = false;

@@ -15,6 +15,8 @@ struct Options {
     bool json = false;
     bool prometheus = false;
     bool only_new = false;
+    bool thorough = false;
+    double test_seconds = 60;
     std::string volume;
     std::string setting;
     std::string file;
@@ -85,6 +87,26 @@ void declare_settings(CLI::App& app, Options& o) {
     });
 }
 
+void declare_tests(CLI::App& app, Options& o) {
+    const auto add_length = [&o](CLI::App* command, CLI::Option* flag) {
+        command->add_option("--seconds", o.test_seconds, "How long that test takes (default 60)")
+            ->transform(in_seconds<double>())
+            ->check(seconds_between(0.1, 86400))
+            ->needs(flag);
+    };
+    auto* test = app.add_subcommand("selftest", "Check the engine, and the module if it is loaded");
+    add_engine_options(*test, o.engine);
+    add_length(test, test->add_flag("--thorough", o.thorough, "Test only the engine, under load"));
+    test->callback([&o, test] {
+        o.status = selftest(o.engine, test->count("--engine") + test->count("--gpu") != 0,
+                            o.thorough ? o.test_seconds : 0);
+    });
+
+    auto* list = app.add_subcommand("quarantine", "List the GPUs that have given a wrong result");
+    add_length(list, list->add_flag("--clear", o.thorough, "Test each, and clear those that pass"));
+    list->callback([&o] { o.status = quarantine(o.thorough, o.test_seconds); });
+}
+
 void declare_help(CLI::App& app, Options& o) {
     auto* help = app.add_subcommand("help", "Describe the commands, or one of them");
     help->add_option("command", o.topic);
@@ -125,12 +147,6 @@ void declare_commands(CLI::App& app, Options& o) {
         ->check(CLI::Range(1, 16));
     wait->callback([&o] { o.status = wait_for_workers(o.workers, o.timeout); });
 
-    auto* test = app.add_subcommand("selftest", "Check the engine, and the module if it is loaded");
-    add_engine_options(*test, o.engine);
-    test->callback([&o, test] {
-        o.status = selftest(o.engine, test->count("--engine") + test->count("--gpu") != 0);
-    });
-
     auto* examine = app.add_subcommand("doctor", "Name each problem and its remedy");
     examine->add_option("header", o.headers, "LUKS images or detached headers to check as well")
         ->check(CLI::ExistingFile);
@@ -146,6 +162,7 @@ void declare_commands(CLI::App& app, Options& o) {
 Action declare(CLI::App& app, Options& options) {
     app.require_subcommand(1);
     declare_commands(app, options);
+    declare_tests(app, options);
     declare_settings(app, options);
     declare_bench(app, options);
     declare_help(app, options);

@@ -12,31 +12,11 @@
 namespace gpucrypt::cli {
 namespace {
 
-using Fields = std::map<std::string, std::string>;
-
 template <class Number = u64>
 Number to_number(const std::string& text) {
     Number number = 0;
     std::istringstream(text) >> number;
     return number;
-}
-
-/// Rows of name=value between spaces. The value of `device` runs to the end of its row.
-std::vector<Fields> parse_table(const std::string& text) {
-    std::vector<Fields> rows;
-    for (const std::string& line : split(text, '\n')) {
-        constexpr std::string_view last = " device=";
-        const std::size_t end = line.find(last);
-        Fields& row = rows.emplace_back();
-        if (end != std::string::npos) {
-            row["device"] = line.substr(end + last.size());
-        }
-        for (const std::string& field : split(line.substr(0, end), ' ')) {
-            const std::size_t equals = field.find('=');
-            row[field.substr(0, equals)] = field.substr(equals + 1);
-        }
-    }
-    return rows;
 }
 
 /// Removes a field, so that what is left of the row is its counters.
@@ -223,7 +203,8 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     snapshot.standby = to_number(text(device / "standby"));
     snapshot.last_end = text(device / "last_end");
     snapshot.erasure_unconfirmed = to_number(text(device / "erasure_unconfirmed"));
-    snapshot.quarantine = text(device / "quarantine") == "1";
+    snapshot.faulty_gpus = faulty_gpus(root);
+    snapshot.quarantine = text(device / "quarantine") == "1" || !snapshot.faulty_gpus.empty();
     for (Fields& row : parse_table(text(device / "workers"))) {
         snapshot.workers.push_back(
             {to_number(row["id"]), row["state"], to_number<int>(row["pid"]), row["engine"],

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "crypto_provider/uapi/gpucrypt.h"
+#include "gpu_worker/quarantine.h"
 #include "tools/cli/volume.h"
 
 namespace gpucrypt::cli {
@@ -72,6 +73,7 @@ struct Snapshot {
     std::string last_end;
     u64 erasure_unconfirmed = 0;
     bool quarantine = false;
+    std::vector<FaultyGpu> faulty_gpus;
     std::vector<Worker> workers;
     std::vector<Driver> drivers;
     std::vector<std::string> left_out;  ///< Algorithms that have no driver.

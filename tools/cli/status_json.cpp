@@ -44,6 +44,14 @@ json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& re
 std::string status_as_json(const Snapshot& snapshot, const Snapshot& recent) {
     json object = snapshot;
     object["explanation"] = explain(snapshot, recent);
+    object["faulty_gpus"] = json::array();
+    for (const FaultyGpu& gpu : snapshot.faulty_gpus) {
+        object["faulty_gpus"].push_back({{"uuid", gpu.uuid},
+                                         {"check", gpu.check},
+                                         {"op", gpu.op},
+                                         {"volume", or_null(gpu.volume)},
+                                         {"may_have_escaped", gpu.may_have_escaped()}});
+    }
     object["volumes"] = json::array();
     for (const Volume& volume : snapshot.volumes) {
         object["volumes"].push_back(describe(volume, snapshot, recent));

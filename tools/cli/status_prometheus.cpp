@@ -19,7 +19,7 @@ std::string help_for(const std::string& counter) {
         {"callback_batches", "Runs of the work items that hand results back to their callers."},
         {"from_softirq", "Requests that were made in a software interrupt."},
         {"key_loads", "Keys that were given to a worker."},
-        {"mismatches", "Sampled results that differed from the CPU's."},
+        {"mismatches", "Results that failed a checksum, or differed from the CPU's."},
         {"timeouts", "Times that a worker was dropped for taking longer than timeout_ms."},
         {"verified", "Sampled results that equalled the CPU's."},
         {"wakeups", "Times that a sleeping worker was woken."}};
@@ -85,6 +85,13 @@ void add_state(Metrics& metrics, const Snapshot& snapshot) {
     metrics.add(snapshot.standby);
     metrics.declare("quarantine", "1 after a wrong result, until it is cleared.");
     metrics.add(snapshot.quarantine ? 1 : 0);
+    metrics.declare("faulty_gpu", "1 for each GPU in quarantine.");
+    for (const FaultyGpu& gpu : snapshot.faulty_gpus) {
+        metrics.add(1, {{"uuid", gpu.uuid},
+                        {"check", gpu.check},
+                        {"volume", gpu.volume},
+                        {"may_have_escaped", gpu.may_have_escaped() ? "true" : "false"}});
+    }
     metrics.declare("erasure_unconfirmed", "Workers that ended with keys still on their GPU.");
     metrics.add(snapshot.erasure_unconfirmed);
     metrics.declare("driver_wins", "1 if the driver is chosen by priority.");

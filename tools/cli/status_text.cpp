@@ -45,8 +45,8 @@ std::string describe_workers(const Snapshot& snapshot, const Scale& scale) {
         text += fmt::format("  key erasure is unconfirmed for {} of the workers that ended\n",
                             snapshot.erasure_unconfirmed);
     }
-    if (snapshot.quarantine) {
-        text += "  QUARANTINE: a worker gave a wrong result; run 'gpucrypt doctor'\n";
+    for (const FaultyGpu& gpu : snapshot.faulty_gpus) {
+        text += fmt::format("  QUARANTINE: {} Run 'gpucrypt doctor'.\n", gpu.describe());
     }
     return text;
 }

@@ -20,6 +20,7 @@ int main(int count, char **words)
 		.numa_node = -1,
 		.engine = "host",
 		.device = "the host",
+		.uuid = "host",
 	};
 	int device = open("/dev/gpucrypt", O_RDWR);
 	int doorbell = open("/sys/module/bench/parameters/doorbell", O_WRONLY);

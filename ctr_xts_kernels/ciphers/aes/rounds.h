@@ -8,11 +8,10 @@ namespace gpucrypt::aes {
 
 inline constexpr u32 max_rounds = 14;
 
-/// Round keys in the order of use, `stride` blocks apart. All but the first and the last are
-/// rotated by 16 bits, which saves an instruction in each column.
+/// Round keys in the order of use. All but the first and the last are rotated by 16 bits,
+/// which saves an instruction in each column.
 struct RoundKeys {
     const Block* first;
-    u32 stride;
     u32 rounds;
 };
 
@@ -54,14 +53,13 @@ GPUCRYPT_TEAM void cipher(const Tables& tables, u32 lane, const RoundKeys& keys,
     }
     GPUCRYPT_NO_UNROLL
     for (u32 round = 1; round < keys.rounds; ++round) {
-        next += keys.stride;
-        key = *next;
+        key = *++next;
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < Count; ++i) {
             blocks[i] = middle_round<Inverse>(tables, lane, blocks[i], key);
         }
     }
-    key = next[keys.stride];
+    key = next[1];
     GPUCRYPT_UNROLL
     for (u32 i = 0; i < Count; ++i) {
         blocks[i] = last_round<Inverse>(tables, lane, blocks[i], key);
@@ -79,27 +77,28 @@ GPUCRYPT_TEAM Block cipher_one(const Tables& tables, u32 lane, const RoundKeys& 
 /// Encrypts one block for the whole team. Each lane works out one column, which takes a quarter
 /// of the lookups that it would take to do the block alone.
 template <class Team, class Tables>
-GPUCRYPT_TEAM Block encrypt_together(const Tables& tables, const RoundKeys& keys, const Block& in) {
-    const u32 lane = Team::rank();
+GPUCRYPT_TEAM Block encrypt_together(Side side, const Tables& tables, const RoundKeys& keys,
+                                     const Block& in) {
+    const u32 lane = table_lane<Team>(side);
     if constexpr (Team::size < 4) {
         return cipher_one<false>(tables, lane, keys, in);
     } else {
-        const u32 own = lane % 4;
+        const u32 own = rank_on<Team>(side) % 4;
         const Block* key = keys.first;
         u32 column = in.w[own] ^ key->w[own];
-        const auto after = [&](u32 step) { return Team::shuffle(column, (own + step) % 4); };
+        const auto of = [&](u32 rank) { return Team::shuffle(column, mirrored<Team>(side, rank)); };
+        const auto after = [&](u32 step) { return of((own + step) % 4); };
         GPUCRYPT_NO_UNROLL
         for (u32 round = 1; round < keys.rounds; ++round) {
-            key += keys.stride;
+            ++key;
             const Block all = {{column, after(1), after(2), after(3)}};
             column = tables.template round<false>(lane, all.w[0], all.w[1], all.w[2], all.w[3],
                                                   key->w[own]);
         }
         const Block all = {{column, after(1), after(2), after(3)}};
-        column = key[keys.stride].w[own] ^
+        column = key[1].w[own] ^
                  tables.template substitute<false>(lane, all.w[0], all.w[1], all.w[2], all.w[3]);
-        return {{Team::shuffle(column, 0), Team::shuffle(column, 1), Team::shuffle(column, 2),
-                 Team::shuffle(column, 3)}};
+        return {{of(0), of(1), of(2), of(3)}};
     }
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Key expansion, straight from the caller's key into shared memory.
+// Key expansion.
 #pragma once
 
 #include "ctr_xts_kernels/ciphers/aes/rounds.h"
@@ -12,21 +12,14 @@ GPUCRYPT_INLINE constexpr u32 rounds_for(u32 key_bytes) { return key_bytes / 4 +
 /// One lane writes the encryption keys, in the form that RoundKeys describes.
 template <class Tables>
 GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const u8* key, u32 key_bytes,
-                              Block* out, u32 stride) {
-    const auto word = [&](u32 i) -> u32& { return out[i / 4 * stride].w[i % 4]; };
+                              Block* out) {
+    const auto word = [&](u32 i) -> u32& { return out[i / 4].w[i % 4]; };
     const u32 key_words = key_bytes / 4;
     const u32 rounds = rounds_for(key_bytes);
 
-    // All loads start before any is used: each may cross the bus.
-    u64 pairs[4];
-    GPUCRYPT_UNROLL
-    for (u32 i = 0; i < 4; ++i) {
-        pairs[i] = 8 * i < key_bytes ? load_word<u64>(key + 8 * i) : 0;
-    }
-    GPUCRYPT_UNROLL
-    for (u32 i = 0; i < 4; ++i) {
-        word(2 * i) = static_cast<u32>(pairs[i]);
-        word(2 * i + 1) = static_cast<u32>(pairs[i] >> 32);
+    GPUCRYPT_NO_UNROLL
+    for (u32 i = 0; i < key_words; ++i) {
+        word(i) = load_word<u32>(key + 4 * i);
     }
 
     u32 last = word(key_words - 1);
@@ -46,31 +39,30 @@ GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const u8* key, u32
     }
     GPUCRYPT_NO_UNROLL
     for (u32 round = 1; round < rounds; ++round) {
-        for (u32& column : out[round * stride].w) {
+        for (u32& column : out[round].w) {
             column = rotate_left<16>(column);
         }
     }
 }
 
-/// The keys that a team shares while it works on tiles.
+/// The keys that a team shares.
 struct Schedule {
     Block forward[max_rounds + 1];
     Block inverse[max_rounds + 1];
     Block tweak[max_rounds + 1];
 
     template <class Team, class Tables>
-    GPUCRYPT_TEAM void load(const Tables& tables, const Job& job) {
+    GPUCRYPT_TEAM void load(Side side, const Tables& tables, const Job& job, const u8* key) {
         const u32 keys = is_xts(job.op) ? 2 : 1;
         const u32 bytes = job.key_bytes / keys;
         const u32 rounds = rounds_for(bytes);
-        Team::sync();
-        for (u32 i = Team::rank(); i < keys; i += Team::size) {
-            expand_key(tables, Team::rank(), job.key + i * bytes, bytes, i == 0 ? forward : tweak,
-                       1);
+        for (u32 i = rank_on<Team>(side); i < keys; i += Team::size) {
+            expand_key(tables, table_lane<Team>(side), key + i * bytes, bytes,
+                       i == 0 ? forward : tweak);
         }
         Team::sync();
         // Unmixing commutes with rotation, so the rotated keys can go through it as they are.
-        for (u32 i = Team::rank(); i < 4 * (rounds + 1); i += Team::size) {
+        for (u32 i = rank_on<Team>(side); i < 4 * (rounds + 1); i += Team::size) {
             const u32 round = i / 4;
             const u32 column = forward[rounds - round].w[i % 4];
             inverse[round].w[i % 4] = round == 0 || round == rounds ? column : unmix_column(column);

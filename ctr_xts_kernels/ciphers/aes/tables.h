@@ -3,7 +3,7 @@
 // No lookup can then conflict with another, and its time says nothing about its index.
 #pragma once
 
-#include "ctr_xts_kernels/team.h"
+#include "ctr_xts_kernels/sides.h"
 
 namespace gpucrypt::aes {
 
@@ -45,7 +45,14 @@ constexpr TableSource make_table_source() {
     return source;
 }
 
-GPUCRYPT_TABLE TableSource table_source = make_table_source();
+/// Lanes 0 to 15 get their copies from one, and their mirror images from the other.
+GPUCRYPT_TABLE BothSides<TableSource> table_source = on_both_sides(make_table_source());
+
+/// Whose copy of the tables the calling lane reads. A lane that is alone has one for each side.
+template <class Team>
+GPUCRYPT_TEAM u32 table_lane(Side side) {
+    return Team::size == 1 ? 31 * side : Team::rank();
+}
 
 /// `substitute` puts byte 0 of `a`, 1 of `b`, 2 of `c` and 3 of `d` through the S-box. `round` also
 /// mixes that column, and adds a key that is rotated by 16 bits. `true` is for decryption.
@@ -67,7 +74,8 @@ struct WideTables {
         for (u32 i = thread; i < 2 * 256 * 2 * 8; i += threads) {
             const u32 index = i / 16 % 256;
             const bool inverse = i >= 256 * 16;
-            const u32 entry = inverse ? table_source.inverse[index] : table_source.forward[index];
+            const TableSource& source = table_source.on[i % 8 / 4];
+            const u32 entry = inverse ? source.inverse[index] : source.forward[index];
             const u32 word = i / 8 % 2 != 0 ? rotate_left<8>(entry) : entry;
             reinterpret_cast<Block*>(words)[i] = {{word, word, word, word}};
         }
@@ -113,9 +121,9 @@ struct CompactTables {
 
     GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
         for (u32 i = thread; i < 256 * 32; i += threads) {
-            const u32 halves = table_source.inverse[i / 32] ^ table_source.inverse[i / 32] >> 16;
-            words[i / 32][i % 32] =
-                permute<0x3410>(table_source.forward[i / 32], halves ^ halves >> 8);
+            const TableSource& source = table_source.on[i % 32 / 16];
+            const u32 halves = source.inverse[i / 32] ^ source.inverse[i / 32] >> 16;
+            words[i / 32][i % 32] = permute<0x3410>(source.forward[i / 32], halves ^ halves >> 8);
         }
     }
 

@@ -50,6 +50,6 @@ constexpr ByteBoxes<4> make_boxes() {
     return boxes;
 }
 
-GPUCRYPT_TABLE ByteBoxes<4> box_source = make_boxes();
+GPUCRYPT_TABLE BothSides<ByteBoxes<4>> box_source = on_both_sides(make_boxes());
 
 }  // namespace gpucrypt::camellia

@@ -42,7 +42,9 @@ public:
         return bytes == 16 || bytes == 24 || bytes == 32;
     }
 
-    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) { boxes_.fill(box_source, thread, threads); }
+    GPUCRYPT_TEAM void fill(Side side, u32 thread, u32 threads) {
+        boxes_.fill(box_source.on[side], thread, threads);
+    }
 
     /// The letters are those of the specification's KL, KR, KA and KB.
     GPUCRYPT_TEAM void expand(RoundKeys& keys, const KeyWords& key, u32 key_bytes) const {

@@ -34,7 +34,7 @@ public:
 
     static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) { return bytes <= 32; }
 
-    GPUCRYPT_TEAM void fill(u32 /*thread*/, u32 /*threads*/) {}
+    GPUCRYPT_TEAM void fill(Side /*side*/, u32 /*thread*/, u32 /*threads*/) {}
 
     GPUCRYPT_TEAM void expand(RoundKeys& keys, KeyWords& key, u32 key_bytes) const {
         if (key_bytes < sizeof key) {

@@ -21,7 +21,7 @@ constexpr ByteBoxes<1> make_box() {
     return box;
 }
 
-GPUCRYPT_TABLE ByteBoxes<1> box_source = make_box();
+GPUCRYPT_TABLE BothSides<ByteBoxes<1>> box_source = on_both_sides(make_box());
 
 class Core {
 public:
@@ -34,7 +34,9 @@ public:
 
     static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) { return bytes == 16; }
 
-    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) { box_.fill(box_source, thread, threads); }
+    GPUCRYPT_TEAM void fill(Side side, u32 thread, u32 threads) {
+        box_.fill(box_source.on[side], thread, threads);
+    }
 
     GPUCRYPT_TEAM void expand(RoundKeys& keys, const KeyWords& key, u32 /*key_bytes*/) const {
         Block state = swap_bytes(key.low) ^ Block {

@@ -28,7 +28,7 @@ constexpr ByteBoxes<2> make_permutations() {
     return permutations;
 }
 
-GPUCRYPT_TABLE ByteBoxes<2> permutation_source = make_permutations();
+GPUCRYPT_TABLE BothSides<ByteBoxes<2>> permutation_source = on_both_sides(make_permutations());
 
 /// Divides each of four bytes by x, modulo the MDS matrix's x^8 + x^6 + x^5 + x^3 + 1.
 GPUCRYPT_INLINE u32 over_x(u32 bytes) {

@@ -67,21 +67,24 @@ public:
     }
 
     GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
-        q_.fill(permutation_source, thread, threads);
+        q_[work_side].fill(permutation_source.on[work_side], thread, threads);
+        q_[check_side].fill(permutation_source.on[check_side], thread, threads);
     }
 
     template <class Team>
-    GPUCRYPT_TEAM void expand(Schedule& schedule, const Job& job) const {
+    GPUCRYPT_TEAM void expand(Side side, Schedule& schedule, const Job& job,
+                              const u8* bytes) const {
         constexpr u32 pairs = 2 * Subkeys::count;
         const u32 stages = job.key_bytes / key_roles / 8;
-        stage_keys<Team>(schedule.staged, job);
+        const u32 rank = rank_on<Team>(side);
+        stage_keys<Team>(side, schedule.staged, job, bytes);
         GPUCRYPT_NO_UNROLL
-        for (u32 i = Team::rank(); i < key_roles * pairs; i += Team::size) {
-            make_subkey_pair(schedule.subkeys[i / pairs], i % pairs, schedule.staged[i / pairs],
-                             stages);
+        for (u32 i = rank; i < key_roles * pairs; i += Team::size) {
+            make_subkey_pair(side, schedule.subkeys[i / pairs], i % pairs,
+                             schedule.staged[i / pairs], stages);
         }
         GPUCRYPT_NO_UNROLL
-        for (u32 i = Team::rank(); i < key_roles * 4; i += Team::size) {
+        for (u32 i = rank; i < key_roles * 4; i += Team::size) {
             const KeyWords& key = schedule.staged[i / 4];
             const u32* pair = &(i % 4 < 2 ? key.low : key.high).w[i % 2 * 2];
             schedule.box_keys[i / 4].w[(stages - 1 - i) % 4] = times_rs(pair[0], pair[1]);
@@ -89,8 +92,8 @@ public:
         Team::sync();
         const Block box_key = schedule.box_keys[data_key];
         GPUCRYPT_NO_UNROLL
-        for (u32 byte = Team::rank(); byte < 256; byte += Team::size) {
-            const u32 entries = keyed_boxes(byte * in_every_byte, box_key, stages);
+        for (u32 byte = rank; byte < 256; byte += Team::size) {
+            const u32 entries = keyed_boxes(side, byte * in_every_byte, box_key, stages);
             GPUCRYPT_UNROLL
             for (u32 box = 0; box < 4; ++box) {
                 schedule.boxes.bytes[box][byte] = static_cast<u8>(entries >> 8 * box);
@@ -100,18 +103,20 @@ public:
     }
 
     template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(const Schedule& schedule, u32 /*key_bytes*/,
+    GPUCRYPT_TEAM void crypt(Side /*side*/, const Schedule& schedule, u32 /*key_bytes*/,
                              Block (&blocks)[Count]) const {
         const auto boxes = [&](u32 word) { return schedule.boxes.substitute<0, 1, 2, 3>(word); };
         run_rounds<Inverse>(schedule.subkeys[data_key], boxes, blocks);
     }
 
     template <class Team>
-    [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(const Schedule& schedule, u32 key_bytes,
-                                                    const Block& iv,
+    [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
+                                                    u32 key_bytes, const Block& iv,
                                                     bool /*same_in_every_lane*/) const {
         const Block box_key = schedule.box_keys[tweak_key];
-        const auto boxes = [&](u32 word) { return keyed_boxes(word, box_key, key_bytes / 8); };
+        const auto boxes = [&](u32 word) {
+            return keyed_boxes(side, word, box_key, key_bytes / 8);
+        };
         Block blocks[1] = {iv};
         run_rounds<false>(schedule.subkeys[tweak_key], boxes, blocks);
         return blocks[0];
@@ -121,31 +126,32 @@ private:
     static constexpr u32 in_every_byte = 0x01010101;
 
     /// The function h, without its matrix. There is a stage for every 8 bytes of the key.
-    [[nodiscard]] GPUCRYPT_TEAM u32 keyed_boxes(u32 word, const Block& key, u32 stages) const {
+    [[nodiscard]] GPUCRYPT_TEAM u32 keyed_boxes(Side side, u32 word, const Block& key,
+                                                u32 stages) const {
         if (stages == 4) {
-            word = q_.substitute<1, 0, 0, 1>(word) ^ key.w[3];
+            word = q_[side].substitute<1, 0, 0, 1>(word) ^ key.w[3];
         }
         if (stages >= 3) {
-            word = q_.substitute<1, 1, 0, 0>(word) ^ key.w[2];
+            word = q_[side].substitute<1, 1, 0, 0>(word) ^ key.w[2];
         }
-        word = q_.substitute<0, 1, 0, 1>(word) ^ key.w[1];
-        word = q_.substitute<0, 0, 1, 1>(word) ^ key.w[0];
-        return q_.substitute<1, 0, 1, 0>(word);
+        word = q_[side].substitute<0, 1, 0, 1>(word) ^ key.w[1];
+        word = q_[side].substitute<0, 0, 1, 1>(word) ^ key.w[0];
+        return q_[side].substitute<1, 0, 1, 0>(word);
     }
 
-    GPUCRYPT_TEAM void make_subkey_pair(Subkeys& subkeys, u32 pair, const KeyWords& key,
+    GPUCRYPT_TEAM void make_subkey_pair(Side side, Subkeys& subkeys, u32 pair, const KeyWords& key,
                                         u32 stages) const {
         const Block even{{key.low.w[0], key.low.w[2], key.high.w[0], key.high.w[2]}};
         const Block odd{{key.low.w[1], key.low.w[3], key.high.w[1], key.high.w[3]}};
-        const u32 a = times_mds(keyed_boxes(2 * pair * in_every_byte, even, stages));
-        const u32 b =
-            rotate_left<8>(times_mds(keyed_boxes((2 * pair + 1) * in_every_byte, odd, stages)));
+        const u32 a = times_mds(keyed_boxes(side, 2 * pair * in_every_byte, even, stages));
+        const u32 b = rotate_left<8>(
+            times_mds(keyed_boxes(side, (2 * pair + 1) * in_every_byte, odd, stages)));
         u32* to = &subkeys.blocks[pair / 2].w[pair % 2 * 2];
         to[0] = a + b;
         to[1] = rotate_left<9>(a + 2 * b);
     }
 
-    ByteBoxes<2> q_;
+    ByteBoxes<2> q_[sides];
 };
 
 }  // namespace gpucrypt::twofish

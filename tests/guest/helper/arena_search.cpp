@@ -32,7 +32,8 @@ std::vector<Block> round_keys(const Bytes& key) {
     const auto tables = std::make_unique<aes::CompactTables>();
     tables->fill(0, 1);
     aes::Schedule schedule{};
-    schedule.load<SoloTeam>(*tables, {nullptr, nullptr, {}, key.data(), 0, Op::xts_decrypt, 64});
+    schedule.load<SoloTeam>(work_side, *tables,
+                            {nullptr, nullptr, {}, nullptr, 0, Op::xts_decrypt, 64}, key.data());
     std::vector<Block> blocks;
     for (const auto* keys : {&schedule.forward, &schedule.inverse, &schedule.tweak}) {
         for (Block block : *keys) {

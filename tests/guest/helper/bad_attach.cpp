@@ -51,6 +51,9 @@ const Fault faults[] = {
      }},
     {"an offer of nothing", EINVAL, [](Request& r) { r.algorithms = 0; }},
     {"an unknown algorithm", EINVAL, [](Request& r) { r.algorithms |= 1ULL << 63; }},
+    {"no UUID", EINVAL, [](Request& r) { r.uuid[0] = 0; }},
+    {"a UUID with a slash", EINVAL, [](Request& r) { r.uuid[1] = '/'; }},
+    {"a UUID with no end", EINVAL, [](Request& r) { std::ranges::fill(r.uuid, 'x'); }},
     {"no rings", EINVAL, [](Request& r) { r.geometry.ring_count = 0; }},
     {"too many rings", EINVAL, [](Request& r) { r.geometry.ring_count = ~0U, r.size = ~0ULL; }},
     {"an odd depth", EINVAL, [](Request& r) { r.geometry.ring_depth = 3; }},
@@ -71,6 +74,7 @@ void bad_attach(const Arguments& /*arguments*/) {
     Request good{};
     good.protocol = GPUCRYPT_PROTOCOL;
     good.algorithms = GPUCRYPT_ALL_ALGORITHMS;
+    good.uuid[0] = 'x';
     good.address = reinterpret_cast<u64>(arena.bytes().data());
     good.size = arena.bytes().size();
     good.geometry = arena.geometry();

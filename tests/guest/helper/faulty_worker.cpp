@@ -47,10 +47,8 @@ public:
 
 private:
     static void post(resident::RingView ring, resident::Progress& progress, u32 cookie, u16 tag) {
-        resident::Counters counters{};
-        counters.progress = progress;
-        resident::post<SoloTeam>(ring, counters, {cookie, 0, tag, GPUCRYPT_STATUS_OK}, true);
-        progress = counters.progress;
+        resident::write_completion(ring, progress.completed++, {cookie, 0, tag, GPUCRYPT_STATUS_OK},
+                                   {});
     }
 
     static void repeat_last_completion(resident::RingView ring, resident::Progress& progress) {

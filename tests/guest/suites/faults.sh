@@ -111,25 +111,97 @@ test_a_lost_workers_requests_are_redone_on_every_cpu() {
 test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
 	load_module
 	start_faulty scribble
-	eventually first_ended_with 'bad_completion|timeout'
+	eventually first_ended_with 'bad_completion|timeout|wrong_result'
 	eventually is replayed -gt 0
 	finish_load
 }
 
-test_wrong_bytes_are_caught_and_no_worker_is_taken_back_silently() {
+# Sets WORKER, which has stopped with a wrong result. It says success, and does no work.
+make_gpu_0_faulty() {
 	local status=0
-	load_module verify_every=1
-	start_faulty wrong
+	guest-helper faulty-worker idle &
+	WORKER=$!
+	gpucrypt wait
+	open_volume
+	gpucrypt status >/dev/null
+	kill -USR1 "$WORKER"
+	write_file "$DATA" "$VOLUME"
 	wait "$WORKER" || status=$?
 	expect_equal $status 3
-	expect mismatches -gt 0
-	expect_text 'WRONG RESULT' dmesg
-	expect_text 'problem: A worker gave a wrong result' gpucrypt doctor
-	expect_text 'takes no worker.*quarantine' gpucryptd --engine emulated
+	cryptsetup close volume
+}
+
+expect_gpu_0_barred() {
+	local status=0
+	gpucryptd --engine emulated 2>/tmp/said || status=$?
+	expect_equal $status 3
+	expect_text 'emulated-0 .* in quarantine' cat /tmp/said
+	state_is quarantine 1
+}
+
+reload_module() {
+	eventually unload_module
+	load_module
+}
+
+test_a_faulty_gpu_is_named_and_stays_out_while_another_serves() {
+	local told='emulated-0 gave a wrong result in xts-encrypt for the volume volume, which the check input_sum'
+	load_module
+	make_gpu_0_faulty
+	expect mismatches -eq 1
+	expect_text 'WRONG RESULT from emulated-0 .* volume [0-9]+:0: check input_sum .* nothing wrong' dmesg
+	reload_module
+	expect_text "problem: A GPU is in quarantine: $told found. Nothing wrong" gpucrypt doctor
+	expect_gpu_0_barred
+	expect_text "QUARANTINE: $told" gpucrypt status
+	expect_text 'faulty_gpu.uuid="emulated-0",check="input_sum",volume="volume",may_have_escaped="false"' \
+		gpucrypt status --prometheus
+	start_worker --gpu 1
+	open_volume
+	read_mebibyte "$VOLUME" | cmp - "$DATA"
+	expect_served 256
+
+	expect_text 'emulated-0: cleared' gpucrypt quarantine --clear --seconds 0.1
+	state_is quarantine 0
+	expect_equal "$(ls "$QUARANTINE")" ''
+	spawn_worker
+	gpucrypt wait --workers 2
+}
+
+test_writing_zero_lifts_a_quarantine_from_before_a_reload() {
+	load_module
+	make_gpu_0_faulty
+	reload_module
 	echo 0 >"$MODULE/quarantine"
 	start_worker
-	expect_progress
-	finish_load
+	stop_worker
+	reload_module
+	expect_text 'No GPU is in quarantine' gpucrypt quarantine
+}
+
+test_a_damaged_record_still_bars_its_gpu_and_an_absent_gpu_is_not_cleared() {
+	mkdir -p "$QUARANTINE"
+	printf '{"check": [' >"$QUARANTINE/emulated-0"
+	: >"$QUARANTINE/GPU-0123"
+	load_module
+	expect_gpu_0_barred
+	expect_text 'GPU-0123: stays in quarantine' gpucrypt quarantine --clear --seconds 0.1
+	expect_equal "$(ls "$QUARANTINE") $(state quarantine)" 'GPU-0123 1'
+}
+
+# With one in two, a fixed period would check exactly half, and always the same half.
+test_samples_are_taken_at_random() {
+	local round counts=()
+	load_module verify_every=2
+	start_worker
+	open_volume
+	for round in 1 2 3 4 5 6 7 8; do
+		write_file "$DATA" "$VOLUME"
+		counts+=($(($(counter verified) - 128 * round)))
+	done
+	echo "samples, less half of the requests: ${counts[*]}"
+	((counts[7] > -150 && counts[7] < 150))
+	printf '%s\n' "${counts[@]}" | grep -qvE '^-?[0-2]$'
 }
 
 test_a_worker_that_fails_the_known_answers_never_serves() {
@@ -137,6 +209,7 @@ test_a_worker_that_fails_the_known_answers_never_serves() {
 	expect_refusal 3 'known answers' guest-helper faulty-worker wrong-from-the-start
 	expect attachments -eq 0
 	expect offloaded -eq 0
+	expect_gpu_0_barred
 }
 
 test_a_worker_that_is_wrong_only_in_batches_never_serves() {

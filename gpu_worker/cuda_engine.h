@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// For tests, which run the cuda engine with a build of the kernel that has faults in it.
+#pragma once
+
+#include "gpu_worker/engine.h"
+#include "gpu_worker/resident/kernel.h"
+
+namespace gpucrypt {
+
+using KernelLoader = decltype(&resident::load_kernel);
+
+std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options, KernelLoader load);
+
+}  // namespace gpucrypt

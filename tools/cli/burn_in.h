@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The thorough self-test, which a GPU must pass to leave quarantine.
+#pragma once
+
+#include "gpu_worker/engine.h"
+
+namespace gpucrypt::cli {
+
+/// Keeps the engine busy with every operation for so long, and prints how much it did.
+/// Each result must pass its checksums, and equal the CPU's. Throws Distrusted otherwise.
+void burn_in(Engine& engine, double seconds);
+
+}  // namespace gpucrypt::cli
