@@ -63,6 +63,9 @@ private:
         const auto tail = static_cast<u32>(gpucrypt_load_acquire(&ring.tail()));
         const resident::RingState state =
             resident::state_of_ring(progress(), ring.index, ring.launch.geometry.ring_count);
+        if (tail - static_cast<u32>(state.claims) > ring.depth()) {
+            return;  // The module has wiped the arena.
+        }
         u32 completed = state.completed;
         for (auto position = static_cast<u32>(state.claims); position != tail; ++position) {
             auto* request =
