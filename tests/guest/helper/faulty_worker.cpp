@@ -52,6 +52,9 @@ private:
     }
 
     static void repeat_last_completion(resident::RingView ring, resident::Progress& progress) {
+        if (progress.completed == 0) {
+            return;  // Zeros would answer the ring's first request, with a wrong result.
+        }
         const u64 word = ring.completion(progress.completed - 1);
         post(ring, progress, word, word >> GPUCRYPT_CQE_TAG_SHIFT);
     }
@@ -111,7 +114,7 @@ void faulty_worker(const Arguments& arguments) {
     (void)std::signal(SIGUSR1, [](int) { triggered = 1; });
     const StopSignal stop;
     FaultyEngine engine(arguments.at(0));
-    Arena arena({2, 64, 16, 0}, -1);
+    Arena arena({2, 256, 16, 0}, -1);
     Server server(engine, arena, {});
     EngineInfo info = engine.info();
     info.numa_node = arguments.size() > 1 ? std::stoi(arguments[1]) : -1;
