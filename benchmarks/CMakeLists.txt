@@ -5,7 +5,7 @@ target_include_directories(reference SYSTEM PUBLIC ${OPENSSL_INCLUDE_DIR})
 target_link_libraries(reference PUBLIC cuda_engine ${GCRYPT} ${CMAKE_DL_LIBS})
 
 add_library(bench STATIC
-  bench.cpp cpu_rate.cpp forecast.cpp load.cpp load_thread.cpp neighbour.cpp report.cpp sharing.cpp
+  bench.cpp cpu_rate.cpp forecast.cpp judge.cpp load.cpp load_thread.cpp neighbour.cpp report.cpp sharing.cpp
   sweep.cpp)
 target_link_libraries(bench PUBLIC reference)
 if(HAVE_CUDA)

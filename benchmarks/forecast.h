@@ -9,18 +9,22 @@
 
 namespace gpucrypt::bench {
 
-/// For bulk I/O with deep queues on all CPUs, and a disk that keeps up.
 struct Forecast {
     Operation operation;
     u32 sector_bytes;
+    // With deep queues on all CPUs, and a disk that keeps up.
     double stock_gbps;
     double offloaded_gbps;
+    /// Offloaded over stock, for one stream on an NVMe disk: the `stream` ratio of
+    /// benchmarks/native.
+    double everyday_ratio = 0;
 };
 
 /// What the load generator measured through the rings, with the copies.
 struct Rate {
     double gbps;
     double cpu_seconds_per_gb;
+    double round_trip_us = 0;  ///< Of one run.
 };
 
 /// Adds what dm-crypt and the module cost for each request.

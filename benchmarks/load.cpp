@@ -107,13 +107,16 @@ void LoadGenerator::extend(Series& series, double seconds) {
         throw Interrupted();
     }
     const Point& point = series.point;
+    if (point.path == Path::automatic && !series.judge) {
+        series.judge = std::make_unique<Judge>(openssl_, point.operation, point.bytes);
+    }
     // Late enough for every thread to be ready.
     const auto start = Clock::now() + 3ms;
     const auto deadline = start + std::chrono::duration_cast<Duration>(Seconds(seconds));
     const auto produce = [&](u32 index) {
         stay_on_cpu_of(index);
         LoadThread thread(loopback_, index, point, openssl_,
-                          working_set_.part(index, point.threads), series.flows[index]);
+                          working_set_.part(index, point.threads), series.judge.get());
         std::this_thread::sleep_until(start);
         return thread.run(deadline);
     };

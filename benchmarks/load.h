@@ -34,9 +34,7 @@ private:
 
 /// The runs at one point, added up. The policy's state lasts from one to the next.
 struct Series {
-    struct alignas(GPUCRYPT_LINE) Flow : gpucrypt_flow {};
-
-    explicit Series(const Point& at) : point(at), flows(at.threads) {}
+    explicit Series(const Point& at) : point(at) {}
 
     Measurement summary();
     [[nodiscard]] double mean_rate() const;
@@ -44,7 +42,7 @@ struct Series {
     [[nodiscard]] double error() const;
 
     Point point;
-    std::vector<Flow> flows;
+    std::unique_ptr<Judge> judge;  ///< For Path::automatic.
     Tally tally;
     std::vector<double> rates;  ///< Requests a second, in each run.
     double seconds = 0;

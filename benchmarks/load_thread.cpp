@@ -14,8 +14,8 @@ namespace {
 constexpr u32 check_every = 4096;
 /// Shares no factor with a batch, so that every place in one is timed.
 constexpr u32 time_every = 17;
-/// As in the module's queue.c.
-constexpr u32 batch_requests = 16;
+/// Submitted between looks for results.
+constexpr u32 batch_bytes = 64 * 1024;
 
 u64 now_ns() { return Duration(Clock::now().time_since_epoch()).count(); }
 
@@ -34,7 +34,7 @@ Bytes key_for(Operation operation, u64 seed) {
 }  // namespace
 
 LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const OpenSsl& openssl,
-                       const Slice& slice, gpucrypt_flow& flow)
+                       const Slice& slice, Judge* judge)
     : loopback_(loopback),
       index_(index),
       producer_(loopback.producer(index)),
@@ -44,8 +44,9 @@ LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const 
       key_(key_for(point.operation, index)),
       cipher_(openssl, point.operation, key_),
       order_(loopback.load_key(index, point.operation, key_)),
-      flow_(flow),
-      flights_(producer_.ring.depth / gpucrypt_pages_for(point.bytes)),
+      judge_(judge),
+      flights_(producer_.ring.depth / gpucrypt_pages_for(point.bytes) *
+               (has_runs(point.operation.op) ? divide_up(GPUCRYPT_PAGE, point.bytes) : 1)),
       expected_(point.bytes) {
     tally_.latencies_ns.reserve(1 << 14);
     for (Flight& flight : flights_) {
@@ -54,9 +55,9 @@ LoadThread::LoadThread(Loopback& loopback, u32 index, const Point& point, const 
 }
 
 Tally LoadThread::run(Clock::time_point deadline) {
-    ::prctl(PR_SET_TIMERSLACK, GPUCRYPT_MIN_NAP_US * 1000 / 2);  // As the module's naps have.
+    ::prctl(PR_SET_TIMERSLACK, 1);  // The module's timer has none.
     for (bool open = true; open || in_flight_ != 0; open = open && Clock::now() < deadline) {
-        for (u32 i = 0; open && i < batch_requests && has_room(); ++i) {
+        for (u32 at = 0; open && at < batch_bytes && has_room(); at += point_.bytes) {
             submit();
         }
         for (u32 sent = 1; unsent_ != 0 && sent != 0; unsent_ -= sent) {
@@ -85,52 +86,31 @@ void LoadThread::submit() {
     const u64 number = submitted_++;
     const u64 sent_ns = number % time_every == 0 ? now_ns() : 0;
 
-    const bool automatic = point_.path == Path::automatic;
-    const bool wanted = automatic ? gpucrypt_flow_decide(&flow_, point_.bytes) == GPUCRYPT_OFFLOAD
-                                  : point_.path != Path::never;
+    const bool wanted =
+        judge_ != nullptr ? judge_->offloads(loopback_, unreported_) : point_.path != Path::never;
     if (wanted && !spare_flights_.empty()) {
         Flight& flight = *spare_flights_.back();
         spare_flights_.pop_back();
-        flight = {{nullptr, automatic ? &flow_ : nullptr, point_.bytes, 0},
-                  point_.path != Path::in_arena ? input : nullptr,
-                  output,
-                  number,
-                  sent_ns};
+        flight = {make_transfer(point_.bytes, iv_of(number),
+                                has_runs(point_.operation.op) ? this : nullptr),
+                  is_bare() ? nullptr : input, output, number, sent_ns};
+        gpucrypt_prefetch(input, is_bare() ? 0 : point_.bytes);
         gpucrypt_transfers_add(&producer_.waiting, &flight);
         ++in_flight_;
-        // Large requests make a batch by themselves.
-        if (++unsent_ * point_.bytes >= batch_requests * GPUCRYPT_PAGE) {
+        if (++unsent_ * point_.bytes >= gpucrypt_run_bytes(&producer_.ring, point_.bytes)) {
             unsent_ -= loopback_.send(index_, *this, is_bare());
         }
         return;
     }
-    if (wanted && automatic) {
-        gpucrypt_flow_spilled(&flow_, point_.bytes);
-    }
-    run_on_cpu(input, output, number, automatic && !wanted && gpucrypt_cost_due(&flow_.cipher));
+    cipher_.crypt(iv_of(number), {input, point_.bytes}, output);
+    ++tally_.on_cpu;
     if (sent_ns != 0) {
         tally_.latencies_ns.push_back(now_ns() - sent_ns);
     }
 }
 
-void LoadThread::run_on_cpu(const u8* input, u8* output, u64 number, bool timed) {
-    const u64 start = timed ? now_ns() : 0;
-    cipher_.crypt(iv_of(number), {input, point_.bytes}, output);
-    if (timed) {
-        gpucrypt_flow_timed_cipher(&flow_, point_.bytes, now_ns() - start);
-    }
-    ++tally_.on_cpu;
-}
-
-void LoadThread::describe(gpucrypt_transfer& transfer, gpucrypt_order& order) const {
+void LoadThread::describe(gpucrypt_transfer& /*first*/, gpucrypt_order& order) const {
     order = order_;
-    std::ranges::copy(iv_of(static_cast<Flight&>(transfer).number), order.descriptor.iv);
-}
-
-void LoadThread::fetch_ahead(gpucrypt_transfer& transfer) {
-    if (const u8* input = static_cast<Flight&>(transfer).input) {
-        gpucrypt_prefetch(input, transfer.length);
-    }
 }
 
 const u8* LoadThread::input(gpucrypt_transfer& transfer, u8* scratch) {
@@ -165,6 +145,7 @@ void LoadThread::copy_out(gpucrypt_transfer& transfer, const u8* result) {
 }
 
 bool LoadThread::collect() {
+    const auto arrived = waiting_ ? Clock::now() : waiting_since_;
     const u32 count = loopback_.collect(index_, *this, is_bare());
     if (count == 0) {
         return false;
@@ -172,21 +153,22 @@ bool LoadThread::collect() {
     finish_copies();
     in_flight_ -= count;
     tally_.offloaded += count;
-    nap_state_ = 0;
+    if (std::exchange(waiting_, false) && judge_ != nullptr) {
+        judge_->add_wait(arrived - waiting_since_);
+    }
     return true;
 }
 
 void LoadThread::wait() {
-    if (nap_state_ == 0) {
+    if (!std::exchange(waiting_, true)) {
         waiting_since_ = Clock::now();
     }
-    if (const u32 nap_us = gpucrypt_next_nap_us(&producer_.ring, &nap_state_); nap_us != 0) {
-        std::this_thread::sleep_for(std::chrono::microseconds(nap_us));
-        loopback_.check_progress(waiting_since_);
-        return;
-    }
     const auto deadline = waiting_since_ + Duration(GPUCRYPT_SPIN_NS);
-    while (!gpucrypt_ring_ready(&producer_.ring) && Clock::now() < deadline) {
+    while (!gpucrypt_ring_ready(&producer_.ring)) {
+        if (gpucrypt_ring_is_deep(&producer_.ring) || Clock::now() >= deadline) {
+            std::this_thread::sleep_for(Duration(GPUCRYPT_POLL_NS));
+            return loopback_.check_progress(waiting_since_);
+        }
     }
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // One thread of the load generator. It does what the module does for a request, with the
-// module's own producer, naps and ring accounts, and with a CpuPeer in the place of the fallback.
+// module's own producer, intervals and policy, and with a CpuPeer in the place of the fallback.
 #pragma once
 
-#include "benchmarks/cpu_peer.h"
+#include "benchmarks/judge.h"
 
 namespace gpucrypt::bench {
 
@@ -50,14 +50,13 @@ class alignas(GPUCRYPT_LINE) LoadThread {
 public:
     /// It uses ring `index`, and the key slot of that number.
     LoadThread(Loopback& loopback, u32 index, const Point& point, const OpenSsl& openssl,
-               const Slice& slice, gpucrypt_flow& flow);
+               const Slice& slice, Judge* judge);
 
     /// Submits until the deadline, and then waits for what is in flight.
     Tally run(Clock::time_point deadline);
 
     // The producer's hooks.
     void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) const;
-    static void fetch_ahead(gpucrypt_transfer& transfer);
     const u8* input(gpucrypt_transfer& transfer, u8* scratch);
     void copy_out(gpucrypt_transfer& transfer, const u8* result);
 
@@ -72,7 +71,6 @@ private:
     [[nodiscard]] bool has_room() const;
     [[nodiscard]] bool is_bare() const { return point_.path == Path::in_arena; }
     void submit();
-    void run_on_cpu(const u8* input, u8* output, u64 number, bool timed);
     bool collect();
     void wait();
 
@@ -85,14 +83,15 @@ private:
     Bytes key_;
     CpuPeer cipher_;
     gpucrypt_order order_;
-    gpucrypt_flow& flow_;
+    Judge* judge_;
     std::vector<Flight> flights_;  ///< As many as the ring holds.
     std::vector<Flight*> spare_flights_;
 
     u64 submitted_ = 0;
     u32 in_flight_ = 0;
     u32 unsent_ = 0;
-    u32 nap_state_ = 0;
+    u32 unreported_ = 0;
+    bool waiting_ = false;
     Clock::time_point waiting_since_;
     Tally tally_;
 

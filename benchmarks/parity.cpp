@@ -75,7 +75,7 @@ public:
     u64 run(Loopback& loopback, u32 ring, Clock::time_point end) {
         std::array<Item, 16> items{};
         for (Item& item : items) {
-            item.length = model_.ring_bytes();
+            item = {make_transfer(model_.ring_bytes(), model_.parameters), nullptr};
             unused_.push_back(&item);
         }
         for (bool sending = true; sending || unused_.size() != items.size();) {
@@ -93,7 +93,6 @@ public:
     void describe(gpucrypt_transfer& /*transfer*/, gpucrypt_order& order) const {
         model_.describe(order);
     }
-    static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
     const u8* input(gpucrypt_transfer& transfer, u8* data) {
         Item& item = static_cast<Item&>(transfer);
         const u32 bytes = stripes_.data_bytes();

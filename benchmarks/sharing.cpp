@@ -43,6 +43,7 @@ void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& nei
     const auto add = [&](u32 count, u32 max_share, const Point& point) {
         LaunchLimits limits;
         limits.max_share = max_share;
+        limits.gives_way = max_share == 100;
         const auto generator = make_generator(limits);
         Measurement worker;
         const double speed = speed_beside(neighbours, count, seconds,
@@ -60,7 +61,7 @@ void measure_sharing(const GeneratorMaker& make_generator, const Neighbours& nei
     }
     for (const u32 count : {0U, 1U, most_neighbours}) {
         for (const Path path : {Path::never, Path::always, Path::automatic}) {
-            add(count, 100, {Op::cbc_encrypt, 4096, default_ring_depth, 1, path});
+            add(count, 100, {{Op::xts_encrypt, CipherId::serpent}, 4096, 64, 1, path});
         }
     }
 }

@@ -32,7 +32,7 @@ static int make_workqueues(void)
 	gpucrypt_poll_wq = alloc_workqueue("gpucrypt_poll", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
 	gpucrypt_redo_wq = alloc_workqueue("gpucrypt_redo", WQ_MEM_RECLAIM | WQ_UNBOUND,
 					   min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
-	gpucrypt_local_wq = alloc_workqueue("gpucrypt_local", WQ_MEM_RECLAIM | GPUCRYPT_WQ_PERCPU, 0);
+	gpucrypt_local_wq = alloc_workqueue("gpucrypt_local", GPUCRYPT_WQ_NEARBY, 0);
 	gpucrypt_chore_wq = alloc_workqueue("gpucrypt_chore", WQ_UNBOUND, 0);
 	return gpucrypt_poll_wq && gpucrypt_redo_wq && gpucrypt_local_wq && gpucrypt_chore_wq ?
 	       0 : -ENOMEM;
@@ -50,9 +50,12 @@ static int __init gpucrypt_init(void)
 	err = make_workqueues() ?: gpucrypt_complete_init();
 	if (err)
 		goto undo_workqueues;
-	err = gpucrypt_workers_init();
+	err = gpucrypt_pollers_init();
 	if (err)
 		goto undo_complete;
+	err = gpucrypt_workers_init();
+	if (err)
+		goto undo_pollers;
 	err = gpucrypt_ivshmem_register();
 	if (err)
 		goto undo_workers;
@@ -70,6 +73,8 @@ undo_ivshmem:
 	gpucrypt_ivshmem_unregister();
 undo_workers:
 	gpucrypt_workers_exit();
+undo_pollers:
+	gpucrypt_pollers_exit();
 undo_complete:
 	gpucrypt_complete_exit();
 undo_workqueues:
@@ -84,6 +89,7 @@ static void __exit gpucrypt_exit(void)
 	gpucrypt_ivshmem_unregister();
 	gpucrypt_workers_exit();
 	gpucrypt_directory_exit();
+	gpucrypt_pollers_exit();
 	gpucrypt_complete_exit();
 	destroy_workqueues();
 }

@@ -68,9 +68,11 @@ TRACE_EVENT(gpucrypt_verdict,
 );
 
 TRACE_EVENT(gpucrypt_trial,
-	TP_PROTO(unsigned int op, unsigned int bytes, bool gpu_won),
-	TP_ARGS(op, bytes, gpu_won),
+	TP_PROTO(const struct gpucrypt_client *client, unsigned int op, unsigned int bytes,
+		 bool gpu_won),
+	TP_ARGS(client, op, bytes, gpu_won),
 	TP_STRUCT__entry(
+		__field(dev_t, volume)
 		__field(u32, bytes)
 		__array(char, op, GPUCRYPT_TRACE_NAME)
 		__field(bool, gpu_won)
@@ -79,8 +81,10 @@ TRACE_EVENT(gpucrypt_trial,
 		__entry->bytes = bytes;
 		gpucrypt_trace_op(__entry->op, op);
 		__entry->gpu_won = gpu_won;
+		__entry->volume = client->volume;
 	),
-	TP_printk("op=%s bytes=%u gpu_won=%d", __entry->op, __entry->bytes, __entry->gpu_won)
+	TP_printk("op=%s bytes=%u gpu_won=%d volume=%u:%u", __entry->op, __entry->bytes,
+		  __entry->gpu_won, MAJOR(__entry->volume), MINOR(__entry->volume))
 );
 
 TRACE_EVENT(gpucrypt_end,

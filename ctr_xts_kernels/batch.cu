@@ -23,16 +23,17 @@ struct BatchMemory {
 
 template <class Ciphers>
 __device__ __forceinline__ void run_chains(const Ciphers& ciphers, const TeamKey<Ciphers>& key,
-                                           ChainStage<WarpTeam>& stage, const TileWork& work) {
+                                           ChainStage<WarpTeam>& stage, const Job* jobs, Sums* sums,
+                                           u32 count) {
     const u32 own = WarpTeam::rank();
     const u32 checked = rank_on<WarpTeam>(check_side);
-    Chain chain = own < work.tile.jobs ? Chain::of(work.jobs[own]) : Chain{};
-    ChainCheck check = checked < work.tile.jobs ? ChainCheck::of(work.jobs[checked]) : ChainCheck{};
+    Chain chain = own < count ? Chain::of(jobs[own]) : Chain{};
+    ChainCheck check = checked < count ? ChainCheck::of(jobs[checked]) : ChainCheck{};
     while (WarpTeam::ballot(chain.blocks != 0) != 0) {
         stage.advance(ciphers.first.cipher, key.schedules.first, key, chain, check);
     }
-    if (checked < work.tile.jobs) {
-        work.sums[checked] = check.sums;
+    if (checked < count) {
+        sums[checked] = check.sums;
     }
 }
 
@@ -57,11 +58,12 @@ __device__ __forceinline__ void run_block(const BatchPlan& plan) {
             key.template load<WarpTeam>(memory.ciphers, *first);
             keyed = first;
         }
-        const TileWork work{first, plan.sums + placed.first_job, placed.tile, key.sum};
+        Sums* sums = plan.sums + placed.first_job;
         if (first->op == Op::cbc_encrypt) {
-            run_chains(memory.ciphers, key, stage, work);
+            run_chains(memory.ciphers, key, stage, first, sums, placed.jobs);
         } else {
-            memory.ciphers.template crypt<WarpTeam>(key.schedules, work);
+            memory.ciphers.template crypt<WarpTeam>(key.schedules,
+                                                    {*first, *sums, placed.tile, key.sum});
         }
     }
     erase<Policy>(memory.secrets);
@@ -85,7 +87,8 @@ static_assert(sizeof(BatchMemory<CompactPolicy>) <= least_shared_memory);
 
 void validate(const Job& job) {
     const auto address = [](const u8* pointer) { return reinterpret_cast<u64>(pointer); };
-    if (static_cast<u32>(job.op) >= op_count || !valid_length(job.op, job.length)) {
+    if (static_cast<u32>(job.op) >= op_count || !valid_length(job.op, job.length) ||
+        !valid_sectors(job.op, job.length, job.sector_shift)) {
         throw std::invalid_argument("a job's length does not suit its mode, or is over 256 KiB");
     }
     if (!valid_key_bytes(job.cipher, job.op, job.key_bytes)) {
@@ -94,6 +97,10 @@ void validate(const Job& job) {
     if (!valid_placement(address(job.src), address(job.dst), job.length)) {
         throw std::invalid_argument("a job's buffers overlap, or are not aligned to 16 bytes");
     }
+}
+
+bool can_chain_together(const Job& a, const Job& b) {
+    return a.op == b.op && a.key == b.key && a.key_bytes == b.key_bytes;
 }
 
 /// Large tiles share the cost of starting tweaks; small ones keep every warp busy.
@@ -108,17 +115,14 @@ std::vector<PlacedTile> plan_tiles(std::span<const Job> jobs, u32 warps) {
     for (u32 first = 0; first < jobs.size();) {
         const Job& job = jobs[first];
         const bool chained = job.op == Op::cbc_encrypt;
-        const u32 most =
-            chained ? WarpTeam::size : std::min(WarpTeam::size, tile_bytes / job.length);
         u32 count = 1;
-        while (count < most && first + count < jobs.size() &&
-               can_share_tile(job, jobs[first + count])) {
+        while (chained && count < WarpTeam::size && first + count < jobs.size() &&
+               can_chain_together(job, jobs[first + count])) {
             ++count;
         }
-        const u32 parts =
-            chained || job.op == Op::cbc_decrypt ? 1 : divide_up(job.length, tile_bytes);
+        const u32 parts = chained ? 1 : most_parts(job, tile_bytes);
         for (u32 part = 0; part < parts; ++part) {
-            tiles.push_back({first, {count, part, parts}});
+            tiles.push_back({first, count, {part, parts}});
         }
         first += count;
     }

@@ -12,6 +12,7 @@ namespace gpucrypt {
 
 struct PlacedTile {
     u32 first_job;
+    u32 jobs;  ///< One, but for CBC encryptions.
     Tile tile;
 };
 

@@ -73,7 +73,7 @@ struct CiphersFrom<Place, First, Others...> {
     template <class Team>
     GPUCRYPT_TEAM void crypt(const Schedules& schedules, const TileWork& work) const {
         if constexpr (sizeof...(Others) != 0) {
-            if (work.jobs->cipher != CipherId{Place}) {
+            if (work.job.cipher != CipherId{Place}) {
                 return rest.template crypt<Team>(schedules.rest, work);
             }
         }

@@ -6,12 +6,20 @@
 
 namespace gpucrypt {
 
-/// Clears the block's keys and data. Every thread calls it last.
+/// Of the running block's shared memory, the bytes from `start` on.
+__device__ __forceinline__ u32 shared_bytes_from(const void* start) {
+    extern __shared__ Block shared[];
+    u32 size;
+    asm("mov.u32 %0, %dynamic_smem_size;" : "=r"(size));
+    return size - (static_cast<const u8*>(start) - reinterpret_cast<const u8*>(shared));
+}
+
+/// Clears the block's keys and data, which end its shared memory. Every thread calls it last.
 template <class Policy, class Secrets>
 __device__ __forceinline__ void erase(Secrets& secrets) {
     auto* words = reinterpret_cast<volatile u32*>(&secrets);
     __syncthreads();
-    for (u32 i = threadIdx.x; i < sizeof secrets / sizeof(u32); i += blockDim.x) {
+    for (u32 i = threadIdx.x; i < shared_bytes_from(&secrets) / sizeof(u32); i += blockDim.x) {
         words[i] = 0;
     }
     __syncthreads();

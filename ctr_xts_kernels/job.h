@@ -65,24 +65,39 @@ struct Job {
     Op op;
     u8 key_bytes;
     CipherId cipher = CipherId::aes;
+    /// If not zero the job is a run: sectors of this size, whose IVs follow the data at `src`.
+    u8 sector_shift = 0;
 };
+
+/// Serial CBC encryption gains nothing from a run, and the other modes are not used for sectors.
+GPUCRYPT_INLINE constexpr bool has_runs(Op op) { return is_xts(op) || op == Op::cbc_decrypt; }
+
+GPUCRYPT_INLINE constexpr bool valid_sectors(Op op, u32 length, u32 sector_shift) {
+    return sector_shift == 0 || (has_runs(op) && sector_shift >= 9 && sector_shift <= 12 &&
+                                 length % (1U << sector_shift) == 0);
+}
+
+/// With a run's IVs.
+GPUCRYPT_INLINE constexpr u32 source_bytes(u32 length, u32 sector_shift) {
+    return length + (sector_shift != 0 ? (length >> sector_shift) * block_bytes : 0);
+}
 
 /// Of one key. XTS has two.
 GPUCRYPT_INLINE constexpr u32 cipher_key_bytes(Op op, u32 key_bytes) {
     return is_xts(op) ? key_bytes / 2 : key_bytes;
 }
 
-/// One team's share of the work: part `part` of `parts` of each of `jobs` neighbouring jobs.
-/// They have one op, one key and one length. CBC is never cut into parts.
+/// One team's share of a job.
 struct Tile {
-    u32 jobs;
     u32 part;
     u32 parts;
 };
 
-GPUCRYPT_INLINE bool can_share_tile(const Job& a, const Job& b) {
-    return a.cipher == b.cipher && a.op == b.op && a.key == b.key && a.key_bytes == b.key_bytes &&
-           a.length == b.length;
+/// Into how many parts a job can be cut, if they have `bytes` each. CBC is cut between sectors.
+GPUCRYPT_INLINE constexpr u32 most_parts(const Job& job, u32 bytes) {
+    const u32 sectors = job.sector_shift != 0 ? job.length >> job.sector_shift : 1;
+    const u32 parts = divide_up(job.length, bytes);
+    return job.op == Op::cbc_decrypt ? min(parts, sectors) : parts;
 }
 
 }  // namespace gpucrypt

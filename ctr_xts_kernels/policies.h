@@ -2,7 +2,7 @@
 // Which ciphers the kernels have, and how a thread block is tuned for a kind of GPU.
 //
 // warps             few enough that no register, and so no key, is spilled; the build checks that
-// chain_warps       how many of them encrypt CBC; each needs 6 KiB of shared memory
+// chain_warps       how many of them encrypt CBC, if shared memory has 6 KiB left for each
 // batch_warps       the warps of the batch kernel, each of which does every mode
 // erased_registers  nearly all that a thread has
 // window            how many requests a block of the resident kernel works on at once
@@ -29,18 +29,18 @@ struct WidePolicy {
     static constexpr u32 chain_warps = 5;
     static constexpr u32 batch_warps = 12;
     static constexpr u32 erased_registers = 120;
-    static constexpr u32 window = 128;
+    static constexpr u32 window = 64;
 };
 
 /// For the rest, which have 64 KiB or more.
 struct CompactPolicy {
     using Ciphers = AllCiphers<aes::CompactTables>;
     static constexpr bool wide = false;
-    static constexpr u32 warps = 9;
-    static constexpr u32 chain_warps = 1;
+    static constexpr u32 warps = 12;
+    static constexpr u32 chain_warps = 5;
     static constexpr u32 batch_warps = 4;
     static constexpr u32 erased_registers = 160;
-    static constexpr u32 window = 64;
+    static constexpr u32 window = 32;
 };
 
 template <class Policy>

@@ -2,6 +2,8 @@
 // Each kernel has a variant for each policy. The device's shared memory decides between them.
 #pragma once
 
+#include <algorithm>
+
 #include "ctr_xts_kernels/cuda_support.h"
 
 namespace gpucrypt {
@@ -36,9 +38,10 @@ Variant<Argument> choose(Variant<Argument> wide, Variant<Argument> compact, bool
     cuda::check(cudaFuncGetAttributes(&loaded, reinterpret_cast<const void*>(wide.kernel)),
                 "load its kernel (it needs a Turing GPU or a later one, and a build whose "
                 "GPUCRYPT_ARCHITECTURES covers that GPU)");
-    const bool fits = GPUCRYPT_HAS_WIDE(loaded.ptxVersion) &&
-                      wide.shared_bytes <= cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    const Variant<Argument> chosen = fits && !force_compact ? wide : compact;
+    const unsigned room = cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    const bool fits = GPUCRYPT_HAS_WIDE(loaded.ptxVersion) && wide.shared_bytes <= room;
+    Variant<Argument> chosen = fits && !force_compact ? wide : compact;
+    chosen.shared_bytes = std::min(chosen.shared_bytes, room);
     cuda::check(cudaFuncSetAttribute(reinterpret_cast<const void*>(chosen.kernel),
                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
                                      static_cast<int>(chosen.shared_bytes)),

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cctype>
 #include <cstdlib>
+#include <vector>
 
 #include "gpu_worker/support/text.h"
 
@@ -13,11 +14,10 @@ namespace {
 
 class CudaBinding : public Binding {
 public:
-    CudaBinding(int gpu, Variant<resident::Launch> kernel, const Arena& arena)
+    CudaBinding(int gpu, Variant<resident::Launch> kernel, u32 multiprocessors, const Arena& arena)
         : gpu_(gpu),
           kernel_(kernel),
-          blocks_(min(cuda::attribute(cudaDevAttrMultiProcessorCount),
-                      arena.geometry().ring_count * resident::most_blocks_per_ring)),
+          blocks_(min(multiprocessors, arena.geometry().ring_count * resident::blocks_per_ring)),
           registration_(cuda::pin(arena.bytes())),
           progress_(cuda::pinned_array<resident::Progress>(blocks_)),
           backlogs_(cuda::device_array<resident::Request>(std::size_t{blocks_} *
@@ -26,6 +26,7 @@ public:
           progress_on_device_(cuda::device_address(progress_.get())) {}
 
     std::span<resident::Progress> progress() override { return {progress_.get(), blocks_}; }
+    std::span<resident::RingState> rings() override { return {states_.get(), GPUCRYPT_MAX_RINGS}; }
 
     void run(resident::Launch launch) override {
         const u32 rings = launch.geometry.ring_count;
@@ -34,39 +35,32 @@ public:
         launch.backlogs = backlogs_.get();
         launch.rings = rings_.get();
         launch.grid = grid_.get();
-        launch.blocks_per_ring = min(blocks_ / rings, resident::most_blocks_per_ring);
+        launch.blocks = min(blocks_, rings * resident::blocks_per_ring);
+        const std::size_t state_bytes = rings * sizeof(resident::RingState);
         cuda::check(cudaSetDevice(gpu_), "select the GPU");
-        if (refresh_ring_states(rings)) {
-            cuda::check(cudaMemcpyAsync(rings_.get(), states_.get(), rings * sizeof states_[0],
+        if (!std::ranges::equal(known_states_, this->rings().first(rings))) {
+            cuda::check(cudaMemcpyAsync(rings_.get(), states_.get(), state_bytes,
                                         cudaMemcpyHostToDevice, stream_.get()),
                         "start the rings afresh");
         }
         void* arguments[] = {&launch};
-        cuda::check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel_.kernel),
-                                     rings * launch.blocks_per_ring, kernel_.threads, arguments,
-                                     kernel_.shared_bytes, stream_.get()),
-                    "launch the resident kernel");
+        cuda::check(
+            cudaLaunchKernel(reinterpret_cast<const void*>(kernel_.kernel), launch.blocks,
+                             kernel_.threads, arguments, kernel_.shared_bytes, stream_.get()),
+            "launch the resident kernel");
+        cuda::check(cudaMemcpyAsync(states_.get(), rings_.get(), state_bytes,
+                                    cudaMemcpyDeviceToHost, stream_.get()),
+                    "follow the rings");
         cuda::check(cudaEventRecord(finished_.get(), stream_.get()), "follow the resident kernel");
         cuda::check(cudaEventSynchronize(finished_.get()), "run the resident kernel");
-        refresh_ring_states(rings);
+        known_states_.assign(states_.get(), states_.get() + rings);
     }
 
 private:
-    /// Returns whether it had to change them. Before a launch, that means that the host has set
-    /// the progress, and that the device's copy is out of date.
-    bool refresh_ring_states(u32 rings) {
-        bool changed = rings != std::exchange(known_rings_, rings);
-        for (u32 i = 0; i < rings; ++i) {
-            const resident::RingState state = resident::state_of_ring(progress(), i, rings);
-            changed |= state != std::exchange(states_[i], state);
-        }
-        return changed;
-    }
-
     int gpu_;
     Variant<resident::Launch> kernel_;
     u32 blocks_;
-    u32 known_rings_ = 0;
+    std::vector<resident::RingState> known_states_;  ///< What the device has.
     cuda::Registration registration_;
     cuda::PinnedArray<resident::Progress> progress_;
     cuda::DeviceArray<resident::Request> backlogs_;
@@ -102,6 +96,11 @@ cudaDeviceProp properties_of(int gpu) {
     return properties;
 }
 
+u32 multiprocessors_for(const EngineOptions& options) {
+    const u32 all = attribute_of(options.gpu, cudaDevAttrMultiProcessorCount);
+    return options.multiprocessors != 0 ? min(options.multiprocessors, all) : all;
+}
+
 /// These queries need no context, so a GPU that is refused has not been taken from anyone.
 void refuse_unsuitable(const EngineOptions& options) {
     const int gpu = options.gpu;
@@ -135,14 +134,30 @@ EngineInfo open_gpu(const EngineOptions& options) {
     }
     cuda::check(status, "open the GPU");
     const cudaDeviceProp properties = properties_of(gpu);
-    return {"cuda", properties.name, cuda_uuid(gpu), numa_node_of(gpu),
-            min(properties.multiProcessorCount, GPUCRYPT_MAX_RINGS)};
+    const u32 usable = multiprocessors_for(options);
+    std::string device = properties.name;
+    if (options.compact_tables || options.multiprocessors != 0) {
+        device += fmt::format(" ({}{} SMs)", options.compact_tables ? "compact, " : "", usable);
+    }
+    return {.name = "cuda",
+            .device = device,
+            .uuid = cuda_uuid(gpu),
+            .numa_node = numa_node_of(gpu),
+            .max_rings = min(usable, GPUCRYPT_MAX_RINGS),
+            .usual_rings = min(divide_up(usable, 2), most_useful_rings)};
 }
 
 class CudaEngine : public Engine {
 public:
     CudaEngine(const EngineOptions& options, KernelLoader load)
-        : gpu_(options.gpu), info_(open_gpu(options)), kernel_(load(options.compact_tables)) {}
+        : gpu_(options.gpu),
+          info_(open_gpu(options)),
+          multiprocessors_(multiprocessors_for(options)),
+          kernel_(load(options.compact_tables)) {
+        if (options.least_shared_memory) {
+            kernel_.shared_bytes = least_shared_memory;
+        }
+    }
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
@@ -151,12 +166,13 @@ public:
             fail("this GPU can serve {} rings at most: lower --rings", info_.max_rings);
         }
         cuda::check(cudaSetDevice(gpu_), "select the GPU");
-        return std::make_unique<CudaBinding>(gpu_, kernel_, arena);
+        return std::make_unique<CudaBinding>(gpu_, kernel_, multiprocessors_, arena);
     }
 
 private:
     int gpu_;
     EngineInfo info_;
+    u32 multiprocessors_;
     Variant<resident::Launch> kernel_;
 };
 

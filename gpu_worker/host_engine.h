@@ -21,17 +21,16 @@ public:
     }
 
     std::span<resident::Progress> progress() override { return progress_; }
+    std::span<resident::RingState> rings() override { return rings_; }
 
     void run(resident::Launch launch) override {
-        for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
-            rings_[i] = resident::state_of_ring(progress_, i, launch.geometry.ring_count);
-        }
         launch.arena = arena_;
         launch.progress = progress_.data();
         launch.backlogs = backlogs_.data();
         launch.rings = rings_.data();
         launch.grid = &grid_;
-        launch.blocks_per_ring = blocks_per_ring_;
+        launch.blocks = launch.geometry.ring_count * blocks_per_ring_;
+        launch.gives_way = false;  // A CPU's time has gaps of its own.
         Team::run([&] { resident::run_on_host<Team>(launch, ciphers_, std::span(blocks_)); });
     }
 

@@ -20,9 +20,7 @@ struct Courier {
     static void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) {
         order = parcel(transfer).keyed;
         order.descriptor.op = parcel(transfer).message->operation().number();
-        std::ranges::copy(parcel(transfer).message->iv, order.descriptor.iv);
     }
-    static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
     static const u8* input(gpucrypt_transfer& transfer, u8* /*scratch*/) {
         return parcel(transfer).message->data.data();
     }
@@ -47,7 +45,6 @@ struct CallCourier {
     static void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) {
         call(transfer).describe(order);
     }
-    static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
     static const u8* input(gpucrypt_transfer& transfer, u8* /*scratch*/) {
         return call(transfer).input.data();
     }
@@ -101,6 +98,11 @@ void Loopback::kick() {
     if (gpucrypt_worker_needs_waking(&arena_.control(), &woken_)) {
         wake();
     }
+}
+
+void Loopback::warm_up() {
+    gpucrypt_store(&arena_.control().warm_up, 1U);
+    kick();
 }
 
 void Loopback::check_progress(Clock::time_point since) const {
@@ -172,28 +174,37 @@ void Loopback::crypt(std::span<Message> messages, u32 index) {
         }
     };
 
+    const auto send_all = [&] {
+        while (own.waiting.first != nullptr) {
+            if (send(index, courier) == 0) {
+                await_results();
+            }
+        }
+    };
+
     std::vector<Parcel> parcels;
     parcels.reserve(messages.size());
     gpucrypt_order keyed{};
-    const Bytes* key = nullptr;
+    const Message* leader = nullptr;
     u32 slot = 0;
     for (Message& message : messages) {
-        if (key == nullptr || *key != message.key) {
+        const bool new_key = leader == nullptr || leader->key != message.key;
+        if (new_key) {
+            send_all();
             while ((slot = std::ranges::find(courier.users, 0) - courier.users.begin()) == slots) {
                 await_results();
             }
-            key = &message.key;
-            keyed = load_key(courier.first_slot + slot, message.operation(), *key);
+            keyed = load_key(courier.first_slot + slot, message.operation(), message.key);
         }
-        parcels.push_back(
-            {{nullptr, nullptr, static_cast<u32>(message.data.size()), 0}, &message, keyed});
+        leader = new_key || leader->operation() != message.operation() ? &message : leader;
+        parcels.push_back({make_transfer(message.data.size(), message.iv,
+                                         has_runs(message.op) ? leader : nullptr),
+                           &message, keyed});
         gpucrypt_transfers_add(&own.waiting, &parcels.back());
         ++courier.users[slot];
         ++courier.in_flight;
-        while (send(index, courier) == 0) {
-            await_results();
-        }
     }
+    send_all();
     while (courier.in_flight != 0) {
         await_results();
     }
@@ -205,7 +216,7 @@ void Loopback::call(std::span<Call> calls, u32 index) {
         if (!gpucrypt_ring_fits(&producer(index).ring, one.ring_bytes())) {
             fail("a call is too long for the ring");
         }
-        parcels.push_back({{nullptr, nullptr, one.ring_bytes(), 0}, &one});
+        parcels.push_back({make_transfer(one.ring_bytes(), one.parameters), &one});
     }
     for (auto& parcel : parcels) {
         gpucrypt_transfers_add(&producer(index).waiting, &parcel);

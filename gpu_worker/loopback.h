@@ -16,6 +16,14 @@ namespace gpucrypt {
 
 using Iv = std::array<u8, GPUCRYPT_IV_BYTES>;
 
+/// `kin` is as in gpucrypt_transfer.
+inline gpucrypt_transfer make_transfer(std::size_t length, const Iv& iv,
+                                       const void* kin = nullptr) {
+    gpucrypt_transfer transfer{nullptr, kin, {}, static_cast<u32>(length)};
+    std::copy(iv.begin(), iv.end(), transfer.iv);
+    return transfer;
+}
+
 /// A request that carries its own key and data. The result replaces the data.
 struct Message {
     Op op;
@@ -39,7 +47,6 @@ struct Call {
     void describe(gpucrypt_order& order) const {
         order.descriptor.op = GPUCRYPT_OP_SERVICE;
         order.descriptor.length = input.size();
-        std::copy(parameters.begin(), parameters.end(), order.descriptor.iv);
     }
 };
 
@@ -57,6 +64,10 @@ public:
     /// One thread at a time may use a producer.
     gpucrypt_producer& producer(u32 index) { return rings_[index].producer; }
 
+    /// As the module does.
+    void warm_up();
+    [[nodiscard]] bool is_crowded() const { return gpucrypt_load(&arena_.control().crowded) != 0; }
+
     /// Puts a key in a slot that no request in flight names. Returns an order that uses it.
     gpucrypt_order load_key(u32 slot, Operation operation, std::span<const u8> key);
 
@@ -64,7 +75,7 @@ public:
     void erase_key(u32 slot);
 
     /// Sends a batch of the waiting transfers, and returns how many. `Owner` has the members of
-    /// gpucrypt_hooks, but for the clock and `bare`, and `fetch_ahead` is static.
+    /// gpucrypt_hooks, but for `bare`.
     template <class Owner>
     u32 send(u32 index, Owner& owner, bool bare = false) {
         const u32 sent =
@@ -80,10 +91,9 @@ public:
     /// and Distrusted at a wrong result.
     template <class Owner>
     u32 collect(u32 index, Owner& owner, bool bare = false) {
-        gpucrypt_transfers done{};
         const int count =
-            bare ? gpucrypt_producer_collect(&producer(index), &hooks<Owner, true>, &owner, &done)
-                 : gpucrypt_producer_collect(&producer(index), &hooks<Owner, false>, &owner, &done);
+            bare ? gpucrypt_producer_collect(&producer(index), &hooks<Owner, true>, &owner)
+                 : gpucrypt_producer_collect(&producer(index), &hooks<Owner, false>, &owner);
         if (count < 0) {
             report_fault(index);
         }
@@ -113,14 +123,12 @@ private:
             static_cast<Owner*>(owner)->describe(*transfer, *order);
             return true;
         },
-        [](gpucrypt_transfer* transfer) { Owner::fetch_ahead(*transfer); },
         [](void* owner, gpucrypt_transfer* transfer, u8* scratch) -> const u8* {
             return static_cast<Owner*>(owner)->input(*transfer, scratch);
         },
         [](void* owner, gpucrypt_transfer* transfer, const u8* result) {
             static_cast<Owner*>(owner)->copy_out(*transfer, result);
         },
-        []() -> __u64 { return Duration(Clock::now().time_since_epoch()).count(); },
         Bare};
 
     [[nodiscard]] gpucrypt_key_slot& key_slot(u32 slot) const;

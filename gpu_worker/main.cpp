@@ -18,7 +18,7 @@ namespace {
 /// A ring for each CPU, in at most a sixty-fourth of the machine's memory.
 gpucrypt_geometry local_geometry(const gpucrypt_geometry& wanted, const EngineInfo& info) {
     const u64 memory = static_cast<u64>(::get_phys_pages()) * ::getpagesize();
-    const u32 rings = min(min(::get_nprocs_conf(), most_useful_rings), info.max_rings);
+    const u32 rings = min(::get_nprocs_conf(), info.usual_rings);
     return complete_geometry(wanted, rings, std::min(memory / 64, spare_memory()));
 }
 
@@ -62,7 +62,10 @@ bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal
     Arena arena = make_arena(options, info);
     // This also loads all the code that serving will need.
     prove(*engine, options.guest_socket.empty());
-    Server server(*engine, arena, options.limits);
+    LaunchLimits limits = options.limits;
+    // That bridges the gaps in a SATA disk's stream. The emulated engine would spin on a CPU.
+    limits.linger = std::chrono::milliseconds(options.engine.name == "cuda" ? 4 : 0);
+    Server server(*engine, arena, limits);
     hardening.lock_memory();
 
     log("{} engine on {}: {} rings of {} entries, {} key slots", info.name, info.device,

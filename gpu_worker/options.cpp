@@ -34,7 +34,8 @@ void add_algorithms_option(CLI::App& app, WorkerOptions& options) {
 void declare_shared_options(CLI::App& app, WorkerOptions& options) {
     add_engine_options(app, options.engine);
     app.add_option("--max-share", options.limits.max_share,
-                   "The most of the GPU's time to take, in percent (default 100)")
+                   "Take up to so many percent of the GPU's time, even from other programs")
+        ->each([&options](const std::string& /*text*/) { options.limits.gives_way = false; })
         ->transform(in_percent)
         ->check(CLI::Range(1, 100));
     app.add_option("--rings", options.geometry.ring_count, "Queues that the module's CPUs share")
@@ -60,6 +61,7 @@ void declare_worker_options(CLI::App& app, WorkerOptions& options) {
     declare_shared_options(app, options);
     app.get_option("--rings")->description("Default: one for each CPU, up to 32");
     add_algorithms_option(app, options);
+    add_small_card_options(app, options.engine);
     app.add_option("--release-after", options.release_after_s,
                    "Release the GPU after so many seconds with no gain; 0 for never (default 300)")
         ->transform(in_seconds<u32>())

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr Duration longest_launch = 50ms;
 /// Under a cap, a launch and the rest after it take about this long.
 constexpr Duration sharing_period = 20ms;
+/// Finding that another program still needs the GPU takes about 7 ms from it.
+constexpr Duration crowded_for = 250ms;
 
 u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 
@@ -22,7 +24,6 @@ u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 Server::Server(Engine& engine, const Arena& arena, const LaunchLimits& limits)
     : arena_(arena), binding_(engine.bind(arena)), limits_(limits) {
     const bool capped = limits.max_share < 100;
-    launch_.idle_ns = limits.idle.count();
     launch_.life_ns = (capped ? sharing_period * limits.max_share / 100 : longest_launch).count();
 }
 
@@ -30,6 +31,7 @@ void Server::start(const gpucrypt_geometry& geometry) {
     launch_.geometry = geometry;
     launch_.layout = gpucrypt_layout_of(&geometry);
     std::ranges::fill(binding_->progress(), resident::Progress{});
+    std::ranges::fill(binding_->rings(), resident::RingState{});
 }
 
 bool Server::has_work() {
@@ -38,14 +40,24 @@ bool Server::has_work() {
     const u32 rings = launch_.geometry.ring_count;
     for (u32 i = 0; i < rings; ++i) {
         const u64* tail = &resident::RingView{on_host, i}.tail();
-        const u64 claims = resident::state_of_ring(binding_->progress(), i, rings).claims;
-        if (static_cast<u32>(gpucrypt_load(tail) - claims) != 0) {
+        if (static_cast<u32>(gpucrypt_load(tail) - binding_->rings()[i].claims) != 0) {
             return true;
         }
     }
     return std::ranges::any_of(binding_->progress(), [](const resident::Progress& block) {
         return block.backlog_head != block.backlog_tail;
     });
+}
+
+/// An idle GPU lowers its clocks, and raises them only after a while of work.
+bool Server::keeps_warm() {
+    gpucrypt_control& control = arena_.control();
+    const auto now = Clock::now();
+    if (gpucrypt_load(&control.warm_up) == 1) {
+        gpucrypt_store(&control.warm_up, 0U);
+        warm_until_ = now + Duration(GPUCRYPT_WARM_UP_NS);
+    }
+    return now < warm_until_ && now >= crowded_until_;
 }
 
 void Server::confirm_erasures() {
@@ -57,7 +69,9 @@ void Server::confirm_erasures() {
 
 Duration Server::step() {
     gpucrypt_control& control = arena_.control();
-    const bool idle = !has_work();
+    const Duration crowded = time_until(crowded_until_);
+    gpucrypt_store(&control.crowded, crowded != Duration::zero() ? 1U : 0U);
+    const bool idle = !keeps_warm() && !has_work();
     if (idle) {
         sleeps_ = next_nonzero(sleeps_);
         gpucrypt_store(&control.need_wakeup, sleeps_);
@@ -65,22 +79,33 @@ Duration Server::step() {
         gpucrypt_full_fence();
     }
     confirm_erasures();
-    if (idle && !has_work()) {
-        return forever;
+    if (idle && !keeps_warm() && !has_work()) {
+        return crowded != Duration::zero() ? crowded : forever;
     }
     gpucrypt_store(&control.need_wakeup, 0U);
 
-    const auto started = Clock::now();
-    if (started < rest_until_) {
-        return rest_until_ - started;
+    const Duration rest = time_until(rest_until_);
+    if (rest == Duration::zero()) {
+        launch();
     }
+    return rest;
+}
+
+void Server::launch() {
+    const auto started = Clock::now();
     launch_.number = next_nonzero(launch_.number);
+    // What comes while the GPU is crowded was set to `always`, or is the last of the rest.
+    launch_.gives_way = limits_.gives_way && started >= crowded_until_;
+    const Duration idle = launch_.gives_way ? std::max(limits_.idle, limits_.linger) : limits_.idle;
+    launch_.idle_ns = keeps_warm() ? launch_.life_ns : idle.count();
     binding_->run(launch_);
     // Time spent waiting for other programs' turns is not ours, hence the limit.
     const auto ended = Clock::now();
     const Duration used = std::min<Duration>(ended - started, Duration(2 * launch_.life_ns));
     rest_until_ = ended + used * (100 - limits_.max_share) / limits_.max_share;
-    return Duration::zero();
+    if (std::ranges::any_of(binding_->progress(), &resident::Progress::crowded)) {
+        crowded_until_ = ended + crowded_for;
+    }
 }
 
 }  // namespace gpucrypt

@@ -11,6 +11,10 @@ struct LaunchLimits {
     Duration idle = std::chrono::microseconds(500);
     /// The most of the GPU's time to take, in percent.
     u32 max_share = 100;
+    /// Whether to ask the module to use the CPU while another program keeps asking for the GPU.
+    bool gives_way = true;
+    /// A launch that would give way waits this long instead, since starting another is slow.
+    Duration linger{};
 };
 
 class Server {
@@ -26,6 +30,8 @@ public:
 
 private:
     [[nodiscard]] bool has_work();
+    [[nodiscard]] bool keeps_warm();
+    void launch();
     void confirm_erasures();
 
     const Arena& arena_;
@@ -34,6 +40,8 @@ private:
     resident::Launch launch_{};
     u32 sleeps_ = 0;
     Clock::time_point rest_until_;
+    Clock::time_point warm_until_;
+    Clock::time_point crowded_until_;
 };
 
 }  // namespace gpucrypt

@@ -11,12 +11,12 @@ target_link_libraries(test_support PUBLIC reference ${NETTLE})
 
 add_executable(engine-tests
   unit/cipher_test.cpp unit/engine_test.cpp unit/parity_test.cpp unit/producer_test.cpp
-  unit/ring_test.cpp unit/roles_test.cpp)
+  unit/ring_test.cpp unit/roles_test.cpp unit/sharing_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support parity ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/checksum_test.cpp unit/config_test.cpp unit/diagnosis_test.cpp
   unit/policy_test.cpp unit/protocol_test.cpp unit/standby_test.cpp unit/status_test.cpp
-  unit/trials_test.cpp unit/volume_test.cpp)
+  unit/volume_test.cpp)
 target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
 foreach(tests engine-tests unit-tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
@@ -44,7 +44,8 @@ elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
     guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp
-    guest/helper/paired_reads.cpp guest/helper/stretch_worker.cpp guest/helper/truecrypt.cpp)
+    guest/helper/paired_reads.cpp guest/helper/scattered_io.cpp guest/helper/stretch_worker.cpp
+    guest/helper/truecrypt.cpp)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
   target_link_libraries(guest-helper PRIVATE test_support third_party ${KCAPI})

@@ -25,19 +25,20 @@ DEBUG = "6.12-debug"
 # full run adds. Those are the debug kernel, 6.12 for the long form, and any on which it differs.
 PLAN = [
     # The crypto API, its self-tests, the stock drivers and dm-crypt change between kernels.
-    ("ciphers", "emulated", ["6.12"], [DEBUG, "7"]),
+    ("ciphers", "emulated", ["6.12"], [DEBUG, "6.1", "7"]),
     ("callers", None, ["6.1.0-50"], [DEBUG, "6.12", "7"]),
     ("drivers", None, ["6.1", "6.12"], [DEBUG, "7"]),
     ("volumes", None, ["6.1", "6.12"], [DEBUG, "7"]),
     ("full_queue", None, ["6.1.0-50"], [DEBUG, "6.12"]),
     ("wrong_results", "emulated", ["6.12"], [DEBUG, "6.1", "7"]),
+    ("runs", None, ["6.12"], [DEBUG, "6.1", "7"]),
     # So do the block layer, the freezer and reclaim.
     ("per_volume", None, ["6.12"], [DEBUG, "7"]),
     ("power", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("low_memory", None, ["6.1"], [DEBUG, "6.12"]),
     # The debug kernel has no FIPS mode.
     ("fips", None, ["6.12"], ["6.1", "7"]),
-    ("faults", None, ["6.12"], [DEBUG]),
+    ("faults", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("secrets", None, ["6.12"], [DEBUG]),
     ("operations", None, ["6.12"], [DEBUG]),
     ("offers", None, ["6.12"], [DEBUG]),
@@ -48,6 +49,7 @@ PLAN = [
     ("parity", None, ["6.12"], [DEBUG, "7"]),
     # These add only programs, or a policy, to the above.
     ("advice", None, ["6.12"], []),
+    ("policy", "emulated", ["6.12"], []),
     ("no_aes", "emulated", ["6.12"], []),
     ("example", "emulated", [], ["6.12"]),
     ("example", "cuda", ["6.12"], [DEBUG]),
@@ -56,6 +58,8 @@ PLAN = [
     ("volumes", "cuda", ["6.1", "6.12"], []),
     ("ciphers", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
     ("wrong_results", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
+    ("runs", "cuda", ["6.12"], []),
+    ("policy", "cuda", ["6.12"], []),
     ("host_device", "cuda", ["6.12"], []),
     ("host_faults", "cuda", ["6.12"], []),
     ("no_aes", "cuda", ["6.12"], []),
@@ -219,7 +223,7 @@ def boot(request, vm, tmp_path_factory):
         command += [f"--host-engine={engine}"] if engine else []
         command += [f"--host-worker={folder}/share/page-hashes"] if suite == "example" else []
         command += ["--host-worker=gpucrypt-parity"] if suite == "parity" else []
-        if suite == "wrong_results":
+        if suite in ("wrong_results", "policy"):
             command += [f"--host-worker={BIN}/faulty-worker"]
             command += [f"--worker-option=--fault-file={folder}/share/fault"]
         command += ["--", GUEST / "main.sh", suite, "full" if full else "quick"]

@@ -12,6 +12,7 @@
 #include <linux/sched.h>
 #include <linux/workqueue.h>
 
+#include "shared/policy.h"
 #include "shared/producer.h"
 
 /* These change at run time, so use READ_ONCE(). */
@@ -54,6 +55,7 @@ enum gpucrypt_stat {
 	GPUCRYPT_CPU_UNMEASURED,
 	GPUCRYPT_CPU_CHEAPER,
 	GPUCRYPT_CPU_SOONER,
+	GPUCRYPT_CPU_CROWDED,
 	GPUCRYPT_CPU_RING_FULL,
 	GPUCRYPT_CPU_NO_KEY_SLOT,
 	GPUCRYPT_CPU_NO_CHECK_BUFFER,
@@ -68,6 +70,7 @@ enum gpucrypt_stat {
 
 	/* These are not counted for each volume. */
 	GPUCRYPT_STAT_FROM_SOFTIRQ,
+	GPUCRYPT_STAT_RUNS,
 	GPUCRYPT_STAT_VERIFIED,
 	GPUCRYPT_STAT_MISMATCHES,
 	GPUCRYPT_STAT_KEY_LOADS,
@@ -114,9 +117,9 @@ u64 gpucrypt_stats_sum(struct gpucrypt_stats __percpu *stats, enum gpucrypt_stat
 u64 gpucrypt_stat_total(enum gpucrypt_stat stat);
 
 /* No work item on these three waits for I/O. Each has a rescuer thread. */
-extern struct workqueue_struct *gpucrypt_poll_wq;	/* polling and teardown, on any CPU */
+extern struct workqueue_struct *gpucrypt_poll_wq;	/* takeovers and teardown, on any CPU */
 extern struct workqueue_struct *gpucrypt_redo_wq;	/* redos and checks, on any CPU */
-extern struct workqueue_struct *gpucrypt_local_wq;	/* brief polling on a submitter's CPU */
+extern struct workqueue_struct *gpucrypt_local_wq;	/* polling, on a submitter's CPU */
 /* Work that no request waits for: probes, late erasures, and spare callback queues. */
 extern struct workqueue_struct *gpucrypt_chore_wq;
 
@@ -166,12 +169,32 @@ struct gpucrypt_key {
 	u8 bytes[GPUCRYPT_MAX_KEY];
 };
 
+/* What offload=auto does with one direction of a client's requests. They all read this. */
+struct gpucrypt_choice {
+	u32 least_length;	/* shorter requests cannot gain */
+	u32 report_bytes;
+	u8 path;		/* GPUCRYPT_STAT_OFFLOADED, or the reason to use the CPU */
+	bool gains;
+};
+
+/* What that follows from. */
+struct gpucrypt_judge {
+	unsigned long busy;	/* bit 0 is a lock that is only ever tried */
+	unsigned int offload_changes;
+	atomic64_t waited_ns;
+	struct gpucrypt_policy policy;
+};
+
+/* Arrays of two are indexed by job->encrypts. */
 struct gpucrypt_client {
 	const struct gpucrypt_service *service;
 	struct gpucrypt_stats __percpu *stats;		/* its volume's, or else the module's */
 	enum gpucrypt_offload offload;
 	struct gpucrypt_callback_queue *callbacks;	/* once a callback may sleep */
+	struct gpucrypt_choice choices[2];
+	u32 __percpu *unreported[2];			/* bytes that the judges have yet to hear of */
 	struct gpucrypt_key key;
+	struct gpucrypt_judge judges[2];
 
 	/* For control/volumes.c. */
 	u32 id;
@@ -189,18 +212,19 @@ struct gpucrypt_job {
 	u8 op;
 	bool callback_may_sleep;
 	bool encrypts;		/* then its callback may wait for a disk, and others should pass it */
-	bool gainful;		/* it is offloaded because a trial found that faster */
+	bool gainful;		/* it is offloaded because a trial found that better */
 	int err;
-	u8 parameters[GPUCRYPT_IV_BYTES];	/* the descriptor's IV */
 	u32 input_length;	/* of a named service's job; zero for one that works in place */
 
 	/* The rest is the core's. */
-	struct completion *probe;	/* if it is an example: told in the owner's place */
-	struct llist_node finished;	/* on a callback queue */
-	unsigned long sent_at;
 	unsigned int cpu;		/* for its callback, or WORK_CPU_UNBOUND for any */
-	u16 key_slot;
+	struct completion *probe;	/* if it is an example: told in the owner's place */
+	struct llist_node node;		/* in an inbox, and later on a callback queue */
 	s16 sample;			/* its place among the check buffers, or negative */
+	/* Only the first job of a run has these. */
+	bool holds_key;
+	u16 key_slot;
+	unsigned long sent_at;
 
 	/* Only a check or a redo touches these. */
 	struct gpucrypt_attachment *sampled_from;	/* with a reference */
@@ -214,11 +238,11 @@ static inline bool gpucrypt_task_is_realtime(void)
 	return current->prio < MAX_RT_PRIO;
 }
 
-/* The front end then sets the buffers, @encrypts and the parameters. */
+/* The front end then sets the buffers, @encrypts and the IV. */
 static inline void gpucrypt_job_init(struct gpucrypt_job *job, struct gpucrypt_client *client,
 				     enum gpucrypt_op op, unsigned int length)
 {
-	job->transfer.flow = NULL;
+	job->transfer.kin = NULL;
 	job->transfer.length = length;
 	job->client = client;
 	job->op = op;
@@ -229,6 +253,7 @@ static inline void gpucrypt_job_init(struct gpucrypt_job *job, struct gpucrypt_c
 	job->probe = NULL;
 	job->cpu = gpucrypt_task_is_realtime() ? WORK_CPU_UNBOUND : raw_smp_processor_id();
 	job->sample = -1;
+	job->holds_key = false;
 }
 
 /* Counts a request under one of the three paths, or under a reason to use the CPU. */

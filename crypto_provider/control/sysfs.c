@@ -6,9 +6,9 @@
 #include "control/control.h"
 #include "queue/queue.h"
 
-#define LONGEST_ROW 128
+#define LONGEST_ROW 80
 
-static_assert(GPUCRYPT_SIZE_CLASSES * LONGEST_ROW < PAGE_SIZE);
+static_assert(GPUCRYPT_OP_COUNT * GPUCRYPT_SIZES * LONGEST_ROW < PAGE_SIZE);
 
 static struct device_attribute stat_files[GPUCRYPT_STAT_COUNT];
 static struct device_attribute op_files[GPUCRYPT_OP_COUNT];
@@ -18,48 +18,19 @@ static ssize_t stat_show(struct device *device, struct device_attribute *file, c
 	return sysfs_emit(text, "%llu\n", gpucrypt_stat_total(file - stat_files));
 }
 
-/* Under RCU. The flow of this kind that has seen most requests, if any has been measured. */
-static const struct gpucrypt_flow *busiest_flow(enum gpucrypt_op op, unsigned int length)
-{
-	const struct gpucrypt_flow *best = NULL, *flow;
-	unsigned int i, ring;
-
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(i);
-
-		for (ring = 0; attachment && ring < attachment->arena.geometry.ring_count; ring++) {
-			flow = gpucrypt_queue_flow(&attachment->queues[ring], op, length);
-			if (READ_ONCE(flow->cipher.samples) &&
-			    (!best ||
-			     READ_ONCE(flow->cipher.requests) > READ_ONCE(best->cipher.requests)))
-				best = flow;
-		}
-	}
-	return best;
-}
-
-/* Adds the operation's rows to a sysfs page, and never part of one. Returns the new length. */
+/* Adds the operation's rows to a sysfs page, once it has been measured. Returns the new length. */
 static int emit_costs(char *text, int at, enum gpucrypt_op op)
 {
-	char row[LONGEST_ROW];
-	unsigned int length;
+	unsigned int size;
 
-	rcu_read_lock();
-	for (length = GPUCRYPT_SECTOR; length <= GPUCRYPT_MAX_REQUEST; length *= 2) {
-		const struct gpucrypt_flow *flow = busiest_flow(op, length);
-		int size;
+	for (size = 0; size < GPUCRYPT_SIZES; size++) {
+		struct gpucrypt_costs costs = gpucrypt_dispatch_cost(op, size);
 
-		if (!flow)
-			continue;
-		size = scnprintf(row, sizeof(row), "op=%s bytes=%u cipher_ns=%llu copies_ns=%llu\n",
-				 gpucrypt_op_name(op), length,
-				 gpucrypt_cost_ns(&flow->cipher, length),
-				 gpucrypt_cost_known(&flow->copies) ?
-				 gpucrypt_cost_ns(&flow->copies, length) : 0);
-		if (at + size < PAGE_SIZE)
-			at += sysfs_emit_at(text, at, "%s", row);
+		if (costs.cipher_ns)
+			at += sysfs_emit_at(text, at, "op=%s bytes=%u cipher_ns=%u copies_ns=%u\n",
+					    gpucrypt_op_name(op), gpucrypt_size_bytes(size),
+					    costs.cipher_ns, costs.copies_ns);
 	}
-	rcu_read_unlock();
 	return at;
 }
 

@@ -2,7 +2,6 @@
 /* The end of a job: its sampled check, its redo on the CPU, and its callback. */
 #include <crypto/scatterwalk.h>
 #include <linux/bitmap.h>
-#include <linux/prefetch.h>
 #include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -10,34 +9,6 @@
 
 #include "compat.h"
 #include "queue/queue.h"
-
-#define TAKEOVER_MS	20
-
-static enum hrtimer_restart start_takeover(struct hrtimer *timer)
-{
-	queue_work(gpucrypt_poll_wq, &container_of(timer, struct gpucrypt_takeover, timer)->work);
-	return HRTIMER_NORESTART;
-}
-
-void gpucrypt_takeover_init(struct gpucrypt_takeover *takeover, work_func_t function)
-{
-	gpucrypt_hrtimer_setup(&takeover->timer, start_takeover, HRTIMER_MODE_REL_HARD);
-	INIT_WORK(&takeover->work, function);
-}
-
-void gpucrypt_takeover_arm(struct gpucrypt_takeover *takeover)
-{
-	if (!hrtimer_is_queued(&takeover->timer))
-		hrtimer_start(&takeover->timer, ms_to_ktime(TAKEOVER_MS), HRTIMER_MODE_REL_HARD);
-}
-
-/* Once there is nothing to take over. A run that began before that may still arm it. */
-void gpucrypt_takeover_cancel(struct gpucrypt_takeover *takeover)
-{
-	cancel_work_sync(&takeover->work);
-	hrtimer_cancel(&takeover->timer);
-	cancel_work_sync(&takeover->work);
-}
 
 /*
  * Calls back the owner of an offloaded job.
@@ -73,7 +44,9 @@ struct cpu_lists {
 struct gpucrypt_callback_queue {
 	struct workqueue_struct *wq;
 	struct cpu_lists __percpu *cpus;
-	struct gpucrypt_takeover takeover;
+	/* A delayed work item would not do: its timer runs in softirq, which can be held up too. */
+	struct hrtimer takeover_timer;
+	struct work_struct takeover;
 	struct work_struct destroy;
 };
 
@@ -82,9 +55,7 @@ static void make_spares(struct work_struct *work);
 static struct gpucrypt_callback_queue *spares[SPARE_QUEUES];
 static DEFINE_SPINLOCK(claim_lock);	/* held while a spare goes to a client */
 static DECLARE_WORK(spares_work, make_spares);
-static atomic_t queue_count;		/* with the shared one */
-/* For callbacks that do not sleep, but were found by a submitter, who may hold any lock. */
-static struct gpucrypt_callback_queue *shared_queue;
+static atomic_t queue_count;
 
 static void call_back(struct gpucrypt_job *job)
 {
@@ -102,19 +73,6 @@ static void call_back(struct gpucrypt_job *job)
 	}
 }
 
-/*
- * A job lies inside its owner's request, which the callback reads, and often frees for
- * this CPU to use again. Another CPU may have had those lines.
- */
-static void prefetch_request(const struct gpucrypt_job *job)
-{
-	const int before = 192, after = 512;
-	int at;
-
-	for (at = -before; at < after; at += L1_CACHE_BYTES)
-		prefetchw((const char *)job + at);
-}
-
 static void call_back_list(struct work_struct *work)
 {
 	struct finished_list *list = container_of(work, struct finished_list, work);
@@ -123,12 +81,25 @@ static void call_back_list(struct work_struct *work)
 
 	WRITE_ONCE(list->waiting, false);
 	gpucrypt_stat_inc(GPUCRYPT_STAT_CALLBACK_BATCHES);
-	llist_for_each_entry_safe(job, next, first, finished) {
-		if (job->finished.next)
-			prefetch_request(next);
+	llist_for_each_entry_safe(job, next, first, node) {
 		call_back(job);
 		cond_resched();
 	}
+}
+
+static enum hrtimer_restart start_takeover(struct hrtimer *timer)
+{
+	struct gpucrypt_callback_queue *queue = container_of(timer, typeof(*queue), takeover_timer);
+
+	queue_work(gpucrypt_poll_wq, &queue->takeover);
+	return HRTIMER_NORESTART;
+}
+
+static void arm_takeover(struct gpucrypt_callback_queue *queue)
+{
+	if (!hrtimer_is_queued(&queue->takeover_timer))
+		hrtimer_start(&queue->takeover_timer, ms_to_ktime(GPUCRYPT_TAKEOVER_MS),
+			      HRTIMER_MODE_REL_HARD);
 }
 
 /* The jobs from @newest back to @oldest are linked. They may be gone when this returns. */
@@ -141,7 +112,7 @@ static void add_to_list(struct gpucrypt_callback_queue *queue, unsigned int cpu,
 	if (llist_add_batch(newest, oldest, &list->jobs)) {
 		queue_work_on(cpu_online(cpu) ? cpu : WORK_CPU_UNBOUND, queue->wq, &list->work);
 		/* The addition is a full barrier, so a takeover that is armed will see it. */
-		gpucrypt_takeover_arm(&queue->takeover);
+		arm_takeover(queue);
 	}
 	rcu_read_unlock();
 }
@@ -149,7 +120,7 @@ static void add_to_list(struct gpucrypt_callback_queue *queue, unsigned int cpu,
 /* Moves jobs that have waited since the last look to this CPU, which is seen to run work items. */
 static void take_over(struct work_struct *work)
 {
-	struct gpucrypt_callback_queue *queue = container_of(work, typeof(*queue), takeover.work);
+	struct gpucrypt_callback_queue *queue = container_of(work, typeof(*queue), takeover);
 	struct llist_node *newest, *oldest;
 	bool again = false;
 	int cpu, encrypts;
@@ -171,12 +142,15 @@ static void take_over(struct work_struct *work)
 		}
 	}
 	if (again)
-		gpucrypt_takeover_arm(&queue->takeover);
+		arm_takeover(queue);
 }
 
 static void destroy_queue(struct gpucrypt_callback_queue *queue)
 {
-	gpucrypt_takeover_cancel(&queue->takeover);
+	/* A takeover that began while there were jobs may still arm the timer. */
+	cancel_work_sync(&queue->takeover);
+	hrtimer_cancel(&queue->takeover_timer);
+	cancel_work_sync(&queue->takeover);
 	if (queue->wq)
 		destroy_workqueue(queue->wq);
 	free_percpu(queue->cpus);
@@ -199,10 +173,11 @@ static struct gpucrypt_callback_queue *make_queue(void)
 	if (!queue)
 		return NULL;
 	atomic_inc(&queue_count);
-	gpucrypt_takeover_init(&queue->takeover, take_over);
+	gpucrypt_hrtimer_setup(&queue->takeover_timer, start_takeover, HRTIMER_MODE_REL_HARD);
+	INIT_WORK(&queue->takeover, take_over);
 	INIT_WORK(&queue->destroy, destroy_work);
 	queue->cpus = alloc_percpu(struct cpu_lists);
-	queue->wq = alloc_workqueue("gpucrypt_callback", WQ_MEM_RECLAIM | GPUCRYPT_WQ_PERCPU, 0);
+	queue->wq = alloc_workqueue("gpucrypt_callback", GPUCRYPT_WQ_NEARBY, 0);
 	if (!queue->cpus || !queue->wq) {
 		destroy_queue(queue);
 		return NULL;
@@ -221,7 +196,7 @@ static void make_spares(struct work_struct *work)
 {
 	int i;
 
-	for (i = 0; i < SPARE_QUEUES && atomic_read(&queue_count) <= MAX_QUEUES; i++) {
+	for (i = 0; i < SPARE_QUEUES && atomic_read(&queue_count) < MAX_QUEUES; i++) {
 		if (READ_ONCE(spares[i]))
 			continue;
 		/* The queue's fields before its address. Pairs with the xchg() below. */
@@ -251,15 +226,9 @@ void gpucrypt_callbacks_release(struct gpucrypt_client *client)
 		queue_work(gpucrypt_chore_wq, &client->callbacks->destroy);
 }
 
-static struct gpucrypt_callback_queue *queue_for(const struct gpucrypt_job *job)
-{
-	return job->callback_may_sleep ? job->client->callbacks : shared_queue;
-}
-
 static bool share_a_list(const struct gpucrypt_job *one, const struct gpucrypt_job *other)
 {
-	return one->cpu == other->cpu && one->encrypts == other->encrypts &&
-	       queue_for(one) == queue_for(other);
+	return one->cpu == other->cpu && one->encrypts == other->encrypts && one->client == other->client;
 }
 
 /* To the submitter's CPU, whose cache has the caller's own state. */
@@ -267,7 +236,7 @@ static void hand_over(struct gpucrypt_job *newest, struct gpucrypt_job *oldest)
 {
 	unsigned int cpu = newest->cpu == WORK_CPU_UNBOUND ? raw_smp_processor_id() : newest->cpu;
 
-	add_to_list(queue_for(newest), cpu, newest->encrypts, &newest->finished, &oldest->finished);
+	add_to_list(newest->client->callbacks, cpu, newest->encrypts, &newest->node, &oldest->node);
 }
 
 /* Never sleeps, but may run the callback. The job may be gone when this returns. */
@@ -279,19 +248,19 @@ void gpucrypt_complete(struct gpucrypt_job *job)
 		call_back(job);
 }
 
-/* The same, with one run of a work item for many. @in_submitter runs no callback here. */
-void gpucrypt_complete_all(struct gpucrypt_transfers *jobs, bool in_submitter)
+/* The same, with one run of a work item for many. */
+void gpucrypt_complete_all(struct gpucrypt_transfers *jobs)
 {
 	struct gpucrypt_job *job, *newest = NULL, *oldest = NULL;
 	struct gpucrypt_transfer *following;
 
 	gpucrypt_for_each_job(job, following, jobs) {
-		if (!job->callback_may_sleep && !in_submitter) {
+		if (!job->callback_may_sleep) {
 			call_back(job);
 			continue;
 		}
 		if (newest && share_a_list(job, newest)) {
-			job->finished.next = &newest->finished;
+			job->node.next = &newest->node;
 		} else {
 			if (newest)
 				hand_over(newest, oldest);
@@ -461,10 +430,9 @@ int gpucrypt_complete_init(void)
 {
 	unsigned int i;
 
-	shared_queue = make_queue();
 	pool = vzalloc(POOL_PAGES * PAGE_SIZE);
 	pool_list = kvmalloc_array(POOL_PAGES, sizeof(*pool_list), GFP_KERNEL);
-	if (!shared_queue || !pool || !pool_list) {
+	if (!pool || !pool_list) {
 		gpucrypt_complete_exit();
 		return -ENOMEM;
 	}
@@ -483,10 +451,6 @@ void gpucrypt_complete_exit(void)
 	for (i = 0; i < SPARE_QUEUES; i++)
 		if (spares[i])
 			destroy_queue(spares[i]);
-	/* The last callback can run while add_to_list() still uses the queue. */
-	synchronize_rcu();
-	if (shared_queue)
-		destroy_queue(shared_queue);
 	kvfree(pool_list);
 	vfree(pool);
 }

@@ -1,135 +1,177 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Chooses between a worker and the CPU, by asking the policies in shared/. */
+/* Chooses between a worker and the CPU, with shared/policy.h. */
 #include <linux/ktime.h>
 
 #include "queue/queue.h"
 
-struct gpucrypt_kind gpucrypt_kinds[GPUCRYPT_ALL_OPS][GPUCRYPT_SIZE_CLASSES];
-DEFINE_PER_CPU(struct gpucrypt_meters, gpucrypt_meters);
-static struct gpucrypt_last_trial last_trial ____cacheline_aligned;
+/* The latest measurement of each. */
+static struct gpucrypt_costs costs_by_op[GPUCRYPT_ALL_OPS][GPUCRYPT_SIZES];
 
-static void tell_trials(struct gpucrypt_trials *trials, enum gpucrypt_op op, unsigned int length,
-			u32 bytes)
+void gpucrypt_dispatch_set_cost(enum gpucrypt_op op, unsigned int size, struct gpucrypt_costs costs)
 {
+	WRITE_ONCE(costs_by_op[op][size].cipher_ns, costs.cipher_ns);
+	WRITE_ONCE(costs_by_op[op][size].copies_ns, costs.copies_ns);
+}
+
+struct gpucrypt_costs gpucrypt_dispatch_cost(enum gpucrypt_op op, unsigned int size)
+{
+	return (struct gpucrypt_costs){ READ_ONCE(costs_by_op[op][size].cipher_ns),
+					READ_ONCE(costs_by_op[op][size].copies_ns) };
+}
+
+/* The best of a few timings of what the pump does to a request. @buffer has two pages. */
+u32 gpucrypt_dispatch_time_copies(u8 *buffer, unsigned int length)
+{
+	const unsigned int repeats = 2 * GPUCRYPT_PAGE / length;
+	u64 best = U32_MAX, start, sum = 0;
+	u8 *other = buffer + GPUCRYPT_PAGE;
+	unsigned int try, i;
+
+	for (try = 0; try < 8; try++) {
+		start = ktime_get_ns();
+		for (i = 0; i < repeats; i++) {
+			sum = gpucrypt_copy_and_sum(sum, 0, other, buffer, length);
+			sum = gpucrypt_copy_and_sum(sum, 0, buffer, other, length);
+			OPTIMIZER_HIDE_VAR(length);
+			memcpy(other, buffer, length);
+		}
+		best = min(best, ktime_get_ns() - start);
+	}
+	barrier_data(&sum);
+	return (u32)best / repeats + 1;
+}
+
+/* Call it once the operation's costs are set, and when they change. */
+void gpucrypt_dispatch_apply_costs(struct gpucrypt_client *client, enum gpucrypt_op op,
+				   bool encrypts)
+{
+	u32 least = U32_MAX;
+	int size;
+
+	for (size = GPUCRYPT_SIZES - 1; size >= 0; size--) {
+		if (!gpucrypt_can_gain(gpucrypt_dispatch_cost(op, size), gpucrypt_size_bytes(size)))
+			break;
+		least = gpucrypt_size_bytes(size);
+	}
+	WRITE_ONCE(client->choices[encrypts].least_length, least);
+}
+
+/* For a zeroed client, which then stays on the CPU until its costs are applied. */
+int gpucrypt_dispatch_add(struct gpucrypt_client *client)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(client->choices); i++) {
+		client->choices[i].least_length = U32_MAX;
+		client->choices[i].path = GPUCRYPT_CPU_UNMEASURED;
+		client->unreported[i] = alloc_percpu(u32);
+		if (!client->unreported[i])
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* From any context, and also after a failure of the above. */
+void gpucrypt_dispatch_remove(struct gpucrypt_client *client)
+{
+	free_percpu(client->unreported[0]);
+	free_percpu(client->unreported[1]);
+}
+
+static void publish(struct gpucrypt_choice *choice, const struct gpucrypt_policy *policy)
+{
+	enum gpucrypt_stat stays = policy->verdicts ? GPUCRYPT_CPU_SOONER : GPUCRYPT_CPU_UNMEASURED;
+	u8 path = gpucrypt_policy_offloads(policy) ? GPUCRYPT_STAT_OFFLOADED : stays;
+	u32 report_bytes = gpucrypt_policy_report_bytes(policy);
+
+	if (choice->path == path && choice->report_bytes == report_bytes &&
+	    choice->gains == gpucrypt_policy_gains(policy))
+		return;
+	WRITE_ONCE(choice->path, path);
+	WRITE_ONCE(choice->report_bytes, report_bytes);
+	WRITE_ONCE(choice->gains, gpucrypt_policy_gains(policy));
+}
+
+/* From any context. If another CPU is reporting, the next request does it instead. */
+static noinline void report(struct gpucrypt_client *client, struct gpucrypt_attachment *attachment,
+			    enum gpucrypt_op op, bool encrypts, unsigned int length)
+{
+	unsigned int changes = READ_ONCE(gpucrypt_params.offload_changes);
+	unsigned int size = length >= GPUCRYPT_PAGE, unit = gpucrypt_size_bytes(size);
+	struct gpucrypt_costs costs = gpucrypt_dispatch_cost(op, size);
+	struct gpucrypt_judge *judge = &client->judges[encrypts];
+	struct gpucrypt_policy *policy = &judge->policy;
+	struct gpucrypt_traffic traffic;
+	u32 verdicts;
+
+	if (test_and_set_bit_lock(0, &judge->busy))
+		return;
+	if (judge->offload_changes != changes) {
+		judge->offload_changes = changes;
+		memset(policy, 0, sizeof(*policy));
+	}
+	traffic.bytes = this_cpu_xchg(*client->unreported[encrypts], 0);
+	traffic.cipher_ns = div_u64((u64)costs.cipher_ns * traffic.bytes, unit);
+	traffic.offload_ns = div_u64(gpucrypt_offload_ns(costs, unit) * traffic.bytes, unit);
+	traffic.waited_ns = atomic64_xchg(&judge->waited_ns, 0);
+	verdicts = policy->verdicts;
+	gpucrypt_policy_report(policy, &traffic, ktime_get_ns());
+	if (policy->verdicts != verdicts)
+		trace_gpucrypt_trial(client, op, length, policy->favours_worker);
+	if (policy->wants_warm_up)
+		gpucrypt_attachment_warm_up(attachment);
+	policy->wants_warm_up = false;
+	publish(&client->choices[encrypts], policy);
+	clear_bit_unlock(0, &judge->busy);
+}
+
+/* Counts a request that could gain, and returns its path under offload=auto. */
+enum gpucrypt_stat gpucrypt_dispatch_choose(struct gpucrypt_client *client, enum gpucrypt_op op,
+					    bool encrypts, unsigned int length)
+{
+	const struct gpucrypt_choice *choice = &client->choices[encrypts];
+	enum gpucrypt_stat path = GPUCRYPT_CPU_NO_WORKER;
 	struct gpucrypt_queue *queue;
 
 	rcu_read_lock();
 	queue = gpucrypt_workers_route(op);
-	if (queue) {
-		const struct gpucrypt_flow *flow = gpucrypt_queue_flow(queue, op, length);
-		bool was_trying = trials->trying;
-
-		if (gpucrypt_cost_known(&flow->cipher))
-			trials->costs.cipher_ns = READ_ONCE(flow->cipher.ns_per_64k);
-		if (gpucrypt_cost_known(&flow->copies))
-			trials->costs.copies_ns = READ_ONCE(flow->copies.ns_per_64k);
-		gpucrypt_trials_report(trials, &last_trial, bytes, ktime_get_ns(),
-				       jiffies - READ_ONCE(queue->attachment->late_at) < HZ / 50);
-		if (was_trying && !trials->trying)
-			trace_gpucrypt_trial(op, length, trials->favourite == GPUCRYPT_PATH_WORKER);
+	if (queue && gpucrypt_attachment_is_crowded(queue->attachment)) {
+		path = GPUCRYPT_CPU_CROWDED;
+	} else if (queue) {
+		if (this_cpu_add_return(*client->unreported[encrypts], length) >=
+		    READ_ONCE(choice->report_bytes))
+			report(client, queue->attachment, op, encrypts, length);
+		path = READ_ONCE(choice->path);
 	}
 	rcu_read_unlock();
+	return path;
 }
 
-static void publish(struct gpucrypt_kind *kind)
-{
-	const struct gpucrypt_trials *trials = &kind->trials;
-	u32 report_bytes = gpucrypt_trials_report_bytes(trials);
-
-	if (kind->path == trials->path && kind->report_bytes == report_bytes &&
-	    kind->gains == gpucrypt_trials_gain(trials))
-		return;
-	WRITE_ONCE(kind->path, trials->path);
-	WRITE_ONCE(kind->report_bytes, report_bytes);
-	WRITE_ONCE(kind->gains, gpucrypt_trials_gain(trials));
-}
-
-/* From any context. If another CPU is reporting, the next request does it instead. */
-void gpucrypt_dispatch_report(enum gpucrypt_op op, unsigned int length, u32 *unreported)
-{
-	struct gpucrypt_kind *kind = &gpucrypt_kinds[op][gpucrypt_size_class(length)];
-	unsigned int changes = READ_ONCE(gpucrypt_params.offload_changes);
-
-	if (test_and_set_bit_lock(0, &kind->busy))
-		return;
-	if (kind->offload_changes != changes) {
-		kind->offload_changes = changes;
-		memset(&kind->trials, 0, sizeof(kind->trials));
-	}
-	tell_trials(&kind->trials, op, length, READ_ONCE(*unreported));
-	WRITE_ONCE(*unreported, 0);
-	publish(kind);
-	clear_bit_unlock(0, &kind->busy);
-}
-
-static enum gpucrypt_stat ask_account(struct gpucrypt_queue *queue, struct gpucrypt_job *job,
-				      bool *timed)
-{
-	static const enum gpucrypt_stat outcomes[] = {
-		[GPUCRYPT_OFFLOAD] = GPUCRYPT_STAT_OFFLOADED,
-		[GPUCRYPT_KEEP_UNMEASURED] = GPUCRYPT_CPU_UNMEASURED,
-		[GPUCRYPT_KEEP_CHEAPER] = GPUCRYPT_CPU_CHEAPER,
-		[GPUCRYPT_KEEP_SOONER] = GPUCRYPT_CPU_SOONER,
-	};
-	struct gpucrypt_flow *flow = gpucrypt_queue_flow(queue, job->op, job->transfer.length);
-	enum gpucrypt_verdict verdict = gpucrypt_flow_decide(flow, job->transfer.length);
-
-	job->transfer.flow = flow;
-	*timed = verdict != GPUCRYPT_OFFLOAD && gpucrypt_cost_due(&flow->cipher);
-	return outcomes[verdict];
-}
-
-static enum gpucrypt_stat try_offload(struct gpucrypt_job *job, bool *timed)
+static enum gpucrypt_stat try_offload(struct gpucrypt_job *job)
 {
 	struct gpucrypt_queue *queue = gpucrypt_workers_route(job->op);
-	unsigned int length = job->transfer.length;
-	const struct gpucrypt_kind *kind = &gpucrypt_kinds[job->op][gpucrypt_size_class(length)];
-	bool automatic = gpucrypt_dispatch_is_auto(job->client);
-	enum gpucrypt_stat verdict = GPUCRYPT_STAT_OFFLOADED;
+	struct gpucrypt_client *client = job->client;
 
 	if (!queue)
 		return GPUCRYPT_CPU_NO_WORKER;
-	if (gpucrypt_pages_for(length) > queue->attachment->arena.geometry.ring_depth)
+	if (!gpucrypt_ring_fits(&queue->producer.ring, job->transfer.length))
 		return GPUCRYPT_CPU_TOO_LONG;
 	if (in_hardirq() || irqs_disabled())
 		return GPUCRYPT_CPU_IRQS_OFF;
-	if (automatic && READ_ONCE(kind->path) != GPUCRYPT_PATH_WORKER) {
-		verdict = ask_account(queue, job, timed);
-	} else {
-		job->gainful = automatic && READ_ONCE(kind->gains);
-		queue = gpucrypt_queue_spread(queue);
-	}
-	if (automatic)
-		trace_gpucrypt_verdict(job->client, job->op, length, verdict);
-	if (verdict != GPUCRYPT_STAT_OFFLOADED)
-		return verdict;
-	if (job->callback_may_sleep && !READ_ONCE(job->client->callbacks) &&
-	    !gpucrypt_callbacks_claim(job->client))
+	if (job->callback_may_sleep && !READ_ONCE(client->callbacks) &&
+	    !gpucrypt_callbacks_claim(client))
 		return GPUCRYPT_CPU_NO_THREAD;
+	job->gainful = READ_ONCE(client->choices[job->encrypts].gains);
 	return gpucrypt_queue_submit(queue, job);
 }
 
-/*
- * Once it is offloaded, the job may be gone. Otherwise, this sets @timed if the
- * policy wants to hear through gpucrypt_dispatch_timed() how long the CPU takes.
- */
-enum gpucrypt_stat gpucrypt_dispatch(struct gpucrypt_job *job, bool *timed)
+/* Once it is offloaded, the job may be gone. */
+enum gpucrypt_stat gpucrypt_dispatch(struct gpucrypt_job *job)
 {
 	enum gpucrypt_stat outcome;
 
 	rcu_read_lock();
-	outcome = try_offload(job, timed);
+	outcome = try_offload(job);
 	rcu_read_unlock();
 	return outcome;
-}
-
-void gpucrypt_dispatch_timed(enum gpucrypt_op op, unsigned int length, u64 ns)
-{
-	struct gpucrypt_queue *queue;
-
-	rcu_read_lock();
-	queue = gpucrypt_workers_route(op);
-	if (queue)
-		gpucrypt_flow_timed_cipher(gpucrypt_queue_flow(queue, op, length), length, ns);
-	rcu_read_unlock();
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What other modules call, as include/gpucrypt_service.h describes it, and the jobs behind it. */
 #include <linux/export.h>
+#include <linux/hash.h>
 #include <linux/ktime.h>
 #include <linux/slab.h>
 #include <linux/wait_bit.h>
@@ -12,6 +13,8 @@ struct gpucrypt_handle {
 	const struct gpucrypt_service_type *type;
 	struct gpucrypt_named_service *entry;
 	struct gpucrypt_client client;
+	u32 copies_ns;		/* for a page */
+	u32 compute_ns;		/* likewise, or zero before the first call */
 	atomic_t in_flight ____cacheline_aligned;	/* calls whose callback has not returned */
 };
 
@@ -160,8 +163,30 @@ static struct gpucrypt_job *make_job(struct gpucrypt_handle *handle, struct gpuc
 	job->input_length = call->task.input_bytes;
 	job->encrypts = false;
 	job->callback_may_sleep = true;
-	memcpy(job->parameters, call->task.parameters, sizeof(job->parameters));
+	memcpy(job->transfer.iv, call->task.parameters, sizeof(job->transfer.iv));
 	return job;
+}
+
+static void free_handle(struct gpucrypt_handle *handle)
+{
+	if (handle)
+		gpucrypt_dispatch_remove(&handle->client);
+	kfree(handle);
+}
+
+static struct gpucrypt_handle *make_handle(void)
+{
+	struct gpucrypt_handle *handle = kzalloc(sizeof(*handle), GFP_KERNEL);
+	u8 *buffer = kzalloc(2 * GPUCRYPT_PAGE, GFP_KERNEL);
+
+	if (handle && buffer && !gpucrypt_dispatch_add(&handle->client)) {
+		handle->copies_ns = gpucrypt_dispatch_time_copies(buffer, GPUCRYPT_PAGE);
+	} else {
+		free_handle(handle);
+		handle = NULL;
+	}
+	kfree(buffer);
+	return handle;
 }
 
 struct gpucrypt_handle *gpucrypt_service_get(const struct gpucrypt_service_type *type)
@@ -174,7 +199,7 @@ struct gpucrypt_handle *gpucrypt_service_get(const struct gpucrypt_service_type 
 	entry = gpucrypt_directory_get(type->name, type->version, GPUCRYPT_PARTY_CALLER);
 	if (IS_ERR(entry))
 		return ERR_CAST(entry);
-	handle = kzalloc(sizeof(*handle), GFP_KERNEL);
+	handle = make_handle();
 	if (!handle) {
 		gpucrypt_directory_put(entry, GPUCRYPT_PARTY_CALLER);
 		return ERR_PTR(-ENOMEM);
@@ -194,7 +219,7 @@ void gpucrypt_service_put(struct gpucrypt_handle *handle)
 	wait_var_event(&handle->in_flight, !atomic_read_acquire(&handle->in_flight));
 	gpucrypt_callbacks_release(&handle->client);
 	gpucrypt_directory_put(handle->entry, GPUCRYPT_PARTY_CALLER);
-	kfree(handle);
+	free_handle(handle);
 }
 EXPORT_SYMBOL_GPL(gpucrypt_service_put);
 
@@ -211,31 +236,49 @@ static int measure(const struct gpucrypt_handle *handle, const struct gpucrypt_t
 	return !handle->type->accepts || handle->type->accepts(task) ? length : -EINVAL;
 }
 
+/* Only real calls show what a service costs the CPU, so some are timed. They may race. */
+static void compute(struct gpucrypt_handle *handle, const struct gpucrypt_task *task, u32 length)
+{
+	u32 old = READ_ONCE(handle->compute_ns), ns;
+	u64 start = ktime_get_ns();
+	unsigned int size;
+
+	handle->type->compute(task);
+	if (old && hash_64(start, 4))
+		return;
+	ns = min_t(u64, div_u64((ktime_get_ns() - start) * GPUCRYPT_PAGE, length), U32_MAX / 16) + 1;
+	/* An interruption only adds time, so a long one counts for less. */
+	ns = old ? (3 * old + min(ns, 2 * old)) / 4 : ns;
+	WRITE_ONCE(handle->compute_ns, ns);
+	for (size = 0; size < GPUCRYPT_SIZES; size++) {
+		u32 parts = GPUCRYPT_PAGE / gpucrypt_size_bytes(size);
+
+		gpucrypt_dispatch_set_cost(handle->entry->op, size,
+					   (struct gpucrypt_costs){ ns / parts, handle->copies_ns / parts });
+	}
+	gpucrypt_dispatch_apply_costs(&handle->client, handle->entry->op, false);
+}
+
 int gpucrypt_service_submit(struct gpucrypt_handle *handle, struct gpucrypt_call *call)
 {
 	int length = call->done ? measure(handle, &call->task) : -EINVAL;
-	const struct gpucrypt_client *client = &handle->client;
+	struct gpucrypt_client *client = &handle->client;
 	enum gpucrypt_op op = handle->entry->op;
 	enum gpucrypt_stat outcome;
-	bool timed = false;
-	u64 start;
 
 	if (length < 0)
 		return length;
 	outcome = gpucrypt_dispatch_possible(client, op, length);
 	if (outcome == GPUCRYPT_STAT_OFFLOADED)
-		outcome = gpucrypt_dispatch_wanted(client, op, length);
+		outcome = gpucrypt_dispatch_wanted(client, op, false, length);
 	if (outcome == GPUCRYPT_STAT_OFFLOADED) {
-		outcome = gpucrypt_dispatch(make_job(handle, call, length), &timed);
+		outcome = gpucrypt_dispatch(make_job(handle, call, length));
 		if (outcome == GPUCRYPT_STAT_OFFLOADED)
 			return -EINPROGRESS;
 		end_job(handle);
 	}
 	gpucrypt_client_count(client, outcome, length);
-	start = timed ? ktime_get_ns() : 0;
-	handle->type->compute(&call->task);
-	if (timed)
-		gpucrypt_dispatch_timed(op, length, ktime_get_ns() - start);
+	compute(handle, &call->task, length);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(gpucrypt_service_submit);

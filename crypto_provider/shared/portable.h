@@ -45,14 +45,9 @@ static inline __u32 gpucrypt_min(__u32 a, __u32 b)
 	return a < b ? a : b;
 }
 
-/* Into the second-level cache. The CPU's own prefetcher starts afresh on each page. */
-static inline void gpucrypt_prefetch(const __u8 *data, __u32 length)
+static inline __u32 gpucrypt_max(__u32 a, __u32 b)
 {
-	const __u32 line = 64, page = 4096;
-	__u32 at;
-
-	for (at = 0; at < gpucrypt_min(length, page); at += line)
-		__builtin_prefetch(data + at, 0, 2);
+	return a > b ? a : b;
 }
 
 #endif /* GPUCRYPT_PORTABLE_H */

@@ -3,29 +3,28 @@
  * Sends transfers through a ring, and collects and checks them. The module, the
  * loopback and `gpucrypt bench` all use this, each with hooks of its own, which
  * the compiler inlines. The caller serialises all calls on a producer.
+ *
+ * Sectors that follow each other with one key and operation go as a run. That takes
+ * one slot, one descriptor, one pair of sums and one completion.
  */
 #ifndef GPUCRYPT_PRODUCER_H
 #define GPUCRYPT_PRODUCER_H
 
-#include "policy.h"
 #include "ring.h"
 
-/* One call handles no more than this in each direction, give or take a transfer. */
-#define GPUCRYPT_BATCH_TRANSFERS	64U
-#define GPUCRYPT_BATCH_BYTES		(128U * 1024U)
+/* One call handles no more than this in each direction, give or take a run. */
+#define GPUCRYPT_BATCH_SLOTS	64U
+#define GPUCRYPT_BATCH_BYTES	(128U * 1024U)
+
+#define GPUCRYPT_RUN_TRANSFERS	16U
 
 /* The transport's part of a request. */
 struct gpucrypt_transfer {
 	struct gpucrypt_transfer *next;
-	struct gpucrypt_flow *flow;	/* if the policy is keeping an account of it */
+	/* Those with the same value have one key and operation, which has runs. Else it is NULL. */
+	const void *kin;
+	__u8 iv[GPUCRYPT_IV_BYTES];	/* or a named service's parameters */
 	__u32 length;
-	__u32 copy_in_ns;		/* if its copies are being timed */
-};
-
-/* First in, first out. All zeros is an empty list. */
-struct gpucrypt_transfers {
-	struct gpucrypt_transfer *first;
-	struct gpucrypt_transfer *last;
 };
 
 struct gpucrypt_producer {
@@ -48,16 +47,18 @@ struct gpucrypt_order {
 };
 
 struct gpucrypt_hooks {
-	/* Fills in the operation, key and IV, or takes the transfer back with false. */
-	bool (*describe)(void *owner, struct gpucrypt_transfer *transfer,
-			 struct gpucrypt_order *order);
-	/* Starts to fetch the input, while the transfer before it is being copied. */
-	void (*fetch_ahead)(struct gpucrypt_transfer *transfer);
+	/*
+	 * Fills in the operation and the key of a run that starts with @first, and for a named
+	 * service the input's length. With false it takes the run back.
+	 */
+	bool (*describe)(void *owner, struct gpucrypt_transfer *first, struct gpucrypt_order *order);
 	/* Returns the input in one piece: where it lies, or gathered in @scratch. */
 	const __u8 *(*input)(void *owner, struct gpucrypt_transfer *transfer, __u8 *scratch);
-	/* @data has passed the check. A named service's result is at its offset there. */
+	/*
+	 * Gives the transfer back. @data has passed the check, and a named service's result is at
+	 * its offset there.
+	 */
 	void (*copy_out)(void *owner, struct gpucrypt_transfer *transfer, const __u8 *data);
-	__u64 (*now_ns)(void);
 	/*
 	 * For a benchmark of the engine alone. The hooks get the ring's own pages, and
 	 * the producer does not read them. So it copies nothing, and cannot check.
@@ -91,37 +92,109 @@ static inline void gpucrypt_transfers_add(struct gpucrypt_transfers *list,
 	gpucrypt_transfers_join(list, one);
 }
 
-static inline void gpucrypt_producer_use_scratch(struct gpucrypt_producer *producer, __u32 length)
+/*
+ * How much of transfers of this length is worth sending together. Short runs bring the first
+ * results sooner, and long ones cost less. Anyone may call this, as a hint.
+ */
+static inline __u32 gpucrypt_run_bytes(const struct gpucrypt_ring *ring, __u32 length)
 {
-	if (producer->scratch_used < length)
-		producer->scratch_used = length;
+	const __u32 most = gpucrypt_load(&ring->reserved_bytes) < 192 * 1024 ? 8 * 1024 : 64 * 1024;
+
+	return gpucrypt_min(most, GPUCRYPT_RUN_TRANSFERS * length);
 }
 
+/* Finds the run that @first starts, and returns how many it has. */
+static inline __u32 gpucrypt_find_run(const struct gpucrypt_ring *ring,
+				      struct gpucrypt_transfer *first, struct gpucrypt_transfers *run)
+{
+	const __u32 length = first->length;
+	/* Half a ring leaves room for the IVs. */
+	const __u32 most = gpucrypt_min(gpucrypt_run_bytes(ring, length),
+					ring->depth * (GPUCRYPT_PAGE / 2));
+	struct gpucrypt_transfer *last = first;
+	__u32 count = 1;
+
+	if (first->kin && length >= GPUCRYPT_SECTOR && length <= GPUCRYPT_PAGE &&
+	    !(length & (length - 1)))
+		for (; (count + 1) * length <= most && last->next && last->next->kin == first->kin &&
+		       last->next->length == length; count++)
+			last = last->next;
+	run->first = first;
+	run->last = last;
+	return count;
+}
+
+/* Copies in a slot's transfers, with their IVs if they are a run, and completes @request. */
 static __always_inline void gpucrypt_producer_fill(struct gpucrypt_producer *producer,
 						   const struct gpucrypt_hooks *hooks, void *owner,
-						   __u32 tag, __u32 input_length)
+						   __u32 tag, __u32 count,
+						   struct gpucrypt_descriptor *request)
 {
 	struct gpucrypt_slot *slot = &producer->ring.slots[tag];
-	struct gpucrypt_transfer *transfer = slot->transfer;
+	struct gpucrypt_transfer *transfer = slot->transfers.first;
 	__u8 *data = gpucrypt_ring_data(&producer->ring, tag);
-	struct gpucrypt_flow *flow = transfer->flow;
-	__u64 start = 0;
+	const __u32 length = request->op == GPUCRYPT_OP_SERVICE ? request->length : transfer->length;
+	__u8 *iv_out = count > 1 ? data + (__u64)count * length : request->iv;
+	__u64 iv[2], seed, sum = 0;
+	__u32 at;
 
-	if (flow) {
-		gpucrypt_flow_sent(flow, transfer->length, flow->in_flight ? 0 : hooks->now_ns());
-		start = gpucrypt_cost_due(&flow->copies) ? hooks->now_ns() : 0;
+	request->length = count * length;
+	request->sector_shift = count > 1 ? gpucrypt_lowest_bit(length) : 0;
+	producer->scratch_used = gpucrypt_max(producer->scratch_used, count * transfer->length);
+	for (at = 0; transfer; transfer = transfer->next, at += length, iv_out += sizeof(iv)) {
+		__builtin_memcpy(iv, transfer->iv, sizeof(iv));
+		__builtin_memcpy(iv_out, iv, sizeof(iv));
+		seed = slot->seed + (count > 1 ? gpucrypt_iv_seed(iv[0], iv[1]) : 0);
+		if (hooks->bare)
+			hooks->input(owner, transfer, data + at);
+		else
+			sum ^= gpucrypt_copy_and_sum(seed, at / 16, data + at,
+						     hooks->input(owner, transfer, producer->scratch),
+						     length);
 	}
-	gpucrypt_producer_use_scratch(producer, transfer->length);
-	if (hooks->bare)
-		hooks->input(owner, transfer, data);
-	else
-		slot->sums.input = gpucrypt_copy_and_sum(slot->seed, data,
-							 hooks->input(owner, transfer, producer->scratch),
-							 input_length);
-	transfer->copy_in_ns = start ? hooks->now_ns() - start + 1 : 0;
+	slot->sums.input = sum;
 }
 
-/* Brings a finished transfer's result into the scratch buffer. Returns the check that it failed. */
+/*
+ * Copies in a batch of the waiting transfers, and publishes them together. Returns
+ * how many. If any, follow it with gpucrypt_worker_needs_waking().
+ */
+static __always_inline __u32 gpucrypt_producer_send(struct gpucrypt_producer *producer,
+						    const struct gpucrypt_hooks *hooks, void *owner)
+{
+	struct gpucrypt_ring *ring = &producer->ring;
+	__u32 sent = 0, slots = 0, bytes = 0;
+
+	while (producer->waiting.first && slots < GPUCRYPT_BATCH_SLOTS &&
+	       bytes < GPUCRYPT_BATCH_BYTES) {
+		struct gpucrypt_order order = {};
+		struct gpucrypt_transfers run;
+		const __u32 count = gpucrypt_find_run(ring, producer->waiting.first, &run);
+		const __u32 room = count * (run.first->length + (count > 1 ? GPUCRYPT_IV_BYTES : 0));
+		const int tag = gpucrypt_ring_reserve(ring, room);
+
+		if (tag < 0)
+			break;
+		producer->waiting.first = run.last->next;
+		run.last->next = NULL;
+		if (!hooks->describe(owner, run.first, &order)) {
+			gpucrypt_ring_release(ring, tag);
+			continue;
+		}
+		ring->slots[tag].transfers = run;
+		ring->slots[tag].seed = gpucrypt_seed(order.key_sum, order.descriptor.op);
+		gpucrypt_producer_fill(producer, hooks, owner, tag, count, &order.descriptor);
+		gpucrypt_ring_stage(ring, tag, &order.descriptor);
+		sent += count;
+		slots++;
+		bytes += room;
+	}
+	if (sent)
+		gpucrypt_ring_flush(ring);
+	return sent;
+}
+
+/* Brings a finished slot's result into the scratch buffer. Returns the check that it failed. */
 static inline enum gpucrypt_check gpucrypt_producer_check(struct gpucrypt_producer *producer,
 							  __u32 tag)
 {
@@ -130,144 +203,85 @@ static inline enum gpucrypt_check gpucrypt_producer_check(struct gpucrypt_produc
 
 	if (slot->sums.input)
 		return GPUCRYPT_CHECK_INPUT;
-	gpucrypt_producer_use_scratch(producer, slot->length);
+	producer->scratch_used = gpucrypt_max(producer->scratch_used, offset + slot->result_length);
 	if (slot->sums.result !=
-	    gpucrypt_copy_and_sum(slot->seed, producer->scratch + offset,
+	    gpucrypt_copy_and_sum(slot->seed, 0, producer->scratch + offset,
 				  gpucrypt_ring_data(&producer->ring, tag) + offset,
-				  slot->length - offset))
+				  slot->result_length))
 		return GPUCRYPT_CHECK_RESULT;
 	return GPUCRYPT_CHECK_NONE;
 }
 
-/* Gives a finished transfer its result, if that passes. @next is the tag that will follow. */
-static __always_inline bool gpucrypt_producer_deliver(struct gpucrypt_producer *producer,
-						      const struct gpucrypt_hooks *hooks,
-						      void *owner, __u32 tag, __u32 next)
+/* Gives a finished slot's transfers their results, if those pass. Returns how many, or zero. */
+static __always_inline __u32 gpucrypt_producer_deliver(struct gpucrypt_producer *producer,
+						       const struct gpucrypt_hooks *hooks,
+						       void *owner, __u32 tag)
 {
-	const struct gpucrypt_ring *ring = &producer->ring;
-	const struct gpucrypt_slot *upcoming = &ring->slots[next];
-	struct gpucrypt_transfer *transfer = ring->slots[tag].transfer;
-	const __u64 start = transfer->copy_in_ns ? hooks->now_ns() : 0;
+	struct gpucrypt_slot *slot = &producer->ring.slots[tag];
+	struct gpucrypt_transfer *transfer = slot->transfers.first, *next;
+	const __u8 *data = hooks->bare ? gpucrypt_ring_data(&producer->ring, tag) : producer->scratch;
+	const __u32 length = transfer->length;
+	__u32 count = 0;
 
-	if (!hooks->bare) {
-		gpucrypt_prefetch(gpucrypt_ring_data(ring, next) + upcoming->result_offset,
-				  upcoming->length - upcoming->result_offset);
-		producer->failed_check = gpucrypt_producer_check(producer, tag);
-		if (producer->failed_check) {
-			producer->failed = transfer;
-			return false;
-		}
+	producer->failed_check = hooks->bare ? GPUCRYPT_CHECK_NONE :
+					       gpucrypt_producer_check(producer, tag);
+	if (producer->failed_check) {
+		producer->failed = transfer;
+		return 0;
 	}
-	hooks->copy_out(owner, transfer,
-			hooks->bare ? gpucrypt_ring_data(ring, tag) : producer->scratch);
-	if (start)
-		gpucrypt_cost_sample(&transfer->flow->copies, transfer->length,
-				     transfer->copy_in_ns + hooks->now_ns() - start);
-	return true;
-}
-
-/*
- * Copies in a batch of the waiting transfers, and publishes them together.
- * Returns how many. If any, follow it with gpucrypt_worker_needs_waking().
- */
-static __always_inline __u32 gpucrypt_producer_send(struct gpucrypt_producer *producer,
-						    const struct gpucrypt_hooks *hooks, void *owner)
-{
-	struct gpucrypt_ring *ring = &producer->ring;
-	__u32 count = 0, bytes = 0;
-
-	while (producer->waiting.first && count < GPUCRYPT_BATCH_TRANSFERS &&
-	       bytes < GPUCRYPT_BATCH_BYTES) {
-		struct gpucrypt_transfer *transfer = producer->waiting.first;
-		struct gpucrypt_transfer *next = transfer->next;
-		const int tag = gpucrypt_ring_reserve(ring, transfer->length);
-		struct gpucrypt_order order = {};
-
-		if (tag < 0)
-			break;
-		producer->waiting.first = next;
-		if (!hooks->describe(owner, transfer, &order)) {
-			gpucrypt_ring_release(ring, tag);
-			continue;
-		}
-		if (!count)
-			hooks->fetch_ahead(transfer);
-		if (next)
-			hooks->fetch_ahead(next);
-		ring->slots[tag].transfer = transfer;
-		ring->slots[tag].seed = gpucrypt_seed(order.key_sum, order.descriptor.op);
-		gpucrypt_producer_fill(producer, hooks, owner, tag,
-				       order.descriptor.op == GPUCRYPT_OP_SERVICE ?
-				       order.descriptor.length : transfer->length);
-		gpucrypt_ring_stage(ring, tag, &order.descriptor);
-		bytes += transfer->length;
-		count++;
+	slot->transfers.first = NULL;
+	for (; transfer; transfer = next, data += length, count++) {
+		next = transfer->next;
+		hooks->copy_out(owner, transfer, data);
 	}
-	if (count)
-		gpucrypt_ring_flush(ring);
+	gpucrypt_ring_release(&producer->ring, tag);
 	return count;
 }
 
 /*
- * Copies out a batch of results, and adds their transfers to @done. Returns how many, or
- * GPUCRYPT_RING_FAULT or GPUCRYPT_RING_WRONG. After those the ring is of no more use, and the
- * transfers that are not in @done are untouched, and still in their slots.
+ * Copies out a batch of results. Returns how many transfers, or GPUCRYPT_RING_FAULT or
+ * GPUCRYPT_RING_WRONG. After those the ring is of no more use, and the transfers that
+ * were not given back are untouched, and still in their slots.
  */
 static __always_inline int gpucrypt_producer_collect(struct gpucrypt_producer *producer,
-						     const struct gpucrypt_hooks *hooks,
-						     void *owner, struct gpucrypt_transfers *done)
+						     const struct gpucrypt_hooks *hooks, void *owner)
 {
 	struct gpucrypt_ring *ring = &producer->ring;
-	__u16 tags[GPUCRYPT_BATCH_TRANSFERS];
-	__u32 count = 0, bytes = 0, passed = 0, i;
-	__u64 now = 0;
-	int tag = 0;
+	__u16 tags[GPUCRYPT_BATCH_SLOTS];
+	__u32 slots = 0, bytes = 0, count, i;
+	int tag = 0, total = 0;
 
-	while (count < GPUCRYPT_BATCH_TRANSFERS && bytes < GPUCRYPT_BATCH_BYTES &&
+	while (slots < GPUCRYPT_BATCH_SLOTS && bytes < GPUCRYPT_BATCH_BYTES &&
 	       (tag = gpucrypt_ring_take(ring)) >= 0) {
-		tags[count++] = tag;
+		tags[slots++] = tag;
 		bytes += ring->slots[tag].length;
 	}
 	if (tag == GPUCRYPT_RING_FAULT)
 		return tag;
 
-	while (passed < count &&
-	       gpucrypt_producer_deliver(producer, hooks, owner, tags[passed],
-					 tags[gpucrypt_min(passed + 1, count - 1)]))
-		passed++;
-	for (i = 0; i < passed; i++) {
-		struct gpucrypt_transfer *transfer = ring->slots[tags[i]].transfer;
+	for (i = 0; i < slots; i++) {
+		if (!hooks->bare && i + 1 < slots) {
+			const struct gpucrypt_slot *next = &ring->slots[tags[i + 1]];
 
-		ring->slots[tags[i]].transfer = NULL;
-		gpucrypt_ring_release(ring, tags[i]);
-		if (transfer->flow) {
-			now = now ? now : hooks->now_ns();
-			gpucrypt_flow_finished(transfer->flow, transfer->length, now);
+			gpucrypt_prefetch(ring->data + next->offset + next->result_offset,
+					  next->result_length);
 		}
-		gpucrypt_transfers_add(done, transfer);
+		count = gpucrypt_producer_deliver(producer, hooks, owner, tags[i]);
+		if (!count)
+			return GPUCRYPT_RING_WRONG;
+		total += (int)count;
 	}
-	return passed == count ? (int)count : GPUCRYPT_RING_WRONG;
+	return total;
 }
 
-/*
- * A GPU cannot interrupt a producer, so that polls for results: briefly in a loop,
- * and then with ever longer naps. The loop covers the round trip of 16 KiB.
- */
-#define GPUCRYPT_SPIN_NS	25000
-#define GPUCRYPT_MIN_NAP_US	20U
-#define GPUCRYPT_MAX_NAP_US	1000U
-/* A ring moves under 4 KiB a microsecond, so a nap at this rate leaves it most of its work. */
-#define GPUCRYPT_BYTES_PER_NAP_US	16384U
+/* A GPU cannot interrupt a producer. That spins for one round trip, and else looks at intervals. */
+#define GPUCRYPT_SPIN_NS	60000
+#define GPUCRYPT_POLL_NS	100000
 
-/* Returns the next nap, or zero to spin instead. Clear @state whenever results arrive. */
-static inline __u32 gpucrypt_next_nap_us(const struct gpucrypt_ring *ring, __u32 *state)
+/* With this much in flight, the GPU has work for an interval. Anyone may call this, as a hint. */
+static inline bool gpucrypt_ring_is_deep(const struct gpucrypt_ring *ring)
 {
-	const __u32 affordable = gpucrypt_load(&ring->reserved_bytes) / GPUCRYPT_BYTES_PER_NAP_US;
-	const __u32 nap = *state || affordable < GPUCRYPT_MIN_NAP_US ? *state : affordable;
-	const __u32 longer = nap ? nap + nap / 2 : GPUCRYPT_MIN_NAP_US;
-
-	*state = longer < GPUCRYPT_MAX_NAP_US ? longer : GPUCRYPT_MAX_NAP_US;
-	return nap;
+	return gpucrypt_load(&ring->reserved_bytes) >= 384 * 1024;
 }
 
 #endif /* GPUCRYPT_PRODUCER_H */

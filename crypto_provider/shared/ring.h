@@ -4,8 +4,11 @@
  * user space both compile this file. The caller serialises all calls on a ring.
  *
  * A request has a slot, whose number is its tag. There are as many slots as
- * entries, so it always finds room for its descriptor and its completion. Its
- * data takes a run of whole pages, or if it is small some sectors of a shared page.
+ * entries, so it always finds room for its completion. Its data takes a run of
+ * whole pages, or if it is small some sectors of a shared page.
+ *
+ * The engine may read a descriptor at any time until it completes. So one that
+ * finishes ahead of an earlier one keeps its entry until that one has finished too.
  */
 #ifndef GPUCRYPT_RING_H
 #define GPUCRYPT_RING_H
@@ -20,8 +23,14 @@
 
 struct gpucrypt_transfer;
 
+/* First in, first out. All zeros is an empty list. */
+struct gpucrypt_transfers {
+	struct gpucrypt_transfer *first;
+	struct gpucrypt_transfer *last;
+};
+
 struct gpucrypt_slot {
-	struct gpucrypt_transfer *transfer;	/* for producer.h */
+	struct gpucrypt_transfers transfers;	/* for producer.h */
 	__u64 seed;				/* likewise */
 	/* The producer's terms, and once it has finished, the engine's on top. */
 	struct gpucrypt_sums sums;
@@ -29,6 +38,7 @@ struct gpucrypt_slot {
 	__u32 offset;	/* into the ring's data */
 	__u32 length;
 	__u32 result_offset;	/* into its own data */
+	__u32 result_length;
 	__u16 next_free;
 	bool awaited;	/* published, and no completion taken yet */
 };
@@ -52,11 +62,14 @@ struct gpucrypt_ring {
 	__u32 tail;
 	__u32 head;
 	__u32 reserved_bytes;
-	__u32 free_slot;	/* @depth if there is none */
+	__u32 reserved_slots;
+	__u32 early;		/* the bits that are set in @early_map */
+	__u32 free_slot;
 	__u32 shared_page;	/* where the next small request goes, if it fits */
 	__u32 shared_sectors;	/* how much of that page has been handed out */
 	struct gpucrypt_slot *slots;
 	__u64 free_map[GPUCRYPT_MAX_DEPTH / 64];
+	__u64 early_map[GPUCRYPT_MAX_DEPTH / 64];	/* entries that finished out of turn */
 	struct gpucrypt_page pages[GPUCRYPT_MAX_DEPTH];
 };
 
@@ -190,12 +203,14 @@ static inline void gpucrypt_ring_mark(struct gpucrypt_ring *ring, const struct g
 static inline int gpucrypt_ring_reserve(struct gpucrypt_ring *ring, __u32 length)
 {
 	const __u32 tag = ring->free_slot, sectors = gpucrypt_sectors_for(length);
-	const int first = tag < ring->depth ? gpucrypt_ring_find_room(ring, sectors) : -1;
+	const bool has_entry = ring->reserved_slots + ring->early < ring->depth;
+	const int first = has_entry ? gpucrypt_ring_find_room(ring, sectors) : -1;
 	struct gpucrypt_slot *slot = &ring->slots[tag];
 
 	if (first < 0)
 		return GPUCRYPT_RING_NONE;
 	ring->free_slot = slot->next_free;
+	ring->reserved_slots++;
 	slot->offset = first * GPUCRYPT_SECTOR;
 	slot->length = length;
 	gpucrypt_ring_mark(ring, slot, true);
@@ -222,6 +237,7 @@ static inline void gpucrypt_ring_release(struct gpucrypt_ring *ring, __u32 tag)
 	gpucrypt_ring_mark(ring, slot, false);
 	slot->next_free = ring->free_slot;
 	ring->free_slot = tag;
+	ring->reserved_slots--;
 	gpucrypt_store(&ring->reserved_bytes, ring->reserved_bytes - slot->length);
 }
 
@@ -241,12 +257,13 @@ static inline __u64 gpucrypt_descriptor_sum(const struct gpucrypt_descriptor *re
 
 	memcpy(iv, request->iv, sizeof(iv));
 	return gpucrypt_request_sum(iv[0], iv[1], request->cookie, request->length,
-				    request->op == GPUCRYPT_OP_SERVICE ? request->result_length : 0);
+				    request->op == GPUCRYPT_OP_SERVICE ? request->result_length :
+									 request->sector_shift);
 }
 
 /*
- * Queues a reserved request for the next flush. @request has the op, the key and
- * the IV, and for a named service the input's length. A cipher works in place.
+ * Queues a reserved request for the next flush. @request has the op, the key, the IV and
+ * the input's length. A cipher works in place.
  */
 static inline void gpucrypt_ring_stage(struct gpucrypt_ring *ring, __u32 tag,
 				       struct gpucrypt_descriptor *request)
@@ -255,11 +272,11 @@ static inline void gpucrypt_ring_stage(struct gpucrypt_ring *ring, __u32 tag,
 	request->cookie = ring->tail;
 	request->src = ring->data_offset + ring->slots[tag].offset;
 	request->dst = request->src;
+	ring->slots[tag].result_length = request->length;
 	if (request->op == GPUCRYPT_OP_SERVICE) {
 		request->dst += gpucrypt_result_offset(request->length);
 		request->result_length = ring->slots[tag].length - (request->dst - request->src);
-	} else {
-		request->length = ring->slots[tag].length;
+		ring->slots[tag].result_length = request->result_length;
 	}
 	ring->slots[tag].result_offset = request->dst - request->src;
 	ring->slots[tag].sums.result = gpucrypt_descriptor_sum(request);
@@ -267,7 +284,7 @@ static inline void gpucrypt_ring_stage(struct gpucrypt_ring *ring, __u32 tag,
 	ring->slots[tag].cookie = ring->tail;
 	ring->slots[tag].awaited = true;
 	ring->descriptors[ring->tail & (ring->depth - 1)] = *request;
-	ring->tail++;
+	gpucrypt_store(&ring->tail, ring->tail + 1);
 	/* A ring that is never empty must not keep a preview until its tail comes round. */
 	if (ring->tail - ring->head == 1 || !(ring->tail % GPUCRYPT_PREVIEW_LIFE))
 		gpucrypt_ring_preview(ring, request);
@@ -302,6 +319,30 @@ static inline bool gpucrypt_ring_ready(const struct gpucrypt_ring *ring)
 	return gpucrypt_ring_is_due(ring, head, gpucrypt_ring_word_at(ring, head));
 }
 
+/* Likewise: whether a sixteenth of what is in flight has finished, which makes a fair batch. */
+static inline bool gpucrypt_ring_batch_ready(const struct gpucrypt_ring *ring)
+{
+	const __u32 head = gpucrypt_load(&ring->head);
+	const __u32 last = head + (gpucrypt_load(&ring->tail) - head) / 16;
+
+	/* Completions can appear out of order. */
+	return gpucrypt_ring_ready(ring) &&
+	       gpucrypt_ring_is_due(ring, last, gpucrypt_ring_word_at(ring, last));
+}
+
+/* Notes that a descriptor has finished, and frees the entries that are now due. */
+static inline void gpucrypt_ring_retire(struct gpucrypt_ring *ring, __u32 position)
+{
+	const __u32 mask = ring->depth - 1;
+	__u32 oldest = (ring->head - ring->early) & mask;
+
+	ring->early_map[(position & mask) / 64] |= 1ULL << ((position & mask) % 64);
+	for (ring->early++; ring->early_map[oldest / 64] >> (oldest % 64) & 1; ring->early--) {
+		ring->early_map[oldest / 64] &= ~(1ULL << (oldest % 64));
+		oldest = (oldest + 1) & mask;
+	}
+}
+
 /* Returns the tag of a finished request, which stays reserved, or a GPUCRYPT_RING_ code. */
 static inline int gpucrypt_ring_take(struct gpucrypt_ring *ring)
 {
@@ -320,6 +361,7 @@ static inline int gpucrypt_ring_take(struct gpucrypt_ring *ring)
 	ring->slots[tag].sums.result ^= gpucrypt_load(&sums->result);
 	gpucrypt_store(&sums->input, 0);
 	gpucrypt_store(&sums->result, 0);
+	gpucrypt_ring_retire(ring, ring->slots[tag].cookie);
 	gpucrypt_store(&ring->head, ring->head + 1);
 	return tag;
 }

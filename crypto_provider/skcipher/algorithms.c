@@ -102,14 +102,15 @@ static void exit_tfm(struct crypto_skcipher *skcipher)
 	gpucrypt_clients_remove(&tfm->client);
 	gpucrypt_erasure_forget(&tfm->client.key, GPUCRYPT_KEY_FREED);
 	gpucrypt_callbacks_release(&tfm->client);
+	gpucrypt_dispatch_remove(&tfm->client);
 	gpucrypt_xts_iv_free(tfm);
 	crypto_free_skcipher(tfm->fallback);
 }
 
 static int init_tfm(struct crypto_skcipher *skcipher)
 {
-	const struct gpucrypt_alg *alg = container_of(crypto_skcipher_alg(skcipher),
-						      struct gpucrypt_alg, skcipher);
+	struct gpucrypt_alg *alg = container_of(crypto_skcipher_alg(skcipher), struct gpucrypt_alg,
+						skcipher);
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 	int err;
 
@@ -122,7 +123,8 @@ static int init_tfm(struct crypto_skcipher *skcipher)
 	tfm->ops[0] = alg->ops[0];
 	tfm->ops[1] = alg->ops[1];
 	crypto_skcipher_set_reqsize(skcipher, gpucrypt_request_size(tfm->fallback));
-	err = gpucrypt_clients_add(&tfm->client, &gpucrypt_skcipher_service, alg - gpucrypt_algs);
+	err = gpucrypt_clients_add(&tfm->client, &gpucrypt_skcipher_service, alg - gpucrypt_algs) ?:
+	      gpucrypt_dispatch_add(&tfm->client) ?: gpucrypt_costs_init(tfm, alg);
 	if (!err && alg->mode == GPUCRYPT_XTS)
 		err = gpucrypt_xts_iv_init(tfm, alg->cipher);
 	if (err)

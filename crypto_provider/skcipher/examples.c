@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The probe's jobs: three key sizes and both directions of each algorithm, with two lengths. */
+/* The probe's jobs: three key sizes and both directions of each algorithm, alone and in a run. */
 #include <linux/random.h>
 #include <linux/slab.h>
 
@@ -7,7 +7,7 @@
 
 #define KEY_SIZES	3
 #define MOST_KEYS	(GPUCRYPT_ALGORITHM_COUNT * KEY_SIZES)
-#define JOBS_PER_KEY	4
+#define JOBS_PER_KEY	(2 * GPUCRYPT_EXAMPLES_PER_CASE)
 #define MOST_JOBS	(MOST_KEYS * JOBS_PER_KEY)
 
 struct example_set {
@@ -54,7 +54,8 @@ static int add_key(struct example_set *set, const struct gpucrypt_alg *alg, unsi
 	if (alg->mode == GPUCRYPT_CBC || alg->mode == GPUCRYPT_ECB)
 		length = round_down(length, GPUCRYPT_BLOCK);
 	for (i = 0; i < JOBS_PER_KEY && !err; i++)
-		err = add_job(set, tfm, i & 1 ? GPUCRYPT_SECTOR : length, i & 2, !size);
+		err = add_job(set, tfm, i % GPUCRYPT_EXAMPLES_PER_CASE ? GPUCRYPT_SECTOR : length,
+			      i >= GPUCRYPT_EXAMPLES_PER_CASE, !size);
 	return err;
 }
 

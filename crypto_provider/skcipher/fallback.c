@@ -99,7 +99,7 @@ void gpucrypt_fallback_run_job(struct gpucrypt_job *job, struct scatterlist *src
 	int err;
 
 	r->after_fallback = next;
-	memcpy(r->iv, job->parameters, sizeof(r->iv));
+	memcpy(r->iv, job->transfer.iv, sizeof(r->iv));
 	skcipher_request_set_tfm(&r->inner, gpucrypt_tfm_of(job)->fallback);
 	skcipher_request_set_callback(&r->inner,
 				      CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,

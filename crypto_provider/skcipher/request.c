@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A cipher's request: from the crypto API into a job, its copies, and its callback. */
 #include <crypto/scatterwalk.h>
-#include <linux/ktime.h>
 
 #include "control/control.h"
 #include "queue/queue.h"
@@ -27,27 +26,12 @@ static bool caller_would_sleep_in_atomic(void)
 	return !in_interrupt() && (preempt_count() || rcu_preempt_depth());
 }
 
-static noinline int try_offload(struct skcipher_request *req, const struct gpucrypt_tfm *tfm,
-				bool decrypt)
+static noinline enum gpucrypt_stat offload(struct skcipher_request *req, bool decrypt)
 {
 	struct gpucrypt_job *job = gpucrypt_request_make_job(req, decrypt);
-	unsigned int length = req->cryptlen;
-	enum gpucrypt_stat outcome;
-	bool timed = false;
-	u64 start;
-	int err;
 
 	job->callback_may_sleep = callback_may_sleep(req);
-	outcome = caller_would_sleep_in_atomic() ? GPUCRYPT_CPU_IRQS_OFF :
-						   gpucrypt_dispatch(job, &timed);
-	if (outcome == GPUCRYPT_STAT_OFFLOADED)
-		return -EINPROGRESS;
-	gpucrypt_client_count(&tfm->client, outcome, length);
-	start = timed ? ktime_get_ns() : 0;
-	err = gpucrypt_fallback_run(req, tfm, decrypt);
-	if (timed && !err)
-		gpucrypt_dispatch_timed(tfm->ops[decrypt], length, ktime_get_ns() - start);
-	return err;
+	return caller_would_sleep_in_atomic() ? GPUCRYPT_CPU_IRQS_OFF : gpucrypt_dispatch(job);
 }
 
 static bool is_valid_length(const struct gpucrypt_tfm *tfm, unsigned int length)
@@ -58,8 +42,9 @@ static bool is_valid_length(const struct gpucrypt_tfm *tfm, unsigned int length)
 }
 
 static __always_inline enum gpucrypt_stat choose(const struct skcipher_request *req,
-						 const struct gpucrypt_tfm *tfm, enum gpucrypt_op op)
+						 struct gpucrypt_tfm *tfm, bool decrypt)
 {
+	enum gpucrypt_op op = tfm->ops[decrypt];
 	enum gpucrypt_stat outcome = gpucrypt_dispatch_possible(&tfm->client, op, req->cryptlen);
 
 	if (gpucrypt_watch_sees(&tfm->client, req->dst))
@@ -74,12 +59,12 @@ static __always_inline enum gpucrypt_stat choose(const struct skcipher_request *
 		return GPUCRYPT_CPU_ORDERED;
 	if (!gpucrypt_xts_iv_known(tfm, req->cryptlen))
 		return GPUCRYPT_CPU_UNKNOWN_IV;
-	return gpucrypt_dispatch_wanted(&tfm->client, op, req->cryptlen);
+	return gpucrypt_dispatch_wanted(&tfm->client, op, !decrypt, req->cryptlen);
 }
 
 static __always_inline int crypt(struct skcipher_request *req, bool decrypt)
 {
-	const struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
+	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
 	unsigned int length = req->cryptlen;
 	enum gpucrypt_stat outcome;
 
@@ -90,9 +75,11 @@ static __always_inline int crypt(struct skcipher_request *req, bool decrypt)
 		gpucrypt_client_count(&tfm->client, GPUCRYPT_CPU_NO_WORK, 0);
 		return is_valid_length(tfm, length) ? 0 : -EINVAL;
 	}
-	outcome = choose(req, tfm, tfm->ops[decrypt]);
+	outcome = choose(req, tfm, decrypt);
 	if (outcome == GPUCRYPT_STAT_OFFLOADED)
-		return try_offload(req, tfm, decrypt);
+		outcome = offload(req, decrypt);
+	if (outcome == GPUCRYPT_STAT_OFFLOADED)
+		return -EINPROGRESS;
 	gpucrypt_client_count(&tfm->client, outcome, length);
 	return gpucrypt_fallback_run(req, tfm, decrypt);
 }
@@ -154,12 +141,12 @@ static void copy_out(struct gpucrypt_job *job, const u8 *result)
 
 	scatter(job, result);
 	if (tfm->mode == GPUCRYPT_XTS)
-		gpucrypt_xts_iv_output(tfm, iv, job->parameters, length);
+		gpucrypt_xts_iv_output(tfm, iv, job->transfer.iv, length);
 	else if (tfm->mode == GPUCRYPT_CBC)
 		memcpy(iv, job->encrypts ? result + length - GPUCRYPT_BLOCK : r->last_ciphertext,
 		       GPUCRYPT_BLOCK);
 	else if (tfm->mode == GPUCRYPT_CTR)
-		add_to_counter(iv, job->parameters, DIV_ROUND_UP(length, GPUCRYPT_BLOCK));
+		add_to_counter(iv, job->transfer.iv, DIV_ROUND_UP(length, GPUCRYPT_BLOCK));
 }
 
 static void complete_request(struct gpucrypt_job *job)

@@ -25,6 +25,7 @@ struct gpucrypt_alg {
 	unsigned int priority;
 	bool optional;		/* it is left out if the kernel lacks the cipher */
 	bool registered;
+	char timed_driver[CRYPTO_MAX_ALG_NAME];	/* the fallback whose costs are known */
 	struct skcipher_alg skcipher;
 };
 
@@ -95,10 +96,12 @@ static inline struct gpucrypt_job *gpucrypt_request_make_job(struct skcipher_req
 	job->src = outer->src;
 	job->dst = outer->dst;
 	job->encrypts = !decrypt;
+	if (tfm->mode == GPUCRYPT_XTS || (tfm->mode == GPUCRYPT_CBC && decrypt))
+		job->transfer.kin = &tfm->ops[decrypt];
 	if (tfm->mode == GPUCRYPT_ECB)
-		memset(job->parameters, 0, sizeof(job->parameters));
+		memset(job->transfer.iv, 0, sizeof(job->transfer.iv));
 	else
-		memcpy(job->parameters, outer->iv, sizeof(job->parameters));
+		memcpy(job->transfer.iv, outer->iv, sizeof(job->transfer.iv));
 	return job;
 }
 
@@ -116,8 +119,11 @@ int gpucrypt_decrypt(struct skcipher_request *req);
 
 /*
  * examples.c. Jobs that between them cover some algorithms, none over @longest bytes. The probe
- * gives them their buffers. It sends them all together, and those in even places alone as well.
+ * gives them their buffers. It sends them all together, and the first of each case alone as well.
+ * The rest of a case are a run.
  */
+#define GPUCRYPT_EXAMPLES_PER_CASE 3
+
 struct gpucrypt_examples {
 	struct gpucrypt_job **jobs;
 	unsigned int count;
@@ -150,6 +156,9 @@ static __always_inline int gpucrypt_fallback_run(struct skcipher_request *req,
 	req->base.tfm = own;
 	return err;
 }
+
+/* costs.c */
+int gpucrypt_costs_init(struct gpucrypt_tfm *tfm, struct gpucrypt_alg *alg);
 
 /* xts_iv.c */
 int gpucrypt_xts_iv_init(struct gpucrypt_tfm *tfm, const char *cipher);

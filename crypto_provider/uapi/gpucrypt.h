@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 /* Count it up with every change to this file's structures or ioctls. Both sides must match. */
-#define GPUCRYPT_PROTOCOL	3U
+#define GPUCRYPT_PROTOCOL	4U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -25,6 +25,7 @@
 #define GPUCRYPT_MAX_RINGS	64U
 #define GPUCRYPT_MAX_DEPTH	4096U
 #define GPUCRYPT_MAX_KEY_SLOTS	4096U
+#define GPUCRYPT_WARM_UP_NS	700000000U
 
 /**
  * struct gpucrypt_geometry - the numbers from which an arena's layout follows
@@ -51,6 +52,10 @@ struct gpucrypt_geometry {
  *	that differs from that of its last sleep. The module wakes it once a value.
  * @erase_confirmed: from the worker: the last @erase_requested that it saw
  *	while its engine held no key
+ * @crowded: from the worker: not zero while it leaves the GPU to another program.
+ *	It still serves what it is sent.
+ * @warm_up: the module sets it to 1 to have the GPU kept busy for GPUCRYPT_WARM_UP_NS,
+ *	so that its clocks rise. The worker clears it.
  * @pad1: unused
  * @erase_requested: from the module, which counts it up after clearing a key
  * @pad2: unused
@@ -61,7 +66,9 @@ struct gpucrypt_control {
 	__u8 pad0[104];
 	__u32 need_wakeup;
 	__u32 erase_confirmed;
-	__u8 pad1[120];
+	__u32 crowded;
+	__u32 warm_up;
+	__u8 pad1[112];
 	__u32 erase_requested;
 	__u8 pad2[124];
 };
@@ -180,7 +187,7 @@ static inline const char *gpucrypt_op_name(__u32 op)
 }
 
 /**
- * struct gpucrypt_descriptor - one request
+ * struct gpucrypt_descriptor - one request, or a run of them
  * @op: an enum gpucrypt_op, or GPUCRYPT_OP_SERVICE
  * @key_bytes: both halves together for XTS; zero for a service
  * @key_slot: index into the key table; zero for a service
@@ -192,7 +199,9 @@ static inline const char *gpucrypt_op_name(__u32 op)
  * @dst: the same; clear of @src, or for a cipher equal to it
  * @iv: as the kernel's crypto API defines it for the mode, or a service's parameters
  * @tag: returned in the completion
- * @pad: zero
+ * @sector_shift: zero, or 9 to 12 for a run. That is several requests of so many
+ *	bytes, as a power of two, which make up @length. Their IVs follow
+ *	their data at @src, and @iv is zero. Only XTS and CBC decryption have runs.
  * @reserved: zero
  */
 struct gpucrypt_descriptor {
@@ -209,7 +218,7 @@ struct gpucrypt_descriptor {
 	__u64 dst;
 	__u8 iv[GPUCRYPT_IV_BYTES];
 	__u16 tag;
-	__u16 pad;
+	__u16 sector_shift;
 	__u32 reserved[3];
 };
 

@@ -27,6 +27,19 @@ void gpucrypt_attachment_kick(struct gpucrypt_attachment *attachment)
 	}
 }
 
+/* From any context, under RCU. */
+void gpucrypt_attachment_warm_up(struct gpucrypt_attachment *attachment)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&attachment->keys.lock, flags);
+	if (!attachment->keys.closed) {
+		WRITE_ONCE(attachment->arena.control->warm_up, 1);
+		gpucrypt_attachment_kick(attachment);
+	}
+	spin_unlock_irqrestore(&attachment->keys.lock, flags);
+}
+
 /* From any context. The first reason stands, and starts the teardown. */
 void gpucrypt_attachment_end(struct gpucrypt_attachment *attachment, enum gpucrypt_end reason)
 {
@@ -136,8 +149,10 @@ static void end_and_wait(struct gpucrypt_attachment *attachment, enum gpucrypt_e
 
 	gpucrypt_attachment_end(attachment, reason);
 	wait_for_completion(&attachment->torn_down);
+	/* For submitters and lookouts that found it live. */
+	synchronize_rcu();
 	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
-		gpucrypt_queue_stop(&attachment->queues[i]);
+		gpucrypt_poller_stop(&attachment->queues[i]);
 }
 
 static void revoke(struct gpucrypt_arena *arena)
@@ -201,7 +216,6 @@ struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attac
 	INIT_WORK(&attachment->erase_work, gpucrypt_erasure_work);
 	INIT_WORK(&attachment->end_work, tear_down);
 	attachment->readers = readers;
-	attachment->late_at = jiffies - HZ;
 	attachment->pid = task_tgid_nr(current);
 	attachment->numa_node = request->numa_node;
 	attachment->algorithms = request->algorithms;

@@ -52,23 +52,22 @@ static int set_question(struct probe_case *c)
 }
 
 /*
- * Has the worker do the jobs, in as few batches as it has room for. Those that
- * find the ring or the key table full go again, until none has got through for too long.
+ * Has the worker do the jobs. Those that find the key table full go again,
+ * until none has got through for too long.
  */
 static int get_answers(struct gpucrypt_queue *queue, struct gpucrypt_job **jobs, unsigned int count)
 {
 	unsigned long answered_at = jiffies;
 
 	while (count) {
-		unsigned int sent, left = 0, i;
+		unsigned int left = 0, i;
 
 		for (i = 0; i < count; i++)
 			jobs[i]->err = 0;
-		sent = gpucrypt_queue_submit_batch(queue, jobs, count);
+		gpucrypt_queue_submit_batch(queue, jobs, count);
 		for (i = 0; i < count; i++) {
-			if (i < sent)
-				wait_for_completion(jobs[i]->probe);
-			if (i >= sent || jobs[i]->err)
+			wait_for_completion(jobs[i]->probe);
+			if (jobs[i]->err)
 				jobs[left++] = jobs[i];
 		}
 		if (gpucrypt_attachment_ended(queue->attachment))
@@ -114,8 +113,8 @@ static int run_examples(struct gpucrypt_attachment *attachment,
 	err = probe->unanswered ? 0 : -ENOMEM;
 	for (i = 0; i < count && !err; i++)
 		err = init_case(&probe->cases[i], examples->jobs[i]);
-	for (i = 0; i < count && !err; i += 2)
-		err = run_cases(probe, &attachment->queues[i / 2 % rings], i, 1);
+	for (i = 0; i < count && !err; i += GPUCRYPT_EXAMPLES_PER_CASE)
+		err = run_cases(probe, &attachment->queues[i / GPUCRYPT_EXAMPLES_PER_CASE % rings], i, 1);
 	for (i = 0; i < rings && !err; i++)
 		err = run_cases(probe, &attachment->queues[i], 0, count);
 

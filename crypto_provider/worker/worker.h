@@ -103,7 +103,6 @@ struct gpucrypt_attachment {
 	atomic_t end;		/* an enum gpucrypt_end, set once */
 	struct completion torn_down;
 
-	unsigned long late_at;	/* when a result last came very late, in jiffies */
 	u32 woken;
 	atomic_t unread;	/* the worker has an event to read */
 	wait_queue_head_t *readers;
@@ -139,6 +138,13 @@ static inline bool gpucrypt_attachment_offers(const struct gpucrypt_attachment *
 	return attachment->algorithms & gpucrypt_op_row(op)->algorithm_bit;
 }
 
+/* Under RCU, for one that a route leads to. */
+static inline bool gpucrypt_attachment_is_crowded(const struct gpucrypt_attachment *attachment)
+{
+	return READ_ONCE(attachment->arena.control->crowded);
+}
+
+void gpucrypt_attachment_warm_up(struct gpucrypt_attachment *attachment);
 void gpucrypt_attachment_notify(struct gpucrypt_attachment *attachment);
 void gpucrypt_attachment_kick(struct gpucrypt_attachment *attachment);
 void gpucrypt_attachment_end(struct gpucrypt_attachment *attachment, enum gpucrypt_end reason);

@@ -8,15 +8,15 @@
 
 namespace gpucrypt {
 
-/// A tile has at most Team::size jobs. Its terms are added to their `sums`.
+/// The tile's terms are added to `sums`.
 struct TileWork {
-    const Job* jobs;
-    Sums* sums;
+    const Job& job;
+    Sums& sums;
     Tile tile;
     const u64& key_sum;
 };
 
-/// Walks the rows of a tile, job after job. `Mode` is the mode's encryption.
+/// Walks the rows of a tile. `Mode` is the mode's encryption.
 /// Both directions and both sides share one copy of the cipher's code.
 template <Op Mode, CipherId Id, class Team, BlockCipher<Team> Cipher>
 class TileWalk {
@@ -26,40 +26,32 @@ public:
     GPUCRYPT_TEAM TileWalk(const Cipher& cipher, const Schedules& schedules, const TileWork& work)
         : cipher_(cipher),
           schedules_(schedules),
-          jobs_(work.jobs),
+          job_(work.job),
           sums_(work.sums),
           tile_(work.tile),
           key_sum_(work.key_sum) {}
 
     GPUCRYPT_TEAM void run() {
-        const u32 ragged = jobs_->length % block_bytes;
+        const u32 ragged = job_.length % block_bytes;
         // Stealing needs the last whole block too.
-        body_blocks_ = jobs_->length / block_bytes - (xts && ragged != 0 ? 1 : 0);
-        const u32 all_rows = divide_up(body_blocks_, Team::size);
-        u32 first_row = tile_.part;
-        rows_ = 1;
-        if (all_rows != tile_.parts) {  // Spares a lone request the divisions.
-            first_row = all_rows * tile_.part / tile_.parts;
-            rows_ = all_rows * (tile_.part + 1) / tile_.parts - first_row;
+        body_blocks_ = job_.length / block_bytes - (xts && ragged != 0 ? 1 : 0);
+        const u32 unit = cbc ? min(1U << sector_shift(), body_blocks_) : Team::size;
+        const u32 units = divide_up(body_blocks_, unit);
+        u32 first = tile_.part;
+        u32 end = first + 1;
+        if (units != tile_.parts) {  // Spares a lone request the divisions.
+            first = units * tile_.part / tile_.parts;
+            end = units * (tile_.part + 1) / tile_.parts;
         }
-        first_block_ = first_row * Team::size;
-
-        // A single row can cross the bus while its tweaks are made.
-        u32 left = rows_ * tile_.jobs;
-        const bool lone = xts && left == 1;
-        const Block early = lone ? load({0, first_block_ + Team::rank(), true}) : Block{};
-        if constexpr (xts) {
-            start_tweaks<work_side>();
-            start_tweaks<check_side>();
-        }
+        end *= unit;
+        // One pass of the cipher starts the tweaks of a sector in each lane.
+        u32 next = first * unit;
         GPUCRYPT_NO_UNROLL
-        for (; left % wide != 0; --left) {
-            crypt_rows<1>(lone, early);
-        }
-        GPUCRYPT_NO_UNROLL
-        for (; left != 0; left -= wide) {
-            crypt_rows<wide>(false, {});
-        }
+        do {
+            first_block_ = next;
+            next = min(end, (sector_of(next) + Team::size) << sector_shift());
+            crypt_sectors(next);
+        } while (next != end);
         if constexpr (xts || ctr) {
             if (ragged != 0 && tile_.part + 1 == tile_.parts) {
                 finish(ragged);
@@ -73,44 +65,46 @@ private:
     static constexpr bool ctr = Mode == Op::ctr;
     static constexpr u32 wide = 4;
 
-    /// Where a lane's block of a row belongs.
-    struct Place {
-        u32 job;
-        u32 block;
-        bool starts_job;
-    };
-
     /// How far one side has got.
     struct Cursor {
-        u32 next_job = 0;
-        u32 rows_left = 0;
         u32 block = 0;
-        Block sequence{};     ///< The tweak, the counter or the last ciphertext.
-        Block first_tweak{};  ///< Rank N has that of job N.
+        Block sequence{};  ///< The tweak, the counter or the last ciphertext.
+        Block start{};     ///< Rank N has the first tweak, or for CBC the IV, of the Nth sector.
     };
 
     // Each use reads these from the job again. One wrong value in a register would mislead
     // both sides alike, and a wrong value in the job shows in the sums.
     [[nodiscard]] GPUCRYPT_TEAM u32 key_bytes() const {
-        return cipher_key_bytes(Mode, jobs_->key_bytes);
+        return cipher_key_bytes(Mode, job_.key_bytes);
     }
     [[nodiscard]] GPUCRYPT_TEAM bool is_inverse(Side side) const {
-        return decrypts(jobs_->op) == (side == work_side);
+        return decrypts(job_.op) == (side == work_side);
     }
     [[nodiscard]] GPUCRYPT_TEAM u64 seed() const {
-        const auto op = static_cast<Op>(static_cast<u8>(Mode) + (decrypts(jobs_->op) ? 1 : 0));
+        const auto op = static_cast<Op>(static_cast<u8>(Mode) + (decrypts(job_.op) ? 1 : 0));
         return gpucrypt_seed(Mode == Op::copy ? 0 : key_sum_, operation_number(op, Id));
     }
 
-    /// The job whose tweak and ragged end the calling lane looks after.
-    [[nodiscard]] GPUCRYPT_TEAM u32 own_job(Side side) const {
-        return min(rank_on<Team>(side), tile_.jobs - 1);
+    /// Of a sector's blocks. A job that is no run counts as part of one huge sector.
+    [[nodiscard]] GPUCRYPT_TEAM u32 sector_shift() const {
+        return (xts || cbc) && job_.sector_shift != 0 ? job_.sector_shift - 4 : 24;
     }
 
-    [[nodiscard]] GPUCRYPT_TEAM Block load(const Place& place) const {
-        return place.block < body_blocks_
-                   ? load_block(jobs_[place.job].src + place.block * block_bytes)
-                   : Block{};
+    [[nodiscard]] GPUCRYPT_TEAM u32 sector_of(u32 block) const { return block >> sector_shift(); }
+    [[nodiscard]] GPUCRYPT_TEAM u32 within_sector(u32 block) const {
+        return block & ((1U << sector_shift()) - 1);
+    }
+    /// Whether a lane's block is in the first row of its sector that we do.
+    [[nodiscard]] GPUCRYPT_TEAM bool starts_sector(u32 block) const {
+        return block - first_block_ < Team::size || within_sector(block) < Team::size;
+    }
+    /// The lane that holds what a block's sector starts with.
+    [[nodiscard]] GPUCRYPT_TEAM u32 holder_of(Side side, u32 block) const {
+        return mirrored<Team>(side, sector_of(block) - sector_of(first_block_));
+    }
+
+    [[nodiscard]] GPUCRYPT_TEAM Block load(u32 block) const {
+        return block < body_blocks_ ? load_block(job_.src + block * block_bytes) : Block{};
     }
 
     template <u32 Count>
@@ -126,53 +120,82 @@ private:
         }
     }
 
-    /// One pass of the cipher starts the tweaks of all the jobs.
-    template <Side On>
-    GPUCRYPT_TEAM void start_tweaks() {
-        const Block tweak = cipher_.template encrypt_tweak<Team>(
-            On, schedules_.on[On], key_bytes(), jobs_[own_job(On)].iv, tile_.jobs == 1);
-        cursors_[On].first_tweak = jump_tweak(tweak, first_block_);
+    /// From `first_block_` to `end`, which is a sector for each lane at most.
+    GPUCRYPT_TEAM void crypt_sectors(u32 end) {
+        u32 left = divide_up(end - first_block_, Team::size);
+        // A single row can cross the bus while its tweaks are made.
+        const bool lone = xts && left == 1;
+        const Block early = lone ? load(first_block_ + Team::rank()) : Block{};
+        cursors_[work_side].block = first_block_ + rank_on<Team>(work_side);
+        cursors_[check_side].block = first_block_ + rank_on<Team>(check_side);
+        if constexpr (xts || cbc) {
+            start_sectors(left == 0 ? 0 : sector_of(end - 1) - sector_of(first_block_));
+        }
+        GPUCRYPT_NO_UNROLL
+        for (; left % wide != 0; --left) {
+            crypt_rows<1>(lone, early);
+        }
+        GPUCRYPT_NO_UNROLL
+        for (; left != 0; left -= wide) {
+            crypt_rows<wide>(false, {});
+        }
     }
 
-    /// Moves a side to its next row, and sets `sequence` to the lane's tweak or counter there.
+    /// Rank N starts the Nth sector, up to `last`. A run's IVs cross the bus once, and the check
+    /// side puts the very copy that it uses into the seed of that sector's input.
+    GPUCRYPT_TEAM void start_sectors(u32 last) {
+        const bool is_run = job_.sector_shift != 0;
+        const u32 sector = sector_of(first_block_) + min(Team::rank(), last);
+        const Block loaded =
+            is_run ? load_block(job_.src + job_.length + sector * block_bytes) : job_.iv;
+        start<work_side>(loaded, last);
+        const Block copy = is_run ? cross_over<Team>(loaded) : job_.iv;
+        iv_seed_ = is_run ? gpucrypt_iv_seed(half_of(copy, 0), half_of(copy, 1)) : 0;
+        start<check_side>(copy, last);
+    }
+
     template <Side On>
-    GPUCRYPT_TEAM Place next_row(Block& sequence) {
-        Cursor& at = cursors_[On];
-        const bool starts_job = at.rows_left == 0;
-        if (starts_job) {
-            at.block = first_block_ + rank_on<Team>(On);
-            if constexpr (xts) {
-                const u32 holder = mirrored<Team>(On, at.next_job);
-                at.sequence =
-                    step_tweak(shuffle_block<Team>(at.first_tweak, holder), rank_on<Team>(On));
-            } else if constexpr (ctr) {
-                at.sequence = step_counter(reverse_bytes(jobs_[at.next_job].iv), at.block);
-            }
-            at.rows_left = rows_;
-            ++at.next_job;
-        }
-        const Place place{at.next_job - 1, at.block, starts_job};
-        at.block += Team::size;
-        --at.rows_left;
+    GPUCRYPT_TEAM void start(const Block& iv, u32 last) {
         if constexpr (xts) {
+            const Block tweak = cipher_.template encrypt_tweak<Team>(On, schedules_.on[On],
+                                                                     key_bytes(), iv, last == 0);
+            const bool first = min(rank_on<Team>(On), last) == 0;
+            cursors_[On].start = jump_tweak(tweak, first ? within_sector(first_block_) : 0);
+        } else {
+            cursors_[On].start = iv;
+        }
+    }
+
+    /// Moves a side to its next row, and returns the lane's block there.
+    /// Sets `sequence` to that block's tweak or counter.
+    template <Side On>
+    GPUCRYPT_TEAM u32 next_row(Block& sequence) {
+        Cursor& at = cursors_[On];
+        const u32 block = at.block;
+        at.block += Team::size;
+        if constexpr (xts) {
+            if (starts_sector(block)) {
+                at.sequence = step_tweak(shuffle_block<Team>(at.start, holder_of(On, block)),
+                                         rank_on<Team>(On));
+            }
             sequence = at.sequence;
             at.sequence = step_tweak(at.sequence, Team::size);
         } else if constexpr (ctr) {
-            sequence = reverse_bytes(at.sequence);
-            at.sequence = step_counter(at.sequence, Team::size);
+            sequence = reverse_bytes(step_counter(reverse_bytes(job_.iv), block));
         }
-        return place;
+        return block;
     }
 
-    /// The block before the lane's own in a job's ciphertext. Call it for each row in turn.
+    /// The block before the lane's own in a sector's ciphertext. Call it for each row in turn.
     template <Side On>
-    GPUCRYPT_TEAM Block previous(const Place& place, const Block& own) {
+    GPUCRYPT_TEAM Block previous(u32 block, const Block& own) {
+        Cursor& at = cursors_[On];
         const u32 rank = rank_on<Team>(On);
-        const Block carried = place.starts_job ? jobs_[place.job].iv : cursors_[On].sequence;
+        const Block iv = shuffle_block<Team>(at.start, holder_of(On, block));
+        const Block carried = starts_sector(block) ? iv : at.sequence;
         // Rank 0 gets the end of this row, which is what it needs for the next.
-        cursors_[On].sequence =
-            shuffle_block<Team>(own, mirrored<Team>(On, (rank - 1) % Team::size));
-        return rank == 0 ? carried : cursors_[On].sequence;
+        at.sequence = shuffle_block<Team>(own, mirrored<Team>(On, (rank - 1) % Team::size));
+        return rank == 0 ? carried : at.sequence;
     }
 
     /// Given a block and its sequence, leaves the cipher's input and what its output is XORed with.
@@ -186,15 +209,21 @@ private:
         }
     }
 
-    GPUCRYPT_TEAM void add(u64& sum, const Place& place, const Block& block) const {
-        add_terms<Team>(sum, place.block < body_blocks_ ? term_of(block, seed(), place.block) : 0);
+    GPUCRYPT_TEAM void add(u64& sum, u64 seed, u32 place, const Block& block) const {
+        add_terms<Team>(sum, place < body_blocks_ ? term_of(block, seed, place) : 0);
+    }
+
+    [[nodiscard]] GPUCRYPT_TEAM u64 input_seed(u32 place) const {
+        const u32 holder = holder_of(check_side, place);
+        return seed() +
+               (u64{Team::shuffle(iv_seed_ >> 32, holder)} << 32 | Team::shuffle(iv_seed_, holder));
     }
 
     template <u32 Count>
     GPUCRYPT_TEAM void crypt_rows(bool loaded, const Block& early) {
         Block state[Count];
         Block mask[Count] = {};
-        Place places[Count];
+        u32 places[Count];
 
         // Nothing here uses what it loads, so that all the loads are under way at once.
         GPUCRYPT_UNROLL
@@ -227,23 +256,23 @@ private:
                 // The mask was the work side's. If it was right, this cancels it.
                 mask[i] = mask[i] ^ previous<check_side>(places[i], state[i]);
             }
-            add(sums_[places[i].job].input, places[i], state[i] ^ mask[i]);
+            add(sums_.input, input_seed(places[i]), places[i], state[i] ^ mask[i]);
         }
     }
 
     /// Stores a result, and sets the check side to work on it. That side sums the very copy that
     /// it inverts, so a change to either copy shows.
-    GPUCRYPT_TEAM void hand_over(Place& place, Block& state, Block& mask) {
+    GPUCRYPT_TEAM void hand_over(u32& place, Block& state, Block& mask) {
         const Block result = state ^ mask;
-        if (place.block < body_blocks_) {
-            store_block(jobs_[place.job].dst + place.block * block_bytes, result);
+        if (place < body_blocks_) {
+            store_block(job_.dst + place * block_bytes, result);
         }
         state = cross_over<Team>(result);
         if constexpr (cbc) {
             mask = cross_over<Team>(mask);
         }
         place = next_row<check_side>(mask);
-        add(sums_[place.job].result, place, state);
+        add(sums_.result, seed(), place, state);
         enter(state, mask);
     }
 
@@ -253,15 +282,13 @@ private:
         Block part;
     };
 
-    /// One lane on each side handles the end of each job.
+    /// One lane on each side handles the end of a job, which is no run.
     GPUCRYPT_TEAM void finish(u32 ragged) const {
-        const Job& job = jobs_[own_job(work_side)];
-        const bool works = Team::rank() < tile_.jobs;
+        const bool works = Team::rank() == 0;
         const u32 whole_at = body_blocks_ * block_bytes;
         const u32 part_at = whole_at + (xts ? block_bytes : 0);
-        End end{{xts && works ? load_block(job.src + whole_at) : Block{}},
-                load_partial(job.src + part_at, works ? ragged : 0)};
-        Sums& sums = sums_[own_job(check_side)];
+        End end{{xts && works ? load_block(job_.src + whole_at) : Block{}},
+                load_partial(job_.src + part_at, works ? ragged : 0)};
         GPUCRYPT_NO_UNROLL
         for (Side side = work_side;; side = check_side) {
             crypt_end(side, end, first_bytes(ragged));
@@ -269,20 +296,20 @@ private:
                 break;
             }
             if (xts && works) {
-                store_block(job.dst + whole_at, end.whole[0]);
+                store_block(job_.dst + whole_at, end.whole[0]);
             }
-            store_partial(job.dst + part_at, end.part, works ? ragged : 0);
+            store_partial(job_.dst + part_at, end.part, works ? ragged : 0);
             end = {{cross_over<Team>(end.whole[0])}, cross_over<Team>(end.part)};
-            add_end(sums.result, end);
+            add_end(sums_.result, end);
         }
-        add_end(sums.input, end);
+        add_end(sums_.input, end);
     }
 
     GPUCRYPT_TEAM void crypt_end(Side side, End& end, const Block& kept) const {
         Block& whole = end.whole[0];
         if constexpr (xts) {
-            const Block first = side == work_side ? cursors_[work_side].first_tweak
-                                                  : cursors_[check_side].first_tweak;
+            const Block first =
+                side == work_side ? cursors_[work_side].start : cursors_[check_side].start;
             const Block early = jump_tweak(first, body_blocks_ - first_block_);
             GPUCRYPT_NO_UNROLL
             for (u32 turn = 0; turn < 2; ++turn) {
@@ -295,15 +322,14 @@ private:
                 end.part = end.part ^ stolen;
             }
         } else {
-            whole =
-                reverse_bytes(step_counter(reverse_bytes(jobs_[own_job(side)].iv), body_blocks_));
+            whole = reverse_bytes(step_counter(reverse_bytes(job_.iv), body_blocks_));
             crypt(side, end.whole);
             end.part = end.part ^ (whole & kept);
         }
     }
 
     GPUCRYPT_TEAM void add_end(u64& sum, const End& end) const {
-        if (rank_on<Team>(check_side) < tile_.jobs) {
+        if (rank_on<Team>(check_side) == 0) {
             add_term(sum, (xts ? term_of(end.whole[0], seed(), body_blocks_) : 0) ^
                               term_of(end.part, seed(), body_blocks_ + (xts ? 1 : 0)));
         }
@@ -311,20 +337,18 @@ private:
 
     const Cipher& cipher_;
     const Schedules& schedules_;
-    const Job* jobs_;
-    Sums* sums_;
+    const Job& job_;
+    Sums& sums_;
     Tile tile_;
     const u64& key_sum_;
 
-    // The same in every job of the tile.
-    u32 rows_ = 0;
     u32 first_block_ = 0;
     u32 body_blocks_ = 0;
-
+    u64 iv_seed_ = 0;
     Cursor cursors_[sides];
 };
 
-/// `schedules` hold the jobs' key.
+/// `schedules` hold the job's key.
 template <Op Mode, CipherId Id, class Team, BlockCipher<Team> Cipher>
 GPUCRYPT_TEAM void walk_tile(const Cipher& cipher,
                              const BothSides<typename Cipher::Schedule>& schedules,
@@ -337,7 +361,7 @@ template <CipherId Id, class Team, BlockCipher<Team> Cipher>
 GPUCRYPT_TEAM void crypt_tile(const Cipher& cipher,
                               const BothSides<typename Cipher::Schedule>& schedules,
                               const TileWork& work) {
-    switch (work.jobs->op) {
+    switch (work.job.op) {
         case Op::copy:
             return walk_tile<Op::copy, Id, Team>(cipher, schedules, work);
         case Op::xts_encrypt:

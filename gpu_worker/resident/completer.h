@@ -26,6 +26,8 @@ GPUCRYPT_TEAM void post(RingView ring, Counters& counters, const Receipt& receip
     if (lanes == 0) {
         return;
     }
+    // The block may move to another ring once these are counted.
+    ring.index = observe<Team>(counters.progress.ring);
     u32 first = 0;
     if (Team::rank() == 0) {
         first = InDevice<u32>(ring.state().completed)

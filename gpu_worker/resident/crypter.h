@@ -36,18 +36,16 @@ public:
         } else if (Team::rank() == 0) {
             lone_tile_ = 0;  // The next comes only after this one is counted.
         }
-        const Job* jobs = &queues_.jobs[tile.first_job()];
-        const bool keyed =
-            jobs->op == Op::copy ||
-            key_.template use<Team>(ciphers_, *jobs, queues_.receipts[tile.first_job()]);
+        const Job& job = queues_.jobs[tile.place()];
+        const bool keyed = job.op == Op::copy ||
+                           key_.template use<Team>(ciphers_, job, queues_.receipts[tile.place()]);
         if (keyed) {
             ciphers_.template crypt<Team>(
-                key_.key.schedules,
-                {jobs, &queues_.sums[tile.first_job()], tile.shape(), key_.key.sum});
+                key_.key.schedules, {job, queues_.sums[tile.place()], tile.shape(), key_.key.sum});
         }
         Team::sync();
-        if (Team::rank() < tile.shape().jobs) {
-            BlockWord parts_left(queues_.parts_left[tile.first_job() + Team::rank()]);
+        if (Team::rank() == 0) {
+            BlockWord parts_left(queues_.parts_left[tile.place()]);
             if (!keyed) {
                 parts_left.mark_and_acquire(stale_key_flag);
             }

@@ -15,9 +15,11 @@ GPUCRYPT_INLINE bool is_cipher_job(const Launch& launch, const gpucrypt_descript
     const auto [op, cipher] = Operation::of(descriptor.op);
     const u32 length = descriptor.length;
     return !has_reserved_bits(descriptor) && descriptor.op < GPUCRYPT_OP_COUNT &&
-           valid_length(op, length) && valid_key_bytes(cipher, op, descriptor.key_bytes) &&
+           valid_length(op, length) && valid_sectors(op, length, descriptor.sector_shift) &&
+           valid_key_bytes(cipher, op, descriptor.key_bytes) &&
            descriptor.key_slot < launch.geometry.key_slots &&
-           within_data(launch.layout, descriptor.src, length) &&
+           within_data(launch.layout, descriptor.src,
+                       source_bytes(length, descriptor.sector_shift)) &&
            within_data(launch.layout, descriptor.dst, length) &&
            valid_placement(descriptor.src, descriptor.dst, length);
 }
@@ -39,6 +41,7 @@ GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& d
     job.op = op;
     job.cipher = cipher;
     job.key_bytes = descriptor.key_bytes;
+    job.sector_shift = descriptor.sector_shift;
     job.src = launch.arena + descriptor.src;
     job.dst = launch.arena + descriptor.dst;
     return request;
@@ -47,7 +50,7 @@ GPUCRYPT_INLINE Request parse(const Launch& launch, const gpucrypt_descriptor& d
 /// The descriptor's terms of both sums. Take them from the job that was worked on.
 GPUCRYPT_INLINE u64 request_sum(const Job& job, const Receipt& receipt) {
     return gpucrypt_request_sum(half_of(job.iv, 0), half_of(job.iv, 1), receipt.cookie, job.length,
-                                0);
+                                job.sector_shift);
 }
 
 }  // namespace gpucrypt::resident

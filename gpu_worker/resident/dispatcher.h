@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Claims a share of the ring's descriptors, and turns them into tiles and backlog entries.
+// Claims a share of a ring's descriptors, and turns them into tiles and backlog entries.
 #pragma once
 
 #include "gpu_worker/resident/atomics.h"
@@ -18,10 +18,14 @@ public:
         : ring_(ring),
           queues_(queues),
           stage_(stage),
-          crypters_(min(crypters, Team::size)),
+          most_parts_(min(crypters, max_parts)),
+          crypters_(crypters),
           fetched_(queues.counters.progress.fetched),
-          claims_(read_claims()),
-          backlog_tail_(queues.counters.progress.backlog_tail) {}
+          backlog_tail_(queues.counters.progress.backlog_tail) {
+        const Progress& progress = queues.counters.progress;
+        move_to(progress.fetched != progress.completed ? progress.ring : ring.block % rings());
+        claims_ = read_claims();
+    }
 
     GPUCRYPT_TEAM Step step() {
         Counters& counters = queues_.counters;
@@ -29,18 +33,22 @@ public:
         const bool stopping = observe<Team>(counters.stopping) != 0;
         const u32 in_window = admitted_ - observe<Team>(counters.retired);
         const u32 in_backlog = backlog_tail_ - observe<Team>(counters.progress.backlog_head);
-        // If nothing was left to claim, only the leader itself can have changed that.
-        if (!ring_.leads() || unclaimed() != 0) {
+        const bool idle = in_window == 0 && fetched_ == observe<Team>(counters.progress.completed);
+        if (idle && !ring_.leads()) {
+            find_work();
+        } else if (!ring_.leads() || unclaimed() != 0) {
+            // If nothing was left to claim, only the leader itself can have changed that.
             claims_ = read_claims();
         }
-        const bool previewed = ring_.leads() && unclaimed() < Team::size * blocks() &&
-                               poll(unclaimed() == 0 && in_window == 0 && in_backlog == 0);
+        const bool previewed = ring_.leads() && unclaimed() < Team::size * blocks_per_ring &&
+                               poll(unclaimed() == 0 && idle);
         if (unclaimed() > ring_.depth()) {
             claim_next(unclaimed());  // No honest producer gets so far ahead.
         }
         const u32 first = claimed();
-        const u32 in_sight = in_window + unclaimed() / blocks();
-        const u32 count = claim_next(share(in_window, in_backlog));
+        const u32 in_sight = in_window + unclaimed() / blocks_per_ring;
+        const u32 count = idle || has_waited() ? claim_next(share(in_window, in_backlog)) : 0;
+        fetched_ += count;
         if (previewed) {
             take_alone(parse(ring_.launch, stage_.descriptors[0]));
         } else if (count != 0) {
@@ -64,10 +72,9 @@ private:
     static constexpr u32 tile_bytes = 4096;
     /// With no more requests than this in sight, latency counts for more than throughput.
     static constexpr u32 quiet_requests = 2;
-    /// Fewer requests than this are not worth sharing out among blocks.
-    static constexpr u32 least_share = 4;
 
-    [[nodiscard]] GPUCRYPT_TEAM u32 blocks() const { return ring_.launch.blocks_per_ring; }
+    [[nodiscard]] GPUCRYPT_TEAM u32 rings() const { return ring_.launch.geometry.ring_count; }
+    [[nodiscard]] GPUCRYPT_TEAM bool has_help() const { return ring_.launch.blocks > rings(); }
     [[nodiscard]] GPUCRYPT_TEAM u32 published() const { return claims_ >> 32; }
     [[nodiscard]] GPUCRYPT_TEAM u32 claimed() const { return claims_; }
     [[nodiscard]] GPUCRYPT_TEAM u32 unclaimed() const { return published() - claimed(); }
@@ -77,11 +84,50 @@ private:
     [[nodiscard]] GPUCRYPT_TEAM u64 access_claims(const Access& access) const {
         const u64 claims = Team::rank() == 0 ? access(InDevice<u64>(ring_.state().claims)) : 0;
         Team::sync();
-        return u64{Team::shuffle(claims >> 32, 0)} << 32 | Team::shuffle(claims, 0);
+        return from_lane(claims, 0);
+    }
+
+    static GPUCRYPT_TEAM u64 from_lane(u64 word, u32 lane) {
+        return u64{Team::shuffle(word >> 32, lane)} << 32 | Team::shuffle(word, lane);
     }
 
     [[nodiscard]] GPUCRYPT_TEAM u64 read_claims() const {
         return access_claims([](auto word) { return word.load(order::memory_order_relaxed); });
+    }
+
+    GPUCRYPT_TEAM void move_to(u32 index) {
+        ring_.index = index;
+        announce<Team>(queues_.counters.progress.ring, index);
+    }
+
+    /// Moves to the next ring with descriptors to claim, from the present one on.
+    GPUCRYPT_TEAM void find_work() {
+        const auto ring_at = [&](u32 distance) {
+            const u32 index = ring_.index + distance;
+            return index < rings() ? index : index - rings();
+        };
+        for (u32 first = 0; first < rings(); first += Team::size) {
+            const u32 distance = first + Team::rank();
+            const u64 claims = distance < rings()
+                                   ? InDevice<u64>(ring_.launch.rings[ring_at(distance)].claims)
+                                         .load(order::memory_order_relaxed)
+                                   : 0;
+            const u32 lanes = Team::ballot(claims >> 32 != static_cast<u32>(claims));
+            if (lanes != 0) {
+                const u32 lane = leading_lanes(~lanes);
+                move_to(ring_at(first + lane));
+                claims_ = from_lane(claims, lane);
+                return;
+            }
+        }
+        claims_ = 0;
+    }
+
+    /// A busy block passes over a descriptor once, so that an idle one can be first.
+    GPUCRYPT_TEAM bool has_waited() {
+        const u64 before = passed_over_;
+        passed_over_ = unclaimed() != 0 ? u64{1} << 32 | claimed() : 0;
+        return passed_over_ == before || unclaimed() >= blocks_per_ring || !has_help();
     }
 
     /// How many descriptors to claim now. A block that has work waiting leaves them to the others.
@@ -91,13 +137,12 @@ private:
         }
         const auto tiles_waiting =
             static_cast<int>(tiles_queued_ - observe<Team>(queues_.counters.tiles_claimed));
-        if (blocks() > 1 &&
+        if (has_help() &&
             (tiles_waiting >= static_cast<int>(crypters_) || in_backlog >= Team::size)) {
             return 0;
         }
-        const u32 even = divide_up(unclaimed(), blocks());
-        const u32 wanted = min(min(unclaimed(), even > least_share ? even : least_share),
-                               min(Team::size, ring_.depth() - in_backlog));
+        const u32 wanted = min(divide_up(unclaimed(), has_help() ? blocks_per_ring : 1),
+                               min(min(Team::size, window_size / 2), ring_.depth() - in_backlog));
         // A fetch is a round trip over the bus, so wait until all of it has room.
         return wanted <= window_size - in_window ? wanted : 0;
     }
@@ -116,7 +161,6 @@ private:
         });
         const bool won = found == claims_;
         claims_ = won ? wanted : found;
-        fetched_ += won ? count : 0;
         return won ? count : 0;
     }
 
@@ -138,18 +182,8 @@ private:
         }
     }
 
-    /// A tile's tweaks cost a row of the cipher. AES waits for the bus anyway, but the others
-    /// are bound by arithmetic, and get larger tiles while there are enough for every crypter.
-    static GPUCRYPT_TEAM u32 target_bytes_of(const Job& job, u32 in_sight) {
-        if (in_sight <= quiet_requests) {
-            return row_bytes;
-        }
-        return job.cipher != CipherId::aes && in_sight >= window_size / 2 ? 4 * tile_bytes
-                                                                          : tile_bytes;
-    }
-
-    static GPUCRYPT_TEAM u32 parts_of(const Job& job, u32 target_bytes) {
-        return min(divide_up(job.length, target_bytes), job.op == Op::cbc_decrypt ? 1 : max_parts);
+    [[nodiscard]] GPUCRYPT_TEAM u32 parts_of(const Job& job, u32 target_bytes) const {
+        return min(most_parts(job, target_bytes), most_parts_);
     }
 
     /// Reads the tail, and if the block is `idle` the preview with it, in one trip over the bus.
@@ -183,7 +217,7 @@ private:
             return defer(request, Team::rank() == 0);
         }
         const u32 place = admitted_ % window_size;
-        const u32 parts = min(parts_of(request.job, row_bytes), crypters_);
+        const u32 parts = parts_of(request.job, row_bytes);
         if (Team::rank() == 0) {
             queues_.jobs[place] = request.job;
             queues_.receipts[place] = request.receipt;
@@ -194,7 +228,7 @@ private:
         if (const u32 part = Team::rank(); part < parts) {
             // The job before its tiles. Pairs with the crypters' observe.
             BlockWord(queues_.counters.lone_tiles[part])
-                .release(QueuedTile::of(place, 1, part, parts).as_word());
+                .release(QueuedTile::of(place, part, parts).as_word());
         }
         announce<Team>(queues_.counters.admitted, ++admitted_);
     }
@@ -244,48 +278,37 @@ private:
         announce<Team>(queues_.counters.admitted, admitted_);
     }
 
-    /// Lane N plans the Nth new request: it joins the tile before it, or starts tiles.
+    /// Lane N cuts the Nth new request into tiles.
     GPUCRYPT_TEAM void queue_tiles(u32 count, u32 in_sight) {
         const u32 rank = Team::rank();
         const u32 place = (admitted_ + rank) % window_size;
-        const Job& job = queues_.jobs[place];
-        const bool valid = rank < count && job.length != 0;
         u32 parts = 0;
-        bool joins = false;
-        if (valid) {
-            const u32 target_bytes = target_bytes_of(job, in_sight);
-            parts = parts_of(job, target_bytes);
-            const u32 most = min(target_bytes / job.length, max_parts);
-            joins = most > 1 && rank % most != 0 && place != 0 &&
-                    can_share_tile(job, queues_.jobs[place - 1]) &&
-                    queues_.receipts[place].key_generation ==
-                        queues_.receipts[place - 1].key_generation;
-        }
         if (rank < count) {
-            queues_.parts_left[place] = parts;
+            const u32 target_bytes = in_sight <= quiet_requests ? row_bytes : tile_bytes;
+            queues_.parts_left[place] = parts = parts_of(queues_.jobs[place], target_bytes);
         }
-        const u32 jobs = 1 + leading_lanes(Team::ballot(joins) >> rank >> 1);
-        const u32 tiles = joins ? 0 : parts;
 
         // A running sum over the lanes, one bit of the addends at a time.
         u32 first = tiles_queued_;
         GPUCRYPT_UNROLL
         for (u32 bit = 1; bit <= max_parts; bit *= 2) {
-            const u32 lanes = Team::ballot((tiles & bit) != 0);
+            const u32 lanes = Team::ballot((parts & bit) != 0);
             first += bit * lanes_below(lanes, rank);
             tiles_queued_ += bit * count_lanes(lanes);
         }
-        for (u32 part = 0; part < tiles; ++part) {
-            queues_.tile(first + part) = QueuedTile::of(place, jobs, part, parts);
+        for (u32 part = 0; part < parts; ++part) {
+            queues_.tile(first + part) = QueuedTile::of(place, part, parts);
         }
     }
 
     RingView ring_;
     Queues<Policy>& queues_;
     Stage& stage_;
+    u32 most_parts_;
     u32 crypters_;
     u32 fetched_;
-    u64 claims_;  ///< The ring's, as last seen.
+    u64 claims_ = 0;  ///< The ring's, as last seen.
+    u64 passed_over_ = 0;
     u32 backlog_tail_;
     u32 admitted_ = 0;
     u32 tiles_queued_ = 0;

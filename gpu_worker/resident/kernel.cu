@@ -4,7 +4,7 @@
 
 namespace gpucrypt::resident {
 
-static_assert(sizeof(BlockMemory<CompactPolicy>) <= least_shared_memory);
+static_assert(sizeof(BlockMemory<CompactPolicy>) <= 99 * 1024);  // GeForces since Ampere.
 static_assert(sizeof(BlockMemory<WidePolicy>) <= 227 * 1024);
 
 Variant<Launch> load_kernel(bool compact) {

@@ -22,13 +22,14 @@ constexpr u32 crypters = Policy::warps - first_crypter<Policy>;
 template <class Policy>
 struct BlockMemory {
     using Ciphers = typename Policy::Ciphers;
+    using Chains = ChainSpace<WarpTeam, typename Ciphers::Chained>;
 
     Ciphers ciphers;
     typename Dispatcher<WarpTeam, Policy>::Stage stage;
     struct {
         Queues<Policy> queues;  ///< Its sums are of plaintext.
         HeldKey<Ciphers> keys[crypters<Policy>];
-        ChainSpace<WarpTeam, typename Ciphers::Chained> chains[Policy::chain_warps];
+        Chains chains[Policy::chain_warps];  ///< Last, since a GPU may lack room for some.
     } secrets;
 };
 
@@ -64,9 +65,11 @@ __device__ __forceinline__ void run_block(const Launch& launch) {
         play(Supervisor<WarpTeam>(ring, queues.counters), 8000);
     } else if (warp < first_crypter<Policy>) {
         auto& space = memory.secrets.chains[warp - first_chainer];
-        play(Chainer<WarpTeam, typename Ciphers::Chained>(ring, queues.counters,
-                                                          memory.ciphers.first, space),
-             2000);
+        if (shared_bytes_from(memory.secrets.chains) >= (warp - first_chainer + 1) * sizeof space) {
+            play(Chainer<WarpTeam, typename Ciphers::Chained>(ring, queues.counters,
+                                                              memory.ciphers.first, space),
+                 2000);
+        }
     } else {
         const u32 number = warp - first_crypter<Policy>;
         auto& key = memory.secrets.keys[number];
@@ -91,6 +94,9 @@ __global__ void __launch_bounds__(launch_bound<Policy>, 1)
 template <class Policy>
 Variant<Launch> variant() {
     static_assert(crypters<Policy> <= max_crypters);
+    // Turing has room for two chainers.
+    constexpr auto spare = (Policy::chain_warps - 2) * sizeof(typename BlockMemory<Policy>::Chains);
+    static_assert(Policy::wide || sizeof(BlockMemory<Policy>) - spare <= least_shared_memory);
     return {resident_kernel<Policy>, threads_per_block<Policy>, sizeof(BlockMemory<Policy>)};
 }
 

@@ -79,7 +79,7 @@ private:
 template <class Team, class Policy>
 void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
                  std::span<HostBlock<Team, Policy>> blocks) {
-    const u32 count = launch.geometry.ring_count * launch.blocks_per_ring;
+    const u32 count = launch.blocks;
     for (u32 i = Team::rank(); i < count; i += Team::size) {
         blocks[i].queues.counters = {};
         blocks[i].queues.counters.progress = launch.progress[i];

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// The state of the resident kernel. A few thread blocks share a ring. A block's warps have roles:
+// The state of the resident kernel. Each ring has a thread block that leads it, and the other
+// blocks help whichever ring has work. A block's warps have roles:
 //
 //   dispatcher -+-> tiles ---> crypters ---> completer -+-> completions
 //               +-> backlog -> chainers ----------------+
@@ -9,8 +10,6 @@
 // one tile at a time. A chainer is a warp that does CBC encryptions, one in each lane.
 // A role is a class whose step() never waits, so the host can run the same code in one thread.
 #pragma once
-
-#include <span>
 
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "ctr_xts_kernels/job.h"
@@ -33,34 +32,26 @@ struct Request {
     Receipt receipt;
 };
 
-inline constexpr u32 most_blocks_per_ring = 4;
+/// A launch has so many, if the GPU has the multiprocessors.
+inline constexpr u32 blocks_per_ring = 4;
 
 /// How much a block has done. It outlives a launch, in memory that only the worker can reach.
 struct Progress {
+    u32 ring;  ///< That it serves. This changes only while it has completed all that it fetched.
     u32 fetched;
     u32 completed;
     u32 backlog_head;
     u32 backlog_tail;
+    u32 crowded;  ///< It ended the launch for another program.
 };
 
-/// Shared by the blocks of a ring. Only the first reads the ring's tail, across the bus.
+/// Shared by all blocks. Only the ring's leader reads its tail, across the bus.
 struct alignas(GPUCRYPT_LINE) RingState {
     u64 claims;  ///< High half: the tail as that block last saw it. Low half: descriptors claimed.
     u32 completed;
 
     bool operator==(const RingState&) const = default;
 };
-
-/// A ring's state between launches follows from the progress of all blocks.
-inline RingState state_of_ring(std::span<const Progress> blocks, u32 ring, u32 rings) {
-    u32 fetched = 0;
-    u32 completed = 0;
-    for (u32 block = ring; block < blocks.size(); block += rings) {
-        fetched += blocks[block].fetched;
-        completed += blocks[block].completed;
-    }
-    return {u64{fetched} << 32 | fetched, completed};
-}
 
 /// Shared by the blocks of a launch.
 struct GridState {
@@ -80,16 +71,17 @@ struct Launch {
     u64 life_ns;
     u32 number;
     u32 erase_confirmed;
-    u32 blocks_per_ring;
+    u32 blocks;
+    bool gives_way;  ///< It ends when another program keeps asking for the GPU.
 };
 
-/// One block's part of a launch. The rings take the blocks in turn.
+/// One block's view of one ring. Block N leads ring N.
 struct RingView {
     const Launch& launch;
     u32 block;
-    u32 index = block % launch.geometry.ring_count;
+    u32 index = block;
 
-    [[nodiscard]] GPUCRYPT_INLINE bool leads() const { return block == index; }
+    [[nodiscard]] GPUCRYPT_INLINE bool leads() const { return block < launch.geometry.ring_count; }
     [[nodiscard]] GPUCRYPT_INLINE RingState& state() const { return launch.rings[index]; }
     [[nodiscard]] GPUCRYPT_INLINE u32 depth() const { return launch.geometry.ring_depth; }
     [[nodiscard]] GPUCRYPT_INLINE u8* start() const {
@@ -124,17 +116,17 @@ inline constexpr u32 stale_key_flag = 1U << 31;
 /// Replaces that count once the request's completion has been posted.
 inline constexpr u32 reported = 1U << 30;
 
-/// A Tile, and the place of its first job in the window. Shared memory is scarce.
+/// A Tile, and the place of its job in the window. Shared memory is scarce.
 struct QueuedTile {
     static constexpr u32 places = 128;
     u16 bits;
 
-    static GPUCRYPT_INLINE QueuedTile of(u32 first_job, u32 jobs, u32 part, u32 parts) {
-        return {static_cast<u16>(first_job | (jobs - 1) << 7 | part << 10 | (parts - 1) << 13)};
+    static GPUCRYPT_INLINE QueuedTile of(u32 place, u32 part, u32 parts) {
+        return {static_cast<u16>(place | part << 7 | (parts - 1) << 10)};
     }
-    [[nodiscard]] GPUCRYPT_INLINE u32 first_job() const { return bits % places; }
+    [[nodiscard]] GPUCRYPT_INLINE u32 place() const { return bits % places; }
     [[nodiscard]] GPUCRYPT_INLINE Tile shape() const {
-        return {(bits >> 7 & 7U) + 1, bits >> 10 & 7U, (bits >> 13 & 7U) + 1};
+        return {bits >> 7 & 7U, (bits >> 10 & 7U) + 1};
     }
     /// Never zero.
     [[nodiscard]] GPUCRYPT_INLINE u32 as_word() const { return bits | 1U << 16; }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Injects one fault at a time into requests of every operation, lone and in batches, between
-// the module's producer and an engine. GPUCRYPT_FAULTS sets how many of each kind must be caught.
+// Injects one fault at a time into requests of every operation, lone, in batches and in runs,
+// between the module's producer and an engine. GPUCRYPT_FAULTS sets how many of each kind must be
+// caught.
 #include <gtest/gtest.h>
 
 #include "tests/faults/engines.h"
@@ -12,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A few requests on their way through a fresh ring.
+/// A few requests on their way through a fresh ring. They are numbered by their descriptors.
 class Trial {
 public:
     struct Item : gpucrypt_transfer {
@@ -39,23 +40,26 @@ public:
         items_.assign(messages.size(), {});
         for (u32 i = 0; i < messages.size(); ++i) {
             const Message& message = messages[i];
-            const bool same = i != 0 && message.key == messages[i - 1].key;
+            const bool same = i != 0 && message.key == messages[i - 1].key &&
+                              message.operation() == messages[i - 1].operation();
             gpucrypt_order order = same ? items_[i - 1].order : load_key(i, message.key);
             order.descriptor.op = message.operation().number();
-            std::ranges::copy(message.iv, order.descriptor.iv);
-            items_[i] = {{nullptr, nullptr, static_cast<u32>(message.data.size()), 0},
-                         &message,
-                         &expected[i],
-                         order};
+            const void* kin = same ? items_[i - 1].kin : has_runs(message.op) ? &message : nullptr;
+            items_[i] = {make_transfer(message.data.size(), message.iv, kin), &message,
+                         &expected[i], order};
             gpucrypt_transfers_add(&producer_.waiting, &items_[i]);
         }
         ASSERT_EQ(gpucrypt_producer_send(&producer_, &hooks(), this), messages.size());
-        victim = dice() % messages.size();
+        leaders_.clear();
+        for (u32 i = 0; i < count(); ++i) {
+            leaders_.push_back(static_cast<Item*>(ring.slots[descriptor(i).tag].transfers.first));
+        }
+        victim = dice() % count();
     }
 
     void run() {
         // A lone request's descriptor is read from its preview.
-        if (items_.size() == 1) {
+        if (count() == 1) {
             gpucrypt_ring_preview(&ring, &descriptor(0));
         }
         while (server_.step() != forever) {
@@ -64,17 +68,31 @@ public:
 
     /// Returns whether the producer refused a result.
     bool collect() {
-        gpucrypt_transfers done{};
-        const int count = gpucrypt_producer_collect(&producer_, &hooks(), this, &done);
+        const int count = gpucrypt_producer_collect(&producer_, &hooks(), this);
         EXPECT_TRUE(count < 0 || count == std::ssize(items_));
         return count < 0;
     }
 
-    [[nodiscard]] u32 count() const { return items_.size(); }
-    [[nodiscard]] const Message& message(u32 i) const { return *items_[i].message; }
+    [[nodiscard]] u32 count() const { return ring.tail - first_; }
+    [[nodiscard]] const Message& message(u32 i) const { return *leaders_[i]->message; }
+    [[nodiscard]] Bytes input(u32 i) const {
+        Bytes all;
+        for (const gpucrypt_transfer* at = leaders_[i]; at != nullptr; at = at->next) {
+            std::ranges::copy(static_cast<const Item*>(at)->message->data, std::back_inserter(all));
+        }
+        return all;
+    }
     gpucrypt_descriptor& descriptor(u32 i) { return ring.descriptors[first_ + i]; }
     std::span<u8> data(u32 i) {
-        return arena_.bytes().subspan(descriptor(i).dst, items_[i].length);
+        return arena_.bytes().subspan(descriptor(i).dst, descriptor(i).length);
+    }
+    std::span<u8> ivs(u32 i) {
+        gpucrypt_descriptor& sent = descriptor(i);
+        return sent.sector_shift == 0
+                   ? std::span<u8>(sent.iv)
+                   : arena_.bytes()
+                         .subspan(sent.src, source_bytes(sent.length, sent.sector_shift))
+                         .subspan(sent.length);
     }
     std::span<u8> key(u32 i) {
         return std::span(key_slot(descriptor(i).key_slot).key).first(descriptor(i).key_bytes);
@@ -116,7 +134,9 @@ private:
 
     void deliver(const Item& item, const u8* result) {
         if (flips_after_check) {
-            flip(data(&item - items_.data()));
+            const auto* leader =
+                std::ranges::upper_bound(leaders_.data(), leaders_.data() + count(), &item) - 1;
+            flip(data(leader - leaders_.data()));
         }
         escaped += std::equal(result, result + item.length, item.expected->begin()) ? 0 : 1;
     }
@@ -127,14 +147,12 @@ private:
                 *order = static_cast<Item*>(transfer)->order;
                 return true;
             },
-            [](gpucrypt_transfer* /*transfer*/) {},
             [](void* /*owner*/, gpucrypt_transfer* transfer, u8* /*scratch*/) {
                 return static_cast<Item*>(transfer)->message->data.data();
             },
             [](void* owner, gpucrypt_transfer* transfer, const u8* result) {
                 static_cast<Trial*>(owner)->deliver(*static_cast<Item*>(transfer), result);
             },
-            []() -> __u64 { return 0; },
             false};
         return all;
     }
@@ -146,6 +164,7 @@ private:
     std::array<gpucrypt_slot, geometry.ring_depth> slots_{};
     gpucrypt_producer producer_{};
     std::vector<Item> items_;
+    std::vector<const Item*> leaders_;
     u32 first_ = 0;
     u32 generations_ = 0;
 };
@@ -160,9 +179,10 @@ protected:
                                       : make_faulty_host_engine(GetParam() == "lockstep");
         faulty.inject({});
         trial = std::make_unique<Trial>(*faulty.engine);
-        // Short lists, so that runs with one key do not crowd out the other operations.
+        // Short lists, so that those with one key do not crowd out the other operations.
         for (u64 seed = 0; seed < 200; ++seed) {
             std::ranges::move(random_messages(seed, 6, 9000), std::back_inserter(messages));
+            std::ranges::move(random_sectors(seed, 4), std::back_inserter(messages));
         }
         std::ranges::transform(messages, std::back_inserter(expected),
                                [](const Message& message) { return reference_result(message); });
@@ -227,7 +247,7 @@ TEST_P(Faults, InputBit) {
 }
 
 TEST_P(Faults, IvBit) {
-    before_the_engine([](Trial& t) { t.flip(t.descriptor(t.victim).iv); });
+    before_the_engine([](Trial& t) { t.flip(t.ivs(t.victim)); });
 }
 
 TEST_P(Faults, LengthBit) {
@@ -252,12 +272,12 @@ TEST_P(Faults, ResultBit) {
 
 TEST_P(Faults, WorkSkipped) {
     after_the_engine(
-        [](Trial& t) { std::ranges::copy(t.message(t.victim).data, t.data(t.victim).begin()); });
+        [](Trial& t) { std::ranges::copy(t.input(t.victim), t.data(t.victim).begin()); });
 }
 
 TEST_P(Faults, WorkHalfDone) {
     after_the_engine([](Trial& t) {
-        const Bytes& input = t.message(t.victim).data;
+        const Bytes input = t.input(t.victim);
         const auto half = std::ssize(input) / 2;
         std::copy(input.begin() + half, input.end(), t.data(t.victim).begin() + half);
     });
@@ -297,9 +317,9 @@ TEST_P(Faults, ResultOfAnEarlierLap) {
         static Message later;
         static Bytes right;
         t.run();
-        const Bytes stale(t.data(0).begin(), t.data(0).end());
-        const gpucrypt_sums stale_sums = t.sums(0);
         later = t.message(0);
+        const Bytes stale(t.data(0).begin(), t.data(0).begin() + std::ssize(later.data));
+        const gpucrypt_sums stale_sums = t.sums(0);
         EXPECT_FALSE(t.collect());
         t.flip(later.data);
         right = reference_result(later);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // faulty-worker: serves a guest as gpucryptd does, with the fault that a file names at each launch.
 #include <CLI/CLI.hpp>
+#include <fstream>
 #include <map>
 #include <thread>
 
@@ -25,6 +26,7 @@ public:
           inner_(faulty.engine->bind(arena)) {}
 
     std::span<resident::Progress> progress() override { return inner_->progress(); }
+    std::span<resident::RingState> rings() override { return inner_->rings(); }
 
     void run(resident::Launch launch) override {
         static const std::map<std::string, Fault::Kind> inside = {
@@ -39,6 +41,9 @@ public:
         faulty_.inject(inside.contains(name) ? Fault::random(inside.at(name), faulty_.lanes, dice_)
                                              : Fault{});
         launch.arena = arena_.bytes().data();
+        if (name == "cold") {
+            return run_cold(launch);
+        }
         launch.life_ns = Duration(5ms).count();
         for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
             damage_ring({launch, i}, name);
@@ -56,28 +61,40 @@ public:
         if (name != "idle") {
             inner_->run(launch);
         }
+        progress()[0].crowded |= name == "crowded" && launch.gives_way ? 1 : 0;
     }
 
 private:
+    /// Every launch is late, until they have followed each other for half a second.
+    void run_cold(const resident::Launch& launch) {
+        busy_since_ = Clock::now() - busy_until_ > 5ms ? Clock::now() : busy_since_;
+        std::this_thread::sleep_for(60ms);
+        inner_->run(launch);
+        busy_until_ = Clock::now();
+        if (busy_until_ - busy_since_ > 500ms) {
+            std::ofstream(file_) << "warm\n";
+        }
+    }
+
     void damage_ring(resident::RingView ring, const std::string& name) {
         const auto tail = static_cast<u32>(gpucrypt_load_acquire(&ring.tail()));
-        const resident::RingState state =
-            resident::state_of_ring(progress(), ring.index, ring.launch.geometry.ring_count);
+        resident::RingState& state = rings()[ring.index];
         if (tail - static_cast<u32>(state.claims) > ring.depth()) {
             return;  // The module has wiped the arena.
         }
-        u32 completed = state.completed;
         for (auto position = static_cast<u32>(state.claims); position != tail; ++position) {
             auto* request =
                 reinterpret_cast<gpucrypt_descriptor*>(const_cast<u8*>(ring.descriptor(position)));
             if (name == "iv") {
-                request->iv[dice_() % sizeof request->iv] ^= 1;
+                u8* iv = request->sector_shift == 0
+                             ? request->iv
+                             : ring.launch.arena + request->src + request->length;
+                iv[dice_() % sizeof request->iv] ^= 1;
                 ring.front()[1] = 0;  // The preview would have the right one.
             } else if (name == "idle") {
-                resident::write_completion(ring, completed++, {request->cookie, 0, request->tag, 0},
-                                           {});
-                ++progress()[ring.index].fetched;
-                ++progress()[ring.index].completed;
+                resident::write_completion(ring, state.completed++,
+                                           {request->cookie, 0, request->tag, 0}, {});
+                state.claims = u64{tail} << 32 | tail;
             }
         }
     }
@@ -97,6 +114,8 @@ private:
     const Arena& arena_;
     std::string file_;
     std::unique_ptr<Binding> inner_;
+    Clock::time_point busy_since_;
+    Clock::time_point busy_until_;
     std::mt19937_64 dice_{std::random_device{}()};
 };
 

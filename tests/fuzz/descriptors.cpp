@@ -42,6 +42,10 @@ gpucrypt_descriptor next_descriptor(FuzzedDataProvider& input, const gpucrypt_la
     descriptor.key_slot = input.ConsumeIntegralInRange<u16>(0, geometry.key_slots);
     descriptor.key_generation = input.ConsumeIntegralInRange(0, 2);
     descriptor.length = input.ConsumeIntegralInRange<u32>(0, layout.size - layout.data + 32);
+    if (input.ConsumeBool()) {
+        descriptor.sector_shift = input.ConsumeIntegralInRange<u16>(8, 13);
+        descriptor.length &= input.ConsumeBool() ? ~0U << descriptor.sector_shift : ~0U;
+    }
     descriptor.src = place();
     descriptor.dst = input.ConsumeBool() ? place() : descriptor.src;
     if (input.ConsumeBool()) {
@@ -73,13 +77,13 @@ private:
 };
 
 /// Runs the same ring through a third party's engine.
-void run_third_party(std::span<const u8> ring_bytes, const Launch& launch, Progress progress) {
+void run_third_party(std::span<const u8> ring_bytes, const Launch& launch, const RingState& state) {
     static const Arena arena{geometry, -1};
     static const auto binding = ThirdPartyEngine("stretch", 1, {}, [](const worker::Setup& setup) {
                                     return std::make_unique<BoundedStretch>(setup.arena);
                                 }).bind(arena);
     std::ranges::copy(ring_bytes, arena.bytes().begin());
-    binding->progress()[0] = progress;
+    binding->rings()[0] = state;
     binding->run(launch);
     if (!std::ranges::equal(ring_bytes, arena.bytes().first(ring_bytes.size()))) {
         std::abort();
@@ -101,7 +105,8 @@ void fuzz(FuzzedDataProvider input) {
     GridState grid{};
     RingState state{};
     Launch launch{
-        arena.data(), geometry, layout, &progress, backlog.data(), &state, &grid, 0, 0, 0, 0, 1};
+        arena.data(), geometry, layout, &progress, backlog.data(), &state, &grid, 0, 0, 0, 0, 1,
+        false};
     reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys])[1].generation = 1;
 
     const RingView ring{launch, 0};
@@ -120,7 +125,7 @@ void fuzz(FuzzedDataProvider input) {
 
         const std::vector<u8> before(arena.data(), ring.start() + layout.completions);
         ++launch.number;
-        run_third_party(before, launch, progress);
+        run_third_party(before, launch, state);
         run_on_host<SoloTeam>(launch, ciphers, std::span(&block, 1));
         if (!std::equal(before.begin(), before.end(), arena.begin())) {
             std::abort();

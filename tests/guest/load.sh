@@ -15,7 +15,7 @@ start_load() {
 		--runtime=1h --max_latency="${limit}ms" "$@" >/tmp/load.out 2>&1 &
 	LOAD_PID=$!
 	eventually has_written_everything
-	expect offloaded -gt "$before"
+	eventually is offloaded -gt "$before"
 }
 
 sectors_written() {

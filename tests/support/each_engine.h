@@ -16,7 +16,11 @@ protected:
         if (on_gpu() && !cuda_obstacle(0).empty()) {
             GTEST_SKIP() << cuda_obstacle(0);
         }
-        engine = make({on_gpu() ? "cuda" : "emulated", 0, GetParam() == "cuda_compact"});
+        const bool turing = GetParam() == "cuda_turing";
+        engine = make({.name = on_gpu() ? "cuda" : "emulated",
+                       .compact_tables = turing || GetParam() == "cuda_compact",
+                       .multiprocessors = turing ? 20U : 0,
+                       .least_shared_memory = turing});
     }
 
     virtual std::unique_ptr<Engine> make(const EngineOptions& options) {
@@ -40,9 +44,9 @@ protected:
     std::unique_ptr<Engine> engine;
 };
 
-#define GPUCRYPT_ON_EACH_ENGINE(suite)                                                        \
-    INSTANTIATE_TEST_SUITE_P(, suite,                                                         \
-                             testing::Values("emulated", "lockstep", "cuda", "cuda_compact"), \
-                             [](const auto& named) { return named.param; })
+#define GPUCRYPT_ON_EACH_ENGINE(suite)                                                           \
+    INSTANTIATE_TEST_SUITE_P(                                                                    \
+        , suite, testing::Values("emulated", "lockstep", "cuda", "cuda_compact", "cuda_turing"), \
+        [](const auto& named) { return named.param; })
 
 }  // namespace gpucrypt::test

@@ -50,6 +50,24 @@ std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest) {
     return messages;
 }
 
+std::vector<Message> random_sectors(u64 seed, std::size_t count) {
+    std::mt19937_64 random(seed);
+    std::vector<Message> messages;
+    while (messages.size() < count) {
+        const auto [op, cipher] = Operation::of(1 + random() % (GPUCRYPT_OP_COUNT - 1));
+        Bytes key(random_key_bytes(random, cipher) * (is_xts(op) ? 2 : 1));
+        bench::fill_with_noise(key, random());
+        const u32 length = random() % 2 == 0 ? 512 : 512 << random() % 4;
+        for (u64 left = has_runs(op) ? 2 + random() % (40000 / length) : 0;
+             left != 0 && messages.size() < count; --left) {
+            Message& message = messages.emplace_back(Message{op, key, {}, Bytes(length), cipher});
+            bench::fill_with_noise(message.data, random());
+            bench::fill_with_noise(message.iv, random());
+        }
+    }
+    return messages;
+}
+
 std::string describe(const Message& message) {
     return fmt::format("{} of {} bytes, with a key of {} and IV {}", message.operation().name(),
                        message.data.size(), message.key.size(), to_hex(message.iv));

@@ -10,6 +10,9 @@ namespace gpucrypt::test {
 std::vector<Message> random_messages(u64 seed, std::size_t count, u32 longest);
 
 /// For a failure's text.
+/// Stretches of sectors with one key and operation, which a producer sends as runs.
+std::vector<Message> random_sectors(u64 seed, std::size_t count);
+
 std::string describe(const Message& message);
 
 }  // namespace gpucrypt::test

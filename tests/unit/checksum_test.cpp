@@ -60,7 +60,7 @@ TEST(Checksum, IsTheSumOfItsTermsAndCopiesExactly) {
             terms ^= gpucrypt_term(7, place, blocks[place][0], blocks[place][1]);
         }
         Bytes copy(length + 1, 0xa5);
-        EXPECT_EQ(gpucrypt_copy_and_sum(7, copy.data(), data.data(), length), terms);
+        EXPECT_EQ(gpucrypt_copy_and_sum(7, 0, copy.data(), data.data(), length), terms);
         data.push_back(0xa5);
         EXPECT_EQ(copy, data);
     }

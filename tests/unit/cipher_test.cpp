@@ -98,6 +98,16 @@ TEST_P(Cipher, WorksThroughTheSmallestRing) {
     expect_right_results(loopback, random_messages(3, workload() / 2, GPUCRYPT_PAGE));
 }
 
+TEST_P(Cipher, MatchesTheReferencesInRunsOfSectors) {
+    // Small rings cut runs short.
+    for (const u32 depth : {2, 8, 1024}) {
+        Loopback loopback(*engine, {1, depth, 8, 0});
+        const auto sectors = random_sectors(depth, 2 * workload());
+        expect_right_results(loopback, sectors);
+        EXPECT_LT(loopback.producer(0).ring.tail, sectors.size() / 2);
+    }
+}
+
 /// GPUCRYPT_SOAK_GB makes this the long run.
 TEST_P(Cipher, MatchesTheReferencesOnEveryRingAtOnce) {
     const char* wanted = ::secure_getenv("GPUCRYPT_SOAK_GB");

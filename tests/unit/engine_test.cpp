@@ -30,6 +30,30 @@ TEST_P(Engines, WriteOnlyTheDestination) {
     }
 }
 
+/// Far more sectors than a warp has lanes, which no producer of ours sends.
+TEST_P(Engines, TakeALongRunWithAnIvForEachSector) {
+    for (const u8 op : {GPUCRYPT_OP_SERPENT_DECRYPT, GPUCRYPT_OP_CBC_DECRYPT}) {
+        const Operation operation = Operation::of(op);
+        gpucrypt_descriptor descriptor = good(op);
+        descriptor.length = 301 * 512;
+        descriptor.sector_shift = 9;
+        descriptor.dst = descriptor.src;
+        Bytes expected;
+        for (u64 i = 0; i < 301; ++i) {
+            Message sector{operation.op,
+                           Bytes(slot().key, slot().key + 32),
+                           {},
+                           data_at(descriptor.src + i * 512, 512),
+                           operation.cipher};
+            std::ranges::copy(data_at(descriptor.src + descriptor.length + i * 16, 16),
+                              sector.iv.begin());
+            std::ranges::copy(reference_result(sector), std::back_inserter(expected));
+        }
+        EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_OK);
+        EXPECT_TRUE(data_at(descriptor.dst, descriptor.length) == expected) << operation.name();
+    }
+}
+
 TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
     using D = gpucrypt_descriptor;
     const std::function<void(D&)> faults[] = {
@@ -54,7 +78,13 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
         [](D& d) { d.dst = ~u64{15}; },
         [this](D& d) { d.dst = layout.size - d.length + 16; },
         [this](D& d) { d.src = layout.keys; },
-        [](D& d) { d.pad = 1; },
+        [](D& d) { d.sector_shift = 8; },
+        [](D& d) { d.sector_shift = 13, d.length = 8192; },
+        [](D& d) { d.sector_shift = 256 + 9; },
+        [](D& d) { d.sector_shift = 10, d.length = 1536; },
+        [](D& d) { d.sector_shift = 9, d.op = GPUCRYPT_OP_CBC_ENCRYPT; },
+        [](D& d) { d.sector_shift = 9, d.op = GPUCRYPT_OP_CTR; },
+        [this](D& d) { d.sector_shift = 9, d.src = layout.size - d.length - 7UL * 16; },
         [](D& d) { d.reserved[2] = 1; },
     };
     const Bytes before = data_at(layout.data, data().size());
@@ -190,8 +220,8 @@ TEST(EmulatedEngine, ServesEveryRingInALaunchThatTheFirstWouldFill) {
     const auto engine = make_emulated_engine();
     const auto binding = engine->bind(arena);
     binding->run(launch);
-    EXPECT_GT(binding->progress()[0].completed, 0);
-    EXPECT_EQ(binding->progress()[1].completed, binding->progress()[0].completed);
+    EXPECT_GT(binding->rings()[0].completed, 0);
+    EXPECT_EQ(binding->rings()[1].completed, binding->rings()[0].completed);
 }
 
 }  // namespace

@@ -1,160 +1,168 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// offload=auto, on a simulated machine with a simulated clock.
+// offload=auto against simulated volumes, in simulated time.
 #include "crypto_provider/shared/policy.h"
 
 #include <gtest/gtest.h>
 
-#include <deque>
+#include <cmath>
+#include <random>
 
-#include "ctr_xts_kernels/block.h"
-
-namespace gpucrypt::test {
+namespace gpucrypt {
 namespace {
 
-constexpr u32 length = 4096;
+/// Speeds are in GB/s, and times in seconds.
+struct Volume {
+    double cpu_speed = 1;
+    double gpu_speed = 2;
+    double cipher_ns_per_byte = 2.5;
+    double offload_ns_per_byte = 0.6;
+    double waiting_ns_per_byte = 0;
+    double noise = 0.1;  ///< Of each millisecond's speed.
+    /// The GPU has a tenth of its speed until it has been busy for so long.
+    double cold = 0;
+    double burst_bytes = 0;
+    double pause = 0;
 
-struct Machine {
-    u64 cipher_ns;
-    u64 copies_ns;
-    u64 round_trip_ns;
-    u32 depth;
-};
+    gpucrypt_policy policy{};
+    double now = 1;
+    double warm_up_ends = 0;
+    int warm_ups = 0;
+    std::mt19937 dice{1};
 
-struct Outcome {
-    double offloaded_share;
-    double over_cpu;
-};
+    struct Outcome {
+        double speed;
+        double offloaded;
+    };
 
-Outcome simulate(gpucrypt_flow& flow, const Machine& machine, u64 duration_ns) {
-    static u64 now = 1;
-    const u64 start = now;
-    std::deque<u64> due;
-    double offloaded = 0;
-    double kept = 0;
-    while (now - start < duration_ns || !due.empty()) {
-        const bool waits = due.size() == machine.depth || now - start >= duration_ns;
-        if (!due.empty() && (waits || due.front() <= now)) {
-            now = std::max(now, due.front());
-            due.pop_front();
-            gpucrypt_flow_finished(&flow, length, now);
-        } else if (gpucrypt_flow_decide(&flow, length) == GPUCRYPT_OFFLOAD) {
-            gpucrypt_flow_sent(&flow, length, now);
-            if (gpucrypt_cost_due(&flow.copies)) {
-                gpucrypt_cost_sample(&flow.copies, length, machine.copies_ns);
+    Outcome run(double seconds) {
+        double bytes = 0;
+        double offloaded = 0;
+        double paused = 0;
+        double luck = 1;
+        for (const double end = now + seconds; now < end;) {
+            const bool on_gpu = gpucrypt_policy_offloads(&policy);
+            const double step = gpucrypt_policy_report_bytes(&policy);
+            const double speed = !on_gpu ? cpu_speed : cold > 0 ? gpu_speed / 10 : gpu_speed;
+            const double took = step / speed / luck / 1e9;
+            if (std::floor((now + took) * 1e3) != std::floor(now * 1e3)) {
+                luck = std::exp(std::normal_distribution(0.0, noise)(dice));
             }
-            now += machine.copies_ns;
-            due.push_back(now + machine.round_trip_ns);
-            ++offloaded;
-        } else {
-            if (gpucrypt_cost_due(&flow.cipher)) {
-                gpucrypt_flow_timed_cipher(&flow, length, machine.cipher_ns);
+            cold -= on_gpu || now < warm_up_ends ? took : 0;
+            now += took;
+            if (pause != 0 && std::fmod(bytes, burst_bytes) + step >= burst_bytes) {
+                now += pause;
+                paused += pause;
             }
-            now += machine.cipher_ns;
-            ++kept;
+            bytes += step;
+            offloaded += on_gpu ? step : 0;
+            const double late_ns = std::max(0.0, took * 1e9 - step / cpu_speed);
+            report(step, on_gpu ? step * waiting_ns_per_byte + late_ns : 0);
+        }
+        return {bytes / (seconds - paused) / 1e9, offloaded / bytes};
+    }
+
+    void report(double bytes, double waited_ns) {
+        const gpucrypt_traffic traffic{
+            static_cast<__u32>(bytes), static_cast<__u64>(bytes * cipher_ns_per_byte),
+            static_cast<__u64>(bytes * offload_ns_per_byte), static_cast<__u64>(waited_ns)};
+        gpucrypt_policy_report(&policy, &traffic, static_cast<__u64>(now * 1e9));
+        if (std::exchange(policy.wants_warm_up, false)) {
+            ++warm_ups;
+            warm_up_ends = now + GPUCRYPT_WARM_UP_NS / 1e9;
         }
     }
-    const double requests = offloaded + kept;
-    return {offloaded / requests,
-            requests * static_cast<double>(machine.cipher_ns) / static_cast<double>(now - start)};
+};
+
+TEST(Policy, TriesNoCipherThatCostsLessThanOffloading) {
+    // Nanoseconds on a Xeon with VAES: AES-XTS, AES-CBC encryption and Serpent.
+    EXPECT_FALSE(gpucrypt_can_gain({300, 900}, 4096));
+    EXPECT_FALSE(gpucrypt_can_gain({70, 120}, 512));
+    EXPECT_TRUE(gpucrypt_can_gain({4200, 900}, 4096));
+    EXPECT_TRUE(gpucrypt_can_gain({1300, 120}, 512));
 }
 
-Outcome simulate(const Machine& machine) {
-    gpucrypt_flow flow{};
-    return simulate(flow, machine, 1'000'000'000);
+TEST(Policy, StartsOnTheCpuAndSoonFindsAFasterGpu) {
+    Volume volume;
+    EXPECT_EQ(volume.run(0.005).offloaded, 0);
+    volume.run(0.05);
+    EXPECT_GT(volume.run(1).speed, 0.98 * volume.gpu_speed);
+    EXPECT_TRUE(gpucrypt_policy_gains(&volume.policy));
+    EXPECT_EQ(volume.warm_ups, 0);
 }
 
-TEST(Policy, KeepsRequestsShorterThanASector) {
-    gpucrypt_flow flow{};
-    simulate(flow, {6000, 1000, 150'000, 1024}, 10'000'000);
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, length), GPUCRYPT_OFFLOAD);
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, 16), GPUCRYPT_KEEP_CHEAPER);
-}
-
-TEST(Policy, ReportsAGainOnlyWhereOffloadingIsFaster) {
-    gpucrypt_flow deep{};
-    simulate(deep, {6000, 1000, 150'000, 1024}, 100'000'000);
-    EXPECT_TRUE(gpucrypt_flow_gains(&deep, length));
-    gpucrypt_flow lone{};
-    for (int step = 0; step < 1000; ++step) {
-        simulate(lone, {6000, 1000, 150'000, 1}, 500'000);
-        ASSERT_FALSE(gpucrypt_flow_gains(&lone, length));
-    }
-}
-
-TEST(Policy, MeasuresTheCpuFirst) {
-    gpucrypt_flow flow{};
-    EXPECT_EQ(gpucrypt_flow_decide(&flow, length), GPUCRYPT_KEEP_UNMEASURED);
-}
-
-TEST(Policy, KeepsWorkThatCostsLessThanItsCopies) {
-    EXPECT_LT(simulate({600, 1000, 8000, 1024}).offloaded_share, 0.01);
-}
-
-TEST(Policy, KeepsALoneRequestThatTheCpuFinishesSooner) {
-    EXPECT_LT(simulate({6000, 1000, 150'000, 1}).offloaded_share, 0.01);
-}
-
-TEST(Policy, LeavesALoneRequestTimeToWakeItsCaller) {
-    EXPECT_LT(simulate({12'000, 1000, 8000, 1}).offloaded_share, 0.05);
-}
-
-TEST(Policy, TriesACloseCall) {
-    EXPECT_GT(simulate({1100, 1000, 8000, 1024}).offloaded_share, 0.9);
-}
-
-TEST(Policy, OffloadsADeepQueue) {
-    EXPECT_GT(simulate({6000, 1000, 150'000, 1024}).offloaded_share, 0.99);
-}
-
-TEST(Policy, OffloadsALoneRequestFromACpuWithNoAes) {
-    EXPECT_GT(simulate({30'000, 1000, 8000, 1}).offloaded_share, 0.99);
-}
-
-TEST(Policy, IsNeverMuchSlowerThanTheBetterPath) {
-    for (const u64 cipher : {300, 900, 1100, 6000, 30'000, 400'000}) {
-        for (const u64 round_trip : {8000, 150'000, 2'600'000}) {
-            for (const u32 depth : {1, 4, 32, 1024}) {
-                const double offloaded_ns = std::max(1000.0, (1000.0 + round_trip) / depth);
-                const double best = std::max(1.0, static_cast<double>(cipher) / offloaded_ns);
-                const double over_cpu = simulate({cipher, 1000, round_trip, depth}).over_cpu;
-                SCOPED_TRACE(testing::Message() << cipher << " " << round_trip << " " << depth);
-                EXPECT_GT(over_cpu, 0.95);
-                EXPECT_GT(over_cpu / best, 0.90);
-            }
+TEST(Policy, LosesLittleToASlowerGpuAtAnyRate) {
+    for (const double speed : {0.05, 1.0, 20.0}) {
+        for (const double ratio : {0.01, 0.3, 0.88}) {
+            Volume volume{.cpu_speed = speed, .gpu_speed = speed * ratio, .waiting_ns_per_byte = 5};
+            volume.run(0.15);
+            EXPECT_GT(volume.run(2).speed, 0.97 * speed) << speed << " " << ratio;
+            EXPECT_FALSE(gpucrypt_policy_gains(&volume.policy));
         }
     }
 }
 
-TEST(Policy, LeavesAContendedGpuAndComesBack) {
-    const Machine free{6000, 1000, 150'000, 256};
-    const Machine contended{6000, 1000, 9'000'000, 256};
-    gpucrypt_flow flow{};
-    EXPECT_GT(simulate(flow, free, 100'000'000).offloaded_share, 0.99);
-    EXPECT_GT(simulate(flow, contended, 5'000'000'000).over_cpu, 0.95);
-    simulate(flow, free, GPUCRYPT_MAX_REST_NS * 11 / 10);
-    EXPECT_GT(simulate(flow, free, 100'000'000).offloaded_share, 0.99);
+TEST(Policy, GivesATieToWhicheverTakesLessCpuTime) {
+    Volume saves{.cpu_speed = 0.55, .gpu_speed = 0.55, .noise = 0.02};
+    saves.run(0.3);
+    EXPECT_GT(saves.run(10).offloaded, 0.9);
+    Volume spins{.cpu_speed = 0.55, .gpu_speed = 0.55, .waiting_ns_per_byte = 2, .noise = 0.02};
+    spins.run(0.3);
+    EXPECT_LT(spins.run(10).offloaded, 0.1);
 }
 
-TEST(Policy, NoticesThatTheCpuWasOnlyColdAtFirst) {
-    gpucrypt_flow flow{};
-    EXPECT_GT(simulate(flow, {3000, 1000, 8000, 1024}, 10'000'000).offloaded_share, 0.99);
-    EXPECT_GT(simulate(flow, {600, 1000, 8000, 1024}, 1'000'000'000).over_cpu, 0.95);
+TEST(Policy, SavedCpuTimeDoesNotExcuseASlowerGpu) {
+    Volume volume{.gpu_speed = 0.9};
+    EXPECT_LT(volume.run(10).offloaded, 0.1);
 }
 
-TEST(Policy, IsNotMisledByOneSlowSample) {
-    gpucrypt_cost cost{};
-    for (const u64 ns : {900'000, 1000, 1000, 1000, 50'000'000, 1000, 1000, 1000}) {
-        gpucrypt_cost_sample(&cost, length, ns);
+TEST(Policy, WarmsAGpuThatIsSlowForItsFirstHalfSecond) {
+    Volume volume{.cold = 0.5};
+    EXPECT_GT(volume.run(0.7).speed, 0.95 * volume.cpu_speed);
+    volume.run(0.1);
+    EXPECT_GT(volume.run(1).speed, 0.95 * volume.gpu_speed);
+    EXPECT_EQ(volume.warm_ups, 1);
+}
+
+TEST(Policy, SeldomWarmsAGpuThatNeverWinsAndNeverForLightTraffic) {
+    Volume heavy{.gpu_speed = 0.5};
+    heavy.run(50);
+    EXPECT_EQ(heavy.warm_ups, 2);
+    Volume light{.cpu_speed = 0.01, .gpu_speed = 0.005};
+    light.run(50);
+    EXPECT_GT(light.policy.verdicts, 0);
+    EXPECT_EQ(light.warm_ups, 0);
+}
+
+TEST(Policy, FollowsAChangeOfLoad) {
+    Volume volume;
+    volume.run(10);
+    volume.cpu_speed = 0.06;
+    volume.gpu_speed = 0.03;
+    volume.run(0.6);
+    EXPECT_LT(volume.run(2).offloaded, 0.05);
+    volume.cpu_speed = 1;
+    volume.gpu_speed = 2;
+    volume.run(1);
+    EXPECT_GT(volume.run(2).offloaded, 0.95);
+}
+
+TEST(Policy, JudgesBurstsWithoutTheirPauses) {
+    for (const double ratio : {0.5, 2.0}) {
+        Volume volume{.gpu_speed = ratio, .burst_bytes = 2 << 20, .pause = 0.05};
+        volume.run(3);
+        EXPECT_NEAR(volume.run(30).offloaded, ratio > 1 ? 1 : 0, 0.1);
     }
-    EXPECT_NEAR(gpucrypt_cost_ns(&cost, length), 1000, 150);
 }
 
-TEST(Policy, HasAClassForEveryLength) {
-    EXPECT_EQ(gpucrypt_size_class(1), 0);
-    EXPECT_EQ(gpucrypt_size_class(512), 0);
-    EXPECT_EQ(gpucrypt_size_class(513), 1);
-    EXPECT_EQ(gpucrypt_size_class(256 * 1024), GPUCRYPT_SIZE_CLASSES - 1);
+TEST(Policy, TakesAStallOfTheWorkerForNoPause) {
+    Volume volume;
+    while (!volume.policy.trying) {
+        volume.run(0.0001);
+    }
+    volume.now += 0.05;
+    volume.report(8192, 0.05e9);
+    EXPECT_FALSE(gpucrypt_policy_offloads(&volume.policy));
 }
 
 }  // namespace
-}  // namespace gpucrypt::test
+}  // namespace gpucrypt

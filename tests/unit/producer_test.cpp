@@ -12,11 +12,7 @@ struct Sector : gpucrypt_transfer {
 };
 
 struct Hooks {
-    void describe(gpucrypt_transfer& transfer, gpucrypt_order& order) const {
-        order = keyed;
-        std::ranges::copy(static_cast<Sector&>(transfer).message.iv, order.descriptor.iv);
-    }
-    static void fetch_ahead(gpucrypt_transfer& /*transfer*/) {}
+    void describe(gpucrypt_transfer& /*first*/, gpucrypt_order& order) const { order = keyed; }
     static const u8* input(gpucrypt_transfer& transfer, u8* /*scratch*/) {
         return static_cast<Sector&>(transfer).message.data.data();
     }
@@ -31,12 +27,13 @@ struct Hooks {
 
 class Batches : public EachEngine {
 protected:
-    static std::vector<Sector> make_sectors(Op op, const Bytes& key, std::size_t count) {
+    static std::vector<Sector> make_sectors(Op op, const Bytes& key, std::size_t count,
+                                            const void* kin = nullptr) {
         std::vector<Sector> sectors;
         for (u32 i = 0; i < count; ++i) {
             const u32 length = i % 7 == 6 ? 4096 : 512;
-            sectors.push_back({{nullptr, nullptr, length, 0},
-                               {op, key, {static_cast<u8>(i), 1}, Bytes(length, i)}});
+            const Iv iv{static_cast<u8>(i), 1};
+            sectors.push_back({make_transfer(length, iv, kin), {op, key, iv, Bytes(length, i)}});
         }
         return sectors;
     }
@@ -54,17 +51,34 @@ TEST_P(Batches, AreBoundedAndPublishedTogether) {
         gpucrypt_transfers_add(&producer.waiting, &sector);
     }
     EXPECT_EQ(gpucrypt_load(&producer.ring.front->tail), 0);
-    EXPECT_EQ(loopback.send(0, hooks), GPUCRYPT_BATCH_TRANSFERS);
-    EXPECT_EQ(gpucrypt_load(&producer.ring.front->tail), GPUCRYPT_BATCH_TRANSFERS);
+    EXPECT_EQ(loopback.send(0, hooks), GPUCRYPT_BATCH_SLOTS);
+    EXPECT_EQ(gpucrypt_load(&producer.ring.front->tail), GPUCRYPT_BATCH_SLOTS);
     EXPECT_EQ(loopback.send(0, hooks), 6);
     EXPECT_EQ(loopback.send(0, hooks), 0);
+}
+
+TEST_P(Batches, GiveEachRunOneDescriptorAndEndItAtAnotherLengthOrKey) {
+    Loopback loopback(*engine, {1, 256, 1, 0});
+    Hooks hooks{loopback.load_key(0, Op::xts_encrypt, key)};
+    auto sectors = make_sectors(Op::xts_encrypt, key, 13, this);
+    sectors[9].kin = &hooks;
+    gpucrypt_producer& producer = loopback.producer(0);
+    for (Sector& sector : sectors) {
+        gpucrypt_transfers_add(&producer.waiting, &sector);
+    }
+    EXPECT_EQ(loopback.send(0, hooks), 13);
+    std::vector<u32> lengths;
+    for (const auto& descriptor : std::span(producer.ring.descriptors, producer.ring.tail)) {
+        lengths.push_back(descriptor.length);
+    }
+    EXPECT_EQ(lengths, (std::vector<u32>{6 * 512, 4096, 2 * 512, 512, 3 * 512}));
 }
 
 /// As a page does that is written to while dm-crypt encrypts it.
 TEST_P(Batches, RaiseNoAlarmWhenTheSourceChangesOnceItIsRead) {
     Loopback loopback(*engine, {1, 256, 1, 0});
     Hooks hooks{loopback.load_key(0, Op::xts_encrypt, key)};
-    auto sectors = make_sectors(Op::xts_encrypt, key, 20);
+    auto sectors = make_sectors(Op::xts_encrypt, key, 20, this);
     const auto originals = sectors;
     for (Sector& sector : sectors) {
         gpucrypt_transfers_add(&loopback.producer(0).waiting, &sector);
@@ -85,7 +99,7 @@ TEST_P(Batches, LoseNothingWhenTwoThreadsPump) {
     for (const Op op : {Op::xts_decrypt, Op::cbc_encrypt}) {
         Loopback loopback(*engine, {1, 32, 1, 0});
         Hooks hooks{loopback.load_key(0, op, key)};
-        auto sectors = make_sectors(op, key, workload());
+        auto sectors = make_sectors(op, key, workload(), has_runs(op) ? this : nullptr);
         const auto originals = sectors;
         std::mutex ring_lock;
         const auto pump = [&] {

@@ -19,6 +19,7 @@ protected:
 
     gpucrypt_descriptor send(u32 length = 512) {
         gpucrypt_descriptor descriptor{};
+        descriptor.length = length;
         gpucrypt_ring_stage(&ring, gpucrypt_ring_reserve(&ring, length), &descriptor);
         gpucrypt_ring_flush(&ring);
         return descriptor;
@@ -47,6 +48,21 @@ TEST_F(Ring, TakesCompletionsInAnyOrder) {
     EXPECT_EQ(gpucrypt_ring_take(&ring), second.tag);
     EXPECT_EQ(gpucrypt_ring_take(&ring), first.tag);
     EXPECT_EQ(gpucrypt_ring_take(&ring), GPUCRYPT_RING_NONE);
+}
+
+TEST_F(Ring, KeepsTheDescriptorOfARequestThatALapHasOvertaken) {
+    for (int lap = 0; lap < 3; ++lap) {
+        const auto slow = send();
+        for (u32 i = 1; i < ring.depth; ++i) {
+            complete(send());
+            gpucrypt_ring_release(&ring, gpucrypt_ring_take(&ring));
+        }
+        ASSERT_EQ(gpucrypt_ring_reserve(&ring, 512), GPUCRYPT_RING_NONE);
+        complete(slow);
+        gpucrypt_ring_release(&ring, gpucrypt_ring_take(&ring));
+        complete(send());
+        gpucrypt_ring_release(&ring, gpucrypt_ring_take(&ring));
+    }
 }
 
 TEST_F(Ring, FaultsOnASecondCompletion) {
@@ -178,24 +194,6 @@ TEST_F(Ring, RefusesLengthsPastItsLimits) {
     EXPECT_FALSE(gpucrypt_ring_fits(&ring, 0));
     EXPECT_TRUE(gpucrypt_ring_fits(&ring, GPUCRYPT_MAX_REQUEST));
     EXPECT_FALSE(gpucrypt_ring_fits(&ring, GPUCRYPT_MAX_REQUEST + 1));
-}
-
-TEST_F(Ring, SpinsOnceThenNapsLongerUpToALimit) {
-    u32 state = 0;
-    EXPECT_EQ(gpucrypt_next_nap_us(&ring, &state), 0);
-    EXPECT_EQ(gpucrypt_next_nap_us(&ring, &state), GPUCRYPT_MIN_NAP_US);
-    for (int i = 0; i < 50; ++i) {
-        gpucrypt_next_nap_us(&ring, &state);
-    }
-    EXPECT_EQ(gpucrypt_next_nap_us(&ring, &state), GPUCRYPT_MAX_NAP_US);
-}
-
-TEST_F(Ring, NapsAtOnceWhenMuchIsInFlight) {
-    for (u32 i = 0; i < 4; ++i) {
-        send(GPUCRYPT_MAX_REQUEST);
-    }
-    u32 state = 0;
-    EXPECT_EQ(gpucrypt_next_nap_us(&ring, &state), 64);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ protected:
         Message message{
             operation.op, Bytes(key.key, key.key + 32), {9, 8, 7}, Bytes(length), operation.cipher};
         bench::fill_with_noise(message.data, length);
-        gpucrypt_descriptor descriptor{operation.number(), 32, 0, {1}, 0, 0, 0, 0,
+        gpucrypt_descriptor descriptor{operation.number(), 32, 0, {1}, length, 0, 0, 0,
                                        {9, 8, 7},          0,  0, {}};
         const int tag = gpucrypt_ring_reserve(&ring, length);
         std::ranges::copy(message.data, gpucrypt_ring_data(&ring, tag));
@@ -98,7 +98,8 @@ protected:
                   0,
                   0,
                   0,
-                  1};
+                  1,
+                  false};
     std::array<gpucrypt_slot, geometry.ring_depth> slots{};
     gpucrypt_ring ring{};
     std::unique_ptr<HostBlock<Team, Policy>> block;

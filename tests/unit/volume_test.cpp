@@ -82,15 +82,26 @@ TEST(Forecast, IsBoundByTheCpusOrByTheGpu) {
     const double cpu = 4;
     const auto cpu_bound = bench::forecast_from(Op::xts_decrypt, 512, 10, cpu, {30, 0.3});
     EXPECT_NEAR(cpu_bound.stock_gbps, 3.8, 0.1);
-    EXPECT_NEAR(cpu_bound.offloaded_gbps, 4.9, 0.3);
+    EXPECT_NEAR(cpu_bound.offloaded_gbps, 6.0, 0.3);
     EXPECT_DOUBLE_EQ(bench::forecast_from(Op::xts_decrypt, 4096, 10, cpu, {3, 0.3}).offloaded_gbps,
                      3);
+}
+
+TEST(Forecast, HasOneStreamBoundByTheDiskAndByTheGpusRoundTrip) {
+    const auto everyday = [](double cpu_gbps, double round_trip_us) {
+        const Operation serpent{Op::xts_decrypt, CipherId::serpent};
+        return bench::forecast_from(serpent, 4096, 14, cpu_gbps, {30, 0.3, round_trip_us})
+            .everyday_ratio;
+    };
+    EXPECT_NEAR(everyday(8, 25), 2.1, 0.3);
+    EXPECT_LT(everyday(8, 1000), 1);
+    EXPECT_LT(everyday(1000, 25), 1.1);
 }
 
 TEST(Advice, GoesByEachVolumesCipherAndSectorSize) {
     const Operation serpent{Op::xts_decrypt, CipherId::serpent};
     Advice advice{"a CPU"};
-    advice.forecasts = {{serpent, 4096, 4, 24},
+    advice.forecasts = {{serpent, 4096, 4, 24, 2.3},
                         {serpent, 512, 4, 4.4},
                         {Op::cbc_decrypt, 4096, 30, 20},
                         {Op::cbc_encrypt, 4096, 10, 17}};
@@ -99,9 +110,11 @@ TEST(Advice, GoesByEachVolumesCipherAndSectorSize) {
                       {"c", "aes-cbc-essiv:sha256", 4096},
                       {"d", "aria-xts-plain64", 4096}};
     const std::string text = advice_as_text(advice);
-    EXPECT_THAT(text, HasSubstr("a: should gain: bulk reads and writes about 6 times"));
+    EXPECT_THAT(text, HasSubstr("a: should gain for reads and writes: about 2.3 times in one "
+                                "stream, and about 6 times in deep"));
     EXPECT_THAT(text, HasSubstr("b: no gain, since the CPU"));
-    EXPECT_THAT(text, HasSubstr("c: should gain: bulk writes about 1.7 times"));
+    EXPECT_THAT(text,
+                HasSubstr("c: should gain for writes: no gain in one stream, and about 1.7 times"));
     EXPECT_THAT(text, HasSubstr("d: no gain, since gpucrypt does not"));
 }
 

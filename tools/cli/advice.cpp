@@ -17,7 +17,9 @@ constexpr double least_gain = 1.25;
 
 double ratio_of(const Forecast& forecast) { return forecast.offloaded_gbps / forecast.stock_gbps; }
 
-bool gains(const Forecast& forecast) { return ratio_of(forecast) >= least_gain; }
+bool gains(const Forecast& forecast) {
+    return std::max(forecast.everyday_ratio, ratio_of(forecast)) >= least_gain;
+}
 
 std::string algorithm_of(const Forecast& forecast) {
     return fmt::format("{}-{}", is_xts(forecast.operation.op) ? "xts" : "cbc",
@@ -30,9 +32,9 @@ std::string work_of(const Forecast& forecast) {
     return is_xts(op) ? "reads and writes" : decrypts(op) ? "reads" : "writes";
 }
 
-std::string how_much(const Forecast& forecast) {
-    const double ratio = ratio_of(forecast);
-    return fmt::format("about {:.{}f} times as fast", ratio, ratio < 3 ? 1 : 0);
+std::string how_much(double ratio) {
+    return ratio < least_gain ? "no gain"
+                              : fmt::format("about {:.{}f} times", ratio, ratio < 3 ? 1 : 0);
 }
 
 struct Verdict {
@@ -58,8 +60,10 @@ Verdict judge(const Volume& volume, const Advice& advice) {
             continue;
         }
         if (gains(forecast)) {
-            verdict = {true, fmt::format("should gain: bulk {} {}", work_of(forecast),
-                                         how_much(forecast))};
+            verdict = {true,
+                       fmt::format("should gain for {}: {} in one stream, and {} in deep queues",
+                                   work_of(forecast), how_much(forecast.everyday_ratio),
+                                   how_much(ratio_of(forecast)))};
         } else if (verdict.gains == false) {
             verdict.text = "no gain, since the CPU is as fast or faster";
         }
@@ -75,17 +79,18 @@ std::string advice_as_text(const Advice& advice) {
     if (!advice.obstacle.empty()) {
         text += fmt::format("Nothing will gain here: {}.\n", advice.obstacle);
     } else {
-        constexpr auto row = "  {:<12} {:<17} {:>6} {:>9} {:>9}  {}\n";
+        constexpr auto row = "  {:<12} {:<17} {:>6}  {:<16} {}\n";
         text += fmt::format(
             "GPU: {}{}\n\n", advice.engine.device,
             advice.engine.name == "cuda" ? "" : " (EMULATED: this says nothing of a GPU)");
-        text += "Estimates for bulk I/O with deep queues, if the disks keep up\n";
-        text += fmt::format(row, "cipher", "work", "sector", "CPU GB/s", "GPU GB/s", "verdict");
+        text +=
+            "Estimated speed over the CPU's, for one stream on an NVMe disk, and for deep queues\n"
+            "on disks that keep up\n";
+        text += fmt::format(row, "cipher", "work", "sector", "one stream", "deep queues");
         for (const Forecast& forecast : advice.forecasts) {
-            text += fmt::format(row, algorithm_of(forecast), work_of(forecast),
-                                forecast.sector_bytes, fmt::format("{:.1f}", forecast.stock_gbps),
-                                fmt::format("{:.1f}", forecast.offloaded_gbps),
-                                gains(forecast) ? how_much(forecast) : "no gain");
+            text +=
+                fmt::format(row, algorithm_of(forecast), work_of(forecast), forecast.sector_bytes,
+                            how_much(forecast.everyday_ratio), how_much(ratio_of(forecast)));
         }
         text += "A program that waits for each small request gains nothing with any cipher.\n";
     }
@@ -112,6 +117,7 @@ std::string advice_as_json(const Advice& advice) {
                                      {"stock_gbps", forecast.stock_gbps},
                                      {"offloaded_gbps", forecast.offloaded_gbps},
                                      {"ratio", ratio_of(forecast)},
+                                     {"everyday_ratio", forecast.everyday_ratio},
                                      {"gains", gains(forecast)}});
     }
     for (const Volume& volume : advice.volumes) {

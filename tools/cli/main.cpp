@@ -45,6 +45,7 @@ CLI::Validator seconds_between(double least, double most) {
 void declare_bench(CLI::App& app, Options& o) {
     auto* bench = app.add_subcommand("bench", "Measure the rings alone, with no module or disk");
     add_engine_options(*bench, o.engine);
+    add_small_card_options(*bench, o.engine);
     bench->add_flag("--json", o.bench.json, "Print every figure as JSON");
     bench->add_option("--openssl", o.bench.openssl, "The CPU peer's libcrypto; use 3.5 or later");
     bench->add_option("--seconds", o.bench.seconds, "Length of each run (default 0.05)")
@@ -155,6 +156,7 @@ void declare_commands(CLI::App& app, Options& o) {
 
     auto* predict = app.add_subcommand("advise", "Estimate what would gain here; needs no module");
     add_engine_options(*predict, o.engine);
+    add_small_card_options(*predict, o.engine);
     predict->add_flag("--json", o.json, "As JSON");
     predict->callback([&o] { o.status = advise(o.engine, o.json); });
 }

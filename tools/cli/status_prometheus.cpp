@@ -20,6 +20,7 @@ std::string help_for(const std::string& counter) {
         {"from_softirq", "Requests that were made in a software interrupt."},
         {"key_loads", "Keys that were given to a worker."},
         {"mismatches", "Results that failed a checksum, or differed from the CPU's."},
+        {"runs", "Descriptors that carried several sectors."},
         {"timeouts", "Times that a worker was dropped for taking longer than timeout_ms."},
         {"verified", "Sampled results that equalled the CPU's."},
         {"wakeups", "Times that a sleeping worker was woken."}};

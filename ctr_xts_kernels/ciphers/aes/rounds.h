@@ -85,7 +85,9 @@ GPUCRYPT_TEAM Block encrypt_together(Side side, const Tables& tables, const Roun
     } else {
         const u32 own = rank_on<Team>(side) % 4;
         const Block* key = keys.first;
-        u32 column = in.w[own] ^ key->w[own];
+        // An index that varies would put the block in local memory.
+        const u32 word = own < 2 ? half_of(in, 0) >> own * 32 : half_of(in, 1) >> (own - 2) * 32;
+        u32 column = word ^ key->w[own];
         const auto of = [&](u32 rank) { return Team::shuffle(column, mirrored<Team>(side, rank)); };
         const auto after = [&](u32 step) { return of((own + step) % 4); };
         GPUCRYPT_NO_UNROLL

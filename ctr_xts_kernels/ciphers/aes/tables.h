@@ -114,8 +114,8 @@ struct WideTables {
     }
 };
 
-/// 32 KiB, and slower. A forward entry has the S-box's value twice, so byte 2 holds the
-/// inverse S-box's instead, and decryption unmixes its columns by arithmetic.
+/// 32 KiB, and slower. An entry's bytes are the S-box's value and twice that, and the inverse
+/// S-box's value and four times that. Arithmetic does the rest of the mixing.
 struct CompactTables {
     u32 words[256][32];
 
@@ -123,26 +123,50 @@ struct CompactTables {
         for (u32 i = thread; i < 256 * 32; i += threads) {
             const TableSource& source = table_source.on[i % 32 / 16];
             const u32 halves = source.inverse[i / 32] ^ source.inverse[i / 32] >> 16;
-            words[i / 32][i % 32] = permute<0x3410>(source.forward[i / 32], halves ^ halves >> 8);
+            const u32 inverse = halves ^ halves >> 8;
+            words[i / 32][i % 32] = permute<0x5401>(
+                source.forward[i / 32], permute<0x0040>(inverse, times_x(times_x(inverse))));
         }
     }
 
     template <bool Inverse>
     [[nodiscard]] GPUCRYPT_TEAM u32 round(u32 lane, u32 a, u32 b, u32 c, u32 d, u32 key) const {
+        const auto [column, multiple] = gather<Inverse>(lane, a, b, c, d);
         if constexpr (Inverse) {
-            return unmix_column(substitute<true>(lane, a, b, c, d)) ^ rotate_left<16>(key);
+            return mix_column(column ^ multiple ^ rotate_left<16>(multiple)) ^ rotate_left<16>(key);
         } else {
-            const auto entry = [&](u32 byte) { return permute<0x3110>(words[byte][lane], 0); };
-            return entry(a & 0xff) ^ rotate_left<8>(entry(b >> 8 & 0xff)) ^
-                   rotate_left<16>(entry(c >> 16 & 0xff) ^ rotate_left<8>(entry(d >> 24)) ^ key);
+            return multiple ^ rotate_left<24>(multiple ^ column) ^ rotate_left<16>(column ^ key) ^
+                   rotate_left<8>(column);
         }
     }
 
     template <bool Inverse>
     [[nodiscard]] GPUCRYPT_TEAM u32 substitute(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
-        constexpr u32 pair = Inverse ? 0x0062 : 0x0051;
-        return permute<0x5410>(permute<pair>(words[a & 0xff][lane], words[b >> 8 & 0xff][lane]),
-                               permute<pair>(words[c >> 16 & 0xff][lane], words[d >> 24][lane]));
+        return gather<Inverse>(lane, a, b, c, d).column;
+    }
+
+    struct Columns {
+        u32 column;
+        u32 multiple;
+    };
+
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM Columns gather(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
+        constexpr u32 pairs = Inverse ? 0x7362 : 0x5140;
+        const u32 low = permute<pairs>(lookup<0>(a, lane), lookup<1>(b, lane));
+        const u32 high = permute<pairs>(lookup<2>(c, lane), lookup<3>(d, lane));
+        return {permute<0x5410>(low, high), permute<0x7632>(low, high)};
+    }
+
+    template <u32 Byte>
+    [[nodiscard]] GPUCRYPT_TEAM u32 lookup(u32 word, u32 lane) const {
+#ifdef __CUDACC__
+        // One dot product picks the byte and makes its address.
+        const u32 offset = __dp4a(word, u32{sizeof words[0]} << 8 * Byte, lane * 4);
+        return *reinterpret_cast<const u32*>(reinterpret_cast<const u8*>(words) + offset);
+#else
+        return words[word >> 8 * Byte & 0xff][lane];
+#endif
     }
 };
 

@@ -21,6 +21,7 @@ public:
         : honest_(std::move(honest)), arena_(arena), fault_(std::move(fault)) {}
 
     std::span<resident::Progress> progress() override { return honest_->progress(); }
+    std::span<resident::RingState> rings() override { return honest_->rings(); }
 
     void run(resident::Launch launch) override {
         launch.arena = arena_.bytes().data();
@@ -46,30 +47,32 @@ public:
     }
 
 private:
-    static void post(resident::RingView ring, resident::Progress& progress, u32 cookie, u16 tag) {
-        resident::write_completion(ring, progress.completed++, {cookie, 0, tag, GPUCRYPT_STATUS_OK},
+    static void post(resident::RingView ring, resident::RingState& state, u32 cookie, u16 tag) {
+        resident::write_completion(ring, state.completed++, {cookie, 0, tag, GPUCRYPT_STATUS_OK},
                                    {});
     }
 
-    static void repeat_last_completion(resident::RingView ring, resident::Progress& progress) {
-        if (progress.completed == 0) {
+    static void repeat_last_completion(resident::RingView ring, resident::RingState& state) {
+        if (state.completed == 0) {
             return;  // Zeros would answer the ring's first request, with a wrong result.
         }
-        const u64 word = ring.completion(progress.completed - 1);
-        post(ring, progress, word, word >> GPUCRYPT_CQE_TAG_SHIFT);
+        const u64 word = ring.completion(state.completed - 1);
+        post(ring, state, word, word >> GPUCRYPT_CQE_TAG_SHIFT);
     }
 
-    static void complete_without_working(resident::RingView ring, resident::Progress& progress) {
-        while (progress.fetched != static_cast<u32>(gpucrypt_load_acquire(&ring.tail()))) {
+    static void complete_without_working(resident::RingView ring, resident::RingState& state) {
+        const auto tail = static_cast<u32>(gpucrypt_load_acquire(&ring.tail()));
+        for (auto position = static_cast<u32>(state.claims); position != tail; ++position) {
             const auto* request =
-                reinterpret_cast<const gpucrypt_descriptor*>(ring.descriptor(progress.fetched++));
-            post(ring, progress, request->cookie, request->tag);
+                reinterpret_cast<const gpucrypt_descriptor*>(ring.descriptor(position));
+            post(ring, state, request->cookie, request->tag);
         }
+        state.claims = u64{tail} << 32 | tail;
     }
 
-    static void skip_a_batch(resident::RingView ring, resident::Progress& progress) {
-        if (static_cast<u32>(gpucrypt_load_acquire(&ring.tail())) - progress.fetched > 1) {
-            complete_without_working(ring, progress);
+    static void skip_a_batch(resident::RingView ring, resident::RingState& state) {
+        if (static_cast<u32>(gpucrypt_load_acquire(&ring.tail()) - state.claims) > 1) {
+            complete_without_working(ring, state);
         }
     }
 
@@ -84,7 +87,7 @@ private:
     template <class Action>
     void for_each_ring(const resident::Launch& launch, Action action) {
         for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
-            action({launch, i}, progress()[i]);
+            action({launch, i}, rings()[i]);
         }
     }
 

@@ -95,12 +95,14 @@ test_ciphertext_stealing_is_offloaded_where_its_output_iv_is_known() {
 }
 
 test_every_measured_cost_is_reported() {
-	load_module offload=auto
-	start_worker
+	local rows
+	load_module
 	load_test_module requests=0
-	poke every_size
-	expect_equal "$(cat "$MODULE"/costs_by_op/* | grep -c '^op=.* copies_ns=[0-9]*$')" 70
-	expect_equal "$(gpucrypt status --json | grep -c cipher_ns)" 70
+	# Two sizes of each of AES's seven operations, and of any other cipher that has been used.
+	rows=$(grep -c . "$MODULE/costs")
+	expect_equal "$(grep -cE '^op=(xts|cbc|ecb|ctr)' "$MODULE/costs")" 14
+	expect_equal "$(cat "$MODULE"/costs_by_op/* | grep -c '^op=.* copies_ns=[0-9]*$')" "$rows"
+	expect_equal "$(gpucrypt status --json | grep -c cipher_ns)" "$rows"
 	expect_equal "$(grep -vc '^op=.* copies_ns=[0-9]*$' "$MODULE/costs")" 0
 }
 

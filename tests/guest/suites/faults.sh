@@ -248,7 +248,9 @@ test_a_four_entry_ring_under_deep_io_loses_nothing() {
 
 test_more_busy_keys_than_slots_lose_nothing() {
 	local i others=()
-	start --key-slots 2
+	# Under emulation, these five jobs can leave the worker too little CPU for the default.
+	load_module timeout_ms=20000
+	start_worker --key-slots 2
 	open_volume
 	start_load
 	for i in 1 2 3; do

@@ -52,18 +52,3 @@ test_no_sector_waits_for_a_batch_to_fill() {
 }
 
 # With the worker stopped, one CPU gets more requests accepted than one ring holds.
-test_one_submitter_borrows_idle_rings_and_loses_nothing_with_them() {
-	local writer
-	load_module timeout_ms=60000
-	start_worker --rings 4 --ring-depth 64
-	open_volume --perf-no_write_workqueue
-	kill -STOP "$WORKER"
-	taskset 1 dd if="$DATA" of="$VOLUME" bs=1048576 oflag=direct status=none &
-	writer=$!
-	eventually is cpu_ring_full -gt 0
-	sleep 1
-	stop_worker KILL
-	wait $writer
-	expect replayed -gt 64
-	read_mebibyte "$VOLUME" | cmp - "$DATA"
-}

@@ -68,9 +68,9 @@ test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	start
 	echo auto >"$PARAMETERS/offload"
 	open_volume --sector-size 512 --cipher aes-cbc-plain64 --key-size 256
-	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=2m --direct=1 >/dev/null
+	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=8m --direct=1 >/dev/null
 	expect offloaded -gt 0
-	expect offloaded -lt 1000
+	expect offloaded -lt 4000
 	expect_text 'has stayed on the CPU: the CPU is faster' gpucrypt status
 	# What the policy did earlier explains nothing now.
 	echo always >"$PARAMETERS/offload"

@@ -131,12 +131,13 @@ test_a_wrong_result_bars_only_that_service() {
 	state_is serving 1
 }
 
+has_tried_the_worker() { make_calls 600 && service_is offloaded -gt 0; }
+
 test_auto_measures_a_service() {
 	start_both offload=auto
 	expect_equal "$(<$CALLS/forced)" 0
-	make_calls 600
+	eventually has_tried_the_worker
 	expect_service cpu_unmeasured -ge 32
-	expect_service offloaded -gt 0
 	echo never >"$PARAMETERS/offload"
 	make_calls 10
 	expect_service cpu_disabled -eq 10

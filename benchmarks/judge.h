@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// The module's policy for the threads of one load, which stand for one volume.
+#pragma once
+
+#include <mutex>
+
+#include "benchmarks/cpu_peer.h"
+#include "crypto_provider/shared/policy.h"
+
+namespace gpucrypt::bench {
+
+class Judge {
+public:
+    /// Times the cipher and the copies for requests of this length, as the module does.
+    Judge(const OpenSsl& openssl, Operation operation, u32 length);
+
+    /// Counts a request in `unreported`, which is the thread's own, and chooses its path.
+    bool offloads(Loopback& loopback, u32& unreported);
+
+    void add_wait(Duration wait) { waited_ns_ += wait.count(); }
+
+private:
+    void report(Loopback& loopback, u32 bytes);
+
+    u32 length_;
+    gpucrypt_costs costs_;
+    bool can_gain_;
+    std::atomic<bool> offloads_ = false;
+    std::atomic<u32> report_bytes_ = 0;
+
+    alignas(GPUCRYPT_LINE) std::atomic<u64> waited_ns_ = 0;
+    std::mutex busy_;
+    gpucrypt_policy policy_{};
+};
+
+}  // namespace gpucrypt::bench
