@@ -7,8 +7,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-# For a stack, a pattern and a size in KiB: each path's MB/s and share offloaded.
-DiskResults = dict[tuple[str, str, int], dict[str, tuple[float, float]]]
+# For a stack, a pattern, and a size with a depth: each path's MB/s, share offloaded and p99.
+DiskResults = dict[tuple[str, str, str], dict[str, tuple[float, float, float]]]
 
 
 def _figure(title: str, panels: int) -> tuple[Any, Any]:
@@ -38,10 +38,11 @@ def _legend(figure: Any, axes: Any) -> None:
 
 def plot_disk(results: DiskResults, title: str, target: Path) -> None:
     panels: dict[str, dict[str, dict[str, float]]] = {}
-    for (stack, pattern, size), row in results.items():
-        speeds = {path: speed for path, (speed, _) in row.items()}
-        panels.setdefault(f"{stack} {pattern}", {})[f"{size} KiB"] = speeds
+    for (stack, pattern, shape), row in results.items():
+        speeds = {path: speed for path, (speed, *_) in row.items()}
+        panels.setdefault(f"{stack} {pattern}", {})[shape.replace(" KiB ", "K\n")] = speeds
     figure, all_axes = _figure(title, len(panels))
+    figure.set_size_inches(3 * len(panels), 3.6)
     for axes, (name, groups) in zip(all_axes, panels.items()):
         _bars(axes, name, groups)
     all_axes[0].set_ylabel("MB/s")

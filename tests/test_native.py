@@ -20,9 +20,26 @@ def test_points_are_picked_by_pattern_or_by_ratio(run):
     ]
 
 
+def test_any_point_can_be_named_and_every_name_is_read_back(run):
+    result = run(NATIVE, "--list", "--cpus=4", "Twofish-SATA-1MiB-write-3jobs-depth4")
+    assert result.stdout == "twofish-write-1024k-depth4-3jobs-sector512-default-sata\n"
+    names = run(NATIVE, "--list").stdout
+    assert run(NATIVE, "--list", *names.split()).stdout == names
+    assert len(run(NATIVE, "--list", "stream_cascade").stdout.split()) == 8
+
+
 @pytest.mark.parametrize(
     "words, message",
-    [(["des*"], "no point matches"), (["--cpus=17"], "1 to 16"), (["--rounds=0"], "1 to 1000")],
+    [
+        (["des*"], "no point matches"),
+        (["des-64k"], "starts with one of"),
+        (["serpent-2m"], "4k to 1m"),
+        (["serpent-floppy"], "'floppy' is no part"),
+        (["serpent-1m-depth64"], "32 MiB in flight"),
+        (["--cpus=2", "serpent-3jobs"], "needs a CPU"),
+        (["--cpus=17"], "1 to 16"),
+        (["--rounds=0"], "1 to 1000"),
+    ],
 )
 def test_bad_options_are_refused_before_any_build(run, words, message):
     result = run(NATIVE, *words, timeout=20)
@@ -58,7 +75,8 @@ def test_a_failed_point_is_reported_and_the_others_are_kept(run, kit):
 @pytest.mark.full
 def test_a_packed_kit_measures_every_stack(run, kit, tmp_path):
     points = ["xts_read", "xts_read_512", "cbc_write_volumes", "ecryptfs-*-one"]
-    points += ["sm4_read", "cascade_read"]
+    points += ["sm4_read", "cascade_read", "serpent-mixed-depth4-nvme-bursts", "softxts-nvme"]
+    points += ["serpent-write-1m-sata-besidelone"]
     result = run(*kit, "--json", "--profile=stock", *points, timeout=600)
     assert result.returncode == 0, result.stderr
 
@@ -67,10 +85,13 @@ def test_a_packed_kit_measures_every_stack(run, kit, tmp_path):
     assert all(name in report["hardware"]["peers"] for name in ("aes-aesni", "serpent-avx"))
     ratios = {"xts_read", "cbc_cpu_saving", "auto_over_stock", "sm4_cpu_saving", "cascade_read"}
     assert ratios <= set(report["ratios"])
-    assert len(report["points"]) == 7
+    assert len(report["points"]) == 10
     for point in report["points"]:
         assert point["paths"]["stock"]["offloaded_share"] == 0
         assert point["paths"]["always"]["offloaded_share"] > 0
+        assert point["paths"]["stock"]["p99_us"] >= point["paths"]["stock"]["p50_us"] > 0
+        assert point["paths"]["stock"]["gbps"] < 0.6 or point["disk"] != "sata"
+    assert report["ratios"]["aes_xts_offloaded"] == 0 or "vaes" not in report["hardware"]["peers"]
     assert any("aes_xts" in name for name in report["points"][0]["profiles"]["stock"])
 
     (tmp_path / "report.json").write_text(result.stdout)

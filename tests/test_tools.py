@@ -60,11 +60,13 @@ def test_the_metrics_pass_promtool(run, vm, promtool, tmp_path):
 @pytest.mark.full
 def test_the_disk_benchmark_labels_a_guest_and_compares_paths(run, tmp_path):
     options = ["--vm=emulated", "--seconds=1", "--size=16", f"--plot={tmp_path}/plot.svg"]
+    options += ["--cipher=cascade"]
     result = run(sys.executable, REPO / "benchmarks/disk", *options, timeout=1200)
     assert result.stdout.startswith("EMULATED GUEST"), result.stderr
     rows = [line for line in result.stdout.splitlines() if " KiB" in line]
-    assert len(rows) == 12
-    assert all("(  0%)" in row and "(  0%)" not in row[-8:] for row in rows)
+    assert len(rows) == 20
+    assert sum(row.startswith("everyday") for row in rows) == 12
+    assert all("(  0%)" in row and "(  0%)" not in row[-16:] for row in rows)
     assert "EMULATED GUEST" in (tmp_path / "plot.svg").read_text()
 
 

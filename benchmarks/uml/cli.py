@@ -2,6 +2,7 @@
 """The command line of benchmarks/native, which is also a kit's `run`."""
 
 import argparse
+import dataclasses
 import fnmatch
 import importlib.util
 import json
@@ -10,11 +11,15 @@ import signal
 import sys
 from pathlib import Path
 
-from . import guest, points, report, sweep
+from . import guest, plan, points, report, sweep
 from .measure import PATHS, Effort
 
 TOP = Path(__file__).resolve().parent.parent
-MOST_CPUS = 16
+SMALL_CARD = ["--compact", "--multiprocessors=28"]
+POINT_HELP = (
+    "a ratio's name; a pattern over the default points, such as 'serpent-*-nvme'; or any load, "
+    "such as twofish-write-256k-depth4-2jobs-sector4096-sata"
+)
 INTERRUPTED = 130
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -26,13 +31,24 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _points_named(name: str) -> list[points.Point]:
+    if name in plan.RATIOS:
+        return list(plan.RATIOS[name].points)
+    if not set(name) & set("*?["):
+        return [points.parse(name)]
+    matches = [point for point in plan.default_points() if fnmatch.fnmatch(point.name, name)]
+    if not matches:
+        raise ValueError("no point matches: see --list")
+    return matches
+
+
 def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
     parser = argparse.ArgumentParser(
         description="Measure dm-crypt and eCryptfs with the real module in User-Mode Linux, "
         "beside the kernel's own drivers. Whatever is missing is built first."
     )
     add = parser.add_argument
-    add("patterns", nargs="*", metavar="POINT", help="a ratio's name, or a pattern: 'xts-read-*'")
+    add("patterns", nargs="*", metavar="POINT", help=POINT_HELP)
     add("--list", action="store_true", help="name the points and stop")
     add("--pack", type=Path, metavar="FILE", help="write a kit (.tar.xz) for a GPU host and stop")
     add("--json", action="store_true", help="print the report as JSON; the table goes to stderr")
@@ -40,13 +56,14 @@ def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
     add("--profile", action="append", default=[], choices=PATHS, help="sample that path's CPUs")
     add("--engine", default="cuda", choices=("cuda", "emulated"), type=str.lower)
     add("--gpu", type=int, default=0)
+    add("--small-card", action="store_true", help="the compact variant, on 28 multiprocessors")
     spare = max(1, min(len(os.sched_getaffinity(0)) - 2, 14))
     add("--cpus", type=int, default=spare, help="default: all but two, and 14 at most")
     add("--turn-ms", type=int, default=50, help="how long a path runs at a time (default 50)")
     add("--rounds", type=int, default=3, help="least runs of each path; noise adds up to 3 times")
     options = parser.parse_args()
 
-    limits = {"cpus": MOST_CPUS, "turn_ms": 10000, "rounds": 1000}
+    limits = {"cpus": points.MOST_CPUS, "turn_ms": 10000, "rounds": 1000}
     for name, limit in limits.items():
         if not 1 <= getattr(options, name) <= limit:
             parser.error(f"--{name.replace('_', '-')} takes 1 to {limit}")
@@ -56,11 +73,12 @@ def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
         parser.error(f"--plot: no such folder: {options.plot.parent}")
     chosen = []
     for pattern in options.patterns or ["*"]:
-        pattern = points.RATIOS[pattern].point.name if pattern in points.RATIOS else pattern
-        matches = [point for point in points.sweep() if fnmatch.fnmatch(point.name, pattern)]
-        if not matches:
-            parser.error(f"no point matches '{pattern}': see --list")
-        chosen += matches
+        try:
+            chosen += _points_named(pattern)
+        except ValueError as error:
+            parser.error(f"{pattern}: {error}")
+    if any(point.jobs > options.cpus for point in chosen):
+        parser.error(f"each job needs a CPU, and --cpus is {options.cpus}")
     return options, list(dict.fromkeys(chosen))
 
 
@@ -88,15 +106,21 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
     def show(text: str) -> None:
         print(text, file=sys.stderr if options.json else sys.stdout, flush=True)
 
-    def measure_until_a_failure() -> None:
-        """A failure may have been the guest's or the worker's, so the rest get new ones."""
-        with guest.start(kit, options.cpus, worker_options) as (shell, worker):
-            setting = sweep.set_up(shell, worker, waiting, effort)
+    def machine_of(point: points.Point) -> tuple[int, bool]:
+        return point.cpus(options.cpus), point.stack != points.SOFT_XTS
+
+    def measure_in_one_guest() -> None:
+        """Until a point needs another machine, or fails. That may be the guest's fault."""
+        cpus, has_aes = machine = machine_of(waiting[0])
+        effort = dataclasses.replace(settings, jobs=cpus)
+        with guest.start(kit, cpus, has_aes, worker_options) as (shell, worker):
+            mine = [point for point in waiting if machine_of(point) == machine]
+            setting = sweep.set_up(shell, worker, mine, effort)
             if "hardware" not in results:
-                results.update(setting)
+                results.update(setting, settings=dataclasses.asdict(settings))
                 show("".join(f"{name:8}{text}\n" for name, text in setting["hardware"].items()))
                 show(report.HEADING)
-            while waiting:
+            while waiting and machine_of(waiting[0]) == machine:
                 row = sweep.measure(shell, waiting[0], effort, options.profile)
                 results["points"].append(row)
                 del waiting[0]
@@ -104,14 +128,20 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
                 if options.profile:
                     show(report.as_profile(row))
 
-    effort = Effort(options.cpus, options.turn_ms, options.rounds, 4 * options.rounds)
+    settings = Effort(options.cpus, options.turn_ms, options.rounds, 4 * options.rounds)
     worker_options = [f"--engine={options.engine}", f"--gpu={options.gpu}"]
-    worker_options += [f"--rings={options.cpus}"]
+    worker_options += SMALL_CARD if options.small_card else []
     results: report.Json = {"points": [], "failed": []}
-    waiting, status = list(chosen), 0
+    machines = [machine_of(point) for point in chosen]
+    waiting = sorted(chosen, key=lambda point: machines.index(machine_of(point)))
+    # Hiding the CPU's AES instructions takes a mount.
+    skipped = [point for point in waiting if point.stack == points.SOFT_XTS and os.geteuid() != 0]
+    waiting, status = [point for point in waiting if point not in skipped], 0
+    if not waiting:
+        raise guest.BenchError(f"{points.SOFT_XTS} needs root")
     while waiting and status != INTERRUPTED:
         try:
-            measure_until_a_failure()
+            measure_in_one_guest()
         except (guest.BenchError, OSError, KeyboardInterrupt) as error:
             if "hardware" not in results:
                 raise
@@ -119,10 +149,11 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
             if status != INTERRUPTED and waiting:
                 name = waiting.pop(0).name
                 results["failed"].append({"name": name, "error": str(error)})
-                show(f"{name:59}  FAILED")
+                show(f"{name:66}  FAILED")
 
-    if len(results["points"]) < len(points.sweep()):
+    if len(results["points"]) < len(plan.default_points()):
         results["warnings"].append("the auto ratios cover only the points that were measured")
+    results["warnings"] += [f"skipped {point.name}: it needs root" for point in skipped]
     results["ratios"] = report.ratios(results["points"])
     show(report.as_summary(results))
     if options.json:

@@ -4,6 +4,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import signal
 import socket
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
-PROTOCOL = 3  # GPUCRYPT_PROTOCOL
+PROTOCOL = 4  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 
@@ -113,11 +114,15 @@ def has_huge_pages() -> bool:
 
 
 @contextlib.contextmanager
-def start(kit: Path, cpus: int, worker_options: list[str]) -> Iterator[tuple[Guest, Worker]]:
+def start(
+    kit: Path, cpus: int, has_aes: bool, worker_options: list[str]
+) -> Iterator[tuple[Guest, Worker]]:
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         paths = [f"--guest-socket={folder}/link", f"--guest-arena={folder}/arena"]
-        command = [f"{kit}/gpucryptd", *paths, "--release-after=0", *worker_options]
+        command = [f"{kit}/gpucryptd", *paths, "--release-after=0", f"--rings={cpus}"]
+        # That is the default of a worker on the module's own kernel.
+        command += ["--ring-depth=1024", *worker_options]
         log = stack.enter_context(open(folder / "worker.log", "w"))
         worker = Worker(stack.enter_context(_running(command, stderr=log)), folder, cpus)
 
@@ -125,6 +130,11 @@ def start(kit: Path, cpus: int, worker_options: list[str]) -> Iterator[tuple[Gue
         memory = folder / "memory"
         memory.mkdir()
         mount = 'mount -t tmpfs -o huge=always,size=100% uml "$TMPDIR"; exec "$@"'
+        if not has_aes:
+            # User-Mode Linux takes the CPU's features from this file.
+            features = re.sub(r" v?aes\b", "", Path("/proc/cpuinfo").read_text())
+            (folder / "cpuinfo").write_text(features)
+            mount = f'mount --bind "$TMPDIR/../cpuinfo" /proc/cpuinfo || exit; {mount}'
         command = ["unshare", "--mount", "sh", "-c", mount, "sh"] if os.geteuid() == 0 else []
         command += [f"{kit}/linux", f"mem={768 + 192 * cpus}M", f"ncpus={cpus}", "seccomp=on"]
         command += ["rootfstype=hostfs", "rootflags=/proc/self/cwd/root", "init=/init"]

@@ -3,11 +3,12 @@
 
 import math
 import statistics
+from collections import Counter
 from dataclasses import dataclass, field
 
 from . import stacks
 from .guest import BenchError, Guest
-from .points import ECRYPTFS, Point
+from .points import BESIDE, BURST_PAUSE_US, DISKS, ECRYPTFS, SATA, Point
 
 STOCK, AUTO, ALWAYS, NULL = PATHS = ("stock", "auto", "always", "null")
 DRIVERS = {STOCK: stacks.STOCK, AUTO: stacks.OURS, ALWAYS: stacks.OURS, NULL: stacks.NULL}
@@ -15,7 +16,10 @@ BENCH = "/sys/module/bench/parameters"
 RAMP_MS = 15
 # `auto` starts afresh whenever it is set, and gets this long to find its path.
 AUTO_WARM_UP_MS = 150
-STEADY = 0.007
+# Slow and intermittent loads take so many times as long to show their rate.
+PATIENCE_FOR_SLOW_LOADS = 3
+# The standard error at which a mean is steady: beside stock's, and far from it.
+STEADY, STEADY_APART = 0.007, 0.025
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Series:
     moved_bytes: int = 0
     offloaded_bytes: int = 0
     module_bytes: int = 0
+    latencies_ns: Counter[int] = field(default_factory=Counter)
 
     @property
     def gbps(self) -> float:
@@ -46,13 +51,27 @@ class Series:
         runs = len(self.rates)
         return statistics.stdev(self.rates) / math.sqrt(runs) if runs > 1 else 0.0
 
+    def latency_us(self, quantile: float) -> float:
+        left = quantile * self.latencies_ns.total()
+        for ns, count in sorted(self.latencies_ns.items()):
+            left -= count
+            if left <= 0:
+                return ns / 1000
+        return 0.0
+
+
+def _are_steady(one: Series, other: Series) -> bool:
+    bound = STEADY if 0.8 < one.gbps / max(other.gbps, 1e-6) < 1.25 else STEADY_APART
+    return all(series.error <= bound * series.gbps for series in (one, other))
+
 
 class Trial:
     """Runs loads at one point."""
 
     def __init__(self, guest: Guest, point: Point, effort: Effort) -> None:
         self._guest, self._point, self._effort = guest, point, effort
-        self.jobs = effort.jobs if point.many else 1
+        self.jobs = effort.jobs if point.many else point.jobs
+        self._slowness = PATIENCE_FOR_SLOW_LOADS if point.bursts or point.disk == SATA else 1
         self.paths = [path for path in PATHS if path != NULL or point.stack != ECRYPTFS]
 
     def _select(self, path: str) -> None:
@@ -62,8 +81,10 @@ class Trial:
     def _load(self, path: str, ms: int, writes: bool, checked: int = 0, seed: int = 0) -> list[int]:
         point = self._point
         files = self.jobs if point.stack == ECRYPTFS else point.volumes
-        words = [stacks.prefix(point, DRIVERS[path]), files, int(writes), point.kib << 10]
-        words += [point.depth, self.jobs, RAMP_MS, ms, checked, seed]
+        words = [stacks.prefix(point, DRIVERS[path]), files, 2 if point.mixed else int(writes)]
+        words += [point.kib << 10, point.depth, self.jobs, RAMP_MS, ms, checked, seed]
+        other_kib, other_depth = BESIDE[point.beside]
+        words += [*DISKS[point.disk], point.bursts * BURST_PAUSE_US, other_kib << 10, other_depth]
         self._guest.run(f"echo {' '.join(map(str, words))} >{BENCH}/load")
         return [int(word) for word in self._guest.read(f"{BENCH}/load").split()]
 
@@ -73,7 +94,9 @@ class Trial:
 
     def time_run(self, path: str, series: Series) -> None:
         offloaded, total = self._traffic()
-        moved, wall_ns, cpu_ns, _ = self._load(path, self._effort.turn_ms, self._point.writes)
+        turn_ms = self._effort.turn_ms * min(self._slowness, 2)
+        moved, wall_ns, cpu_ns, _, *latencies = self._load(path, turn_ms, self._point.writes)
+        series.latencies_ns.update(dict(zip(latencies[::2], latencies[1::2])))
         offloaded_after, total_after = self._traffic()
         if (total_after != total) != (DRIVERS[path] == stacks.OURS):
             raise BenchError(f"the '{path}' volume has the wrong driver")
@@ -106,16 +129,16 @@ class Trial:
             if path == ALWAYS and self._traffic()[0] == before:
                 raise BenchError("the worker served none of the check")
 
-    def _compare(self, series: dict[str, Series], path: str, rounds: int, most: int) -> None:
-        """The path and the stock driver alternate, until both means are steady."""
-        self._select(path)
-        self._load(path, AUTO_WARM_UP_MS if path == AUTO else 0, self._point.writes)
-        order = [STOCK, path]
-        for done in range(most):
-            if done >= rounds and all(series[p].error <= STEADY * series[p].gbps for p in order):
+    def _compare(self, stock: Series, auto: Series) -> None:
+        """The two alternate, until both means are steady."""
+        self._select(AUTO)
+        self._load(AUTO, AUTO_WARM_UP_MS * self._slowness, self._point.writes)
+        order = [(STOCK, stock), (AUTO, auto)]
+        for done in range(self._effort.most_rounds):
+            if done >= self._effort.rounds and _are_steady(auto, stock):
                 break
-            for each in order:
-                self.time_run(each, series[each])
+            for path, series in order:
+                self.time_run(path, series)
             order.reverse()
 
     def _null(self, patient: bool) -> Series:
@@ -127,8 +150,10 @@ class Trial:
     def measure(self) -> dict[str, Series]:
         effort = self._effort
         series = {path: Series() for path in self.paths}
-        self._compare(series, AUTO, effort.rounds, effort.most_rounds)
-        self._compare(series, ALWAYS, effort.rounds, effort.rounds)
+        self._compare(series[STOCK], series[AUTO])
+        self._select(ALWAYS)
+        for _ in range(max(1, effort.rounds - 1)):
+            self.time_run(ALWAYS, series[ALWAYS])
         if NULL in series:
             series[NULL] = max(self._null(False), self._null(True), key=lambda one: one.gbps)
         return series
@@ -136,6 +161,7 @@ class Trial:
     def profile(self, path: str) -> dict[str, float]:
         """Each busy function's share of all the CPUs' time."""
         self._select(path)
+        self._load(path, AUTO_WARM_UP_MS * (path == AUTO), self._point.writes)
         self._guest.run(f"echo 1 >{BENCH}/profile")
         self._load(path, 4 * self._effort.turn_ms, self._point.writes)
         self._guest.run(f"echo 0 >{BENCH}/profile")

@@ -1,17 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The points of the sweep, and the ratios that are taken from them."""
+"""A point is one load. Its name says all about it, so any point can be asked for by name."""
 
-import itertools
+import re
 from dataclasses import dataclass, replace
+from typing import Any
 
-# XTS and CBC use AES. The cascade is three volumes, one on top of another.
-XTS, CBC, ECRYPTFS, CASCADE = "xts", "cbc", "ecryptfs", "cascade"
+# XTS and CBC use AES, and so does SOFT_XTS, on a CPU whose AES instructions are hidden.
+# The cascade is three volumes, one on top of another.
+XTS, CBC, SOFT_XTS, ECRYPTFS, CASCADE = "xts", "cbc", "softxts", "ecryptfs", "cascade"
 OTHER_CIPHERS = ("serpent", "twofish", "camellia", "sm4")
+STACKS = (XTS, CBC, SOFT_XTS, ECRYPTFS, CASCADE, *OTHER_CIPHERS)
+
+# MB/s, and latency in microseconds. The first has no limit.
+RAM, NVME, SATA = "ram", "nvme", "sata"
+DISKS = {RAM: (0, 0), NVME: (7000, 60), SATA: (550, 100)}
+EVERYDAY_CPUS = 8
+MOST_CPUS = 16
+BURST_PAUSE_US = 5000
+# What runs on a second volume meanwhile: KiB, and depth.
+BESIDE = {"": (0, 0), "lone": (4, 1), "stream": (1024, 1)}
+MOST_KIB_IN_FLIGHT = 32768
 
 
 @dataclass(frozen=True)
 class Point:
-    """The defaults are the usual load. `many` is a job on every CPU; otherwise there is one."""
+    """The defaults are the deep load. It has a job on every CPU, which is what `many` means."""
 
     stack: str = XTS
     writes: bool = False
@@ -21,74 +34,80 @@ class Point:
     sector: int = 4096
     workqueues: bool = False
     volumes: int = 1
+    disk: str = RAM
+    jobs: int = 1  # Unless there are many.
+    mixed: bool = False
+    bursts: bool = False
+    beside: str = ""
 
     @property
     def name(self) -> str:
-        words = [self.stack, "write" if self.writes else "read", f"{self.kib}k"]
-        words += [f"depth{self.depth}", "many" if self.many else "one"]
+        words = [self.stack, "mixed" if self.mixed else "write" if self.writes else "read"]
+        words += [f"{self.kib}k", f"depth{self.depth}"]
+        words += ["many" if self.many else "one" if self.jobs == 1 else f"{self.jobs}jobs"]
         if self.stack != ECRYPTFS:
             words += [f"sector{self.sector}", "default" if self.workqueues else "noqueue"]
-        return "-".join(words + ([f"{self.volumes}volumes"] if self.volumes > 1 else []))
+        words += [f"{self.volumes}volumes"] if self.volumes > 1 and not self.beside else []
+        words += [self.disk] if self.disk != RAM else []
+        words += ["bursts"] if self.bursts else []
+        return "-".join(words + ([f"beside{self.beside}"] if self.beside else []))
+
+    def cpus(self, most: int) -> int:
+        """One job on a real disk has a desktop's CPUs."""
+        everyday = self.disk != RAM and not self.many
+        return min(most, max(EVERYDAY_CPUS, self.jobs)) if everyday else most
 
 
-@dataclass(frozen=True)
-class Ratio:
-    """A path over stock at one point: in speed, or for a CPU saving in bytes a CPU-second."""
-
-    point: Point
-    target: float
-    cpu_saving: bool = False
-    path: str = "always"
-
-
-CBC_VOLUMES = Point(CBC, writes=True, volumes=7)
-# The targets are for an H100 or H200 host with 16 cores.
-RATIOS = {
-    "xts_read": Ratio(Point(), 0.55),
-    "xts_read_default_flags": Ratio(Point(workqueues=True), 0.55),
-    "xts_read_512": Ratio(Point(sector=512, depth=4), 0.30),
-    "xts_read_one_job": Ratio(Point(many=False), 0.75),
-    "xts_write_volumes": Ratio(Point(writes=True, volumes=7), 0.45),
-    "cbc_write_volumes": Ratio(CBC_VOLUMES, 1.8),
-    "cbc_cpu_saving": Ratio(CBC_VOLUMES, 2.0, cpu_saving=True),
+# What a name's missing words mean.
+PLAIN = Point(depth=1, many=False, sector=512, workqueues=True)
+WORDS: dict[str, dict[str, Any]] = {
+    "read": {},
+    "write": {"writes": True},
+    "mixed": {"mixed": True},
+    "one": {},
+    "many": {"many": True},
+    "default": {},
+    "noqueue": {"workqueues": False},
+    "bursts": {"bursts": True},
+    **{disk: {"disk": disk} for disk in DISKS},
+    **{f"beside{load}": {"beside": load, "volumes": 2} for load in BESIDE if load},
 }
-# The targets are in the order of OTHER_CIPHERS.
-CIPHER_RATIOS = {
-    "read": (Point(), (3.5, 4.5, 2.7, 5)),
-    "write_volumes": (Point(writes=True, volumes=7), (2.7, 3.5, 2, 4)),
-    "read_512": (Point(sector=512, depth=4), (2, 2.5, 1.6, 2.7)),
-    "read_one_job": (Point(many=False), (7, 10, 6, 10)),
-    "cpu_saving": (Point(), (3.5, 5, 2.7, 5)),
+# The field that a number sets, its unit, and the values that it may have.
+NUMBERS = {
+    r"(\d+)k(?:ib)?": ("kib", 1, range(4, 1025, 4), "4k to 1m, in steps of 4k"),
+    r"(\d+)m(?:ib)?": ("kib", 1024, (1024,), "4k to 1m, in steps of 4k"),
+    r"depth(\d+)": ("depth", 1, range(1, 257), "depth1 to depth256"),
+    r"sector(\d+)": ("sector", 1, (512, 1024, 2048, 4096), "sector512, 1024, 2048 or 4096"),
+    r"(\d+)jobs?": ("jobs", 1, range(1, MOST_CPUS + 1), f"1 to {MOST_CPUS} jobs"),
+    r"(\d+)volumes?": ("volumes", 1, range(1, MOST_CPUS + 1), f"1 to {MOST_CPUS} volumes"),
 }
-RATIOS |= {
-    f"{cipher}_{key}": Ratio(replace(point, stack=cipher), targets[i], key == "cpu_saving", "auto")
-    for i, cipher in enumerate(OTHER_CIPHERS)
-    for key, (point, targets) in CIPHER_RATIOS.items()
-}
-RATIOS["cascade_read"] = Ratio(Point(CASCADE, sector=512, depth=4), 2.2, path="auto")
-AUTO_TARGETS = {"auto_over_stock": 0.96, "auto_over_stock_median": 0.99, "auto_over_best": 0.90}
 
 
-def sweep() -> list[Point]:
-    """Every combination for XTS with large sectors' usual sizes, and a choice of the rest."""
-    both = (False, True)
-    points = [ratio.point for ratio in RATIOS.values()]
-    for writes, many in itertools.product(both, both):
-        base = Point(writes=writes, many=many)
-        lone = replace(base, kib=4, depth=1)
-        for sector, workqueues in itertools.product((4096, 512), both):
-            # Each job's deep queue has 512 sectors.
-            points.append(replace(base, sector=sector, workqueues=workqueues, depth=sector // 128))
-            points.append(replace(lone, sector=sector, workqueues=workqueues))
-        points.append(replace(base, kib=4, depth=128) if many else replace(lone, kib=64))
-        points.append(replace(base, kib=16) if many else replace(lone, kib=16))
-        points.append(replace(base, stack=CBC))
-        points.append(replace(lone, stack=ECRYPTFS, kib=64 if many else 4))
-    cbc = Point(CBC, writes=True)
-    points += [replace(cbc, workqueues=True), replace(cbc, sector=512, depth=4)]
-    points += [replace(cbc, kib=4, depth=1, many=False)]
-    for cipher in OTHER_CIPHERS:
-        points += [Point(cipher, writes=writes, workqueues=True) for writes in both]
-        points += [Point(cipher, kib=4, depth=1, many=False)]
-    points += [Point(CASCADE, sector=512, depth=4, workqueues=True)]
-    return list(dict.fromkeys(points))
+def _fields_of(word: str) -> dict[str, Any]:
+    for pattern, (field, unit, allowed, limits) in NUMBERS.items():
+        if match := re.fullmatch(pattern, word):
+            if int(match[1]) * unit not in allowed:
+                raise ValueError(f"'{word}' is out of range: use {limits}")
+            return {field: int(match[1]) * unit}
+    if word not in WORDS:
+        raise ValueError(f"'{word}' is no part of a point's name")
+    return WORDS[word]
+
+
+def parse(name: str) -> Point:
+    """The inverse of Point.name. After the stack, words may have any order or be left out."""
+    stack, *words = name.strip().lower().split("-")
+    if stack not in STACKS:
+        raise ValueError(f"a point's name starts with one of {', '.join(STACKS)}")
+    point = replace(PLAIN, stack=stack)
+    for word in words:
+        point = replace(point, **_fields_of(word))
+    if point.kib * point.depth > MOST_KIB_IN_FLIGHT:
+        raise ValueError(f"a job can have {MOST_KIB_IN_FLIGHT >> 10} MiB in flight at most")
+    if point.beside and (point.many or point.jobs > 1):
+        raise ValueError("only one job can run beside another")
+    if stack == ECRYPTFS:
+        if point.mixed or point.bursts or point.volumes > 1 or point.depth > 1 or point.disk != RAM:
+            raise ValueError("eCryptfs takes only read or write, a size, and jobs")
+        point = replace(point, sector=4096, workqueues=False)
+    return point

@@ -6,14 +6,15 @@ import statistics
 from typing import Any
 
 from .measure import ALWAYS, AUTO, NULL, STOCK, Series
-from .points import AUTO_TARGETS, RATIOS, Point
+from .plan import RATIOS, Of, Ratio
+from .points import XTS, Point
 
 Json = dict[str, Any]
 
 HEADING = (
-    f"{'':59}{'GB/s':^28}{'over stock':^14}{'offloaded':^12}{'CPU s/GB':^14}{'trip, us':^18}\n"
-    f"{'point':59}  stock   auto always   null   auto always  auto alwys  stock always"
-    "    stock   always"
+    f"{'':66}{'GB/s':>7}{'over stock':^21}{'offloaded':^12}{'CPU s/GB':^21}{'p99, us':^18}\n"
+    f"{'point':66}  stock   auto always   null  auto alwys  stock   auto always"
+    "    stock     auto"
 )
 
 
@@ -26,6 +27,8 @@ def describe(point: Point, jobs: int, series: dict[str, Series]) -> Json:
             "turns": len(one.rates),
             "cpu_seconds_per_gb": one.cpu_ns / max(one.moved_bytes, 1),
             "round_trip_us": in_flight / max(one.gbps, 1e-6) / 1000,
+            "p50_us": one.latency_us(0.5),
+            "p99_us": one.latency_us(0.99),
             "offloaded_share": one.offloaded_bytes / max(one.module_bytes, 1),
         }
         for path, one in series.items()
@@ -40,13 +43,12 @@ def _over(row: Json, path: str, *others: str) -> float:
 
 def as_line(row: Json) -> str:
     paths = row["paths"]
-    text = f"{row['name']:59}"
-    for path in (STOCK, AUTO, ALWAYS, NULL):
-        text += f"{paths[path]['gbps']:7.2f}" if path in paths else f"{'':7}"
-    text += "".join(f"{_over(row, path, STOCK):7.2f}" for path in (AUTO, ALWAYS))
+    text = f"{row['name']:66}{paths[STOCK]['gbps']:7.2f}"
+    for path in (AUTO, ALWAYS, NULL):
+        text += f"{_over(row, path, STOCK):7.2f}" if path in paths else f"{'':7}"
     text += "".join(f"{paths[path]['offloaded_share']:6.0%}" for path in (AUTO, ALWAYS))
-    text += "".join(f"{paths[path]['cpu_seconds_per_gb']:7.2f}" for path in (STOCK, ALWAYS))
-    return text + "".join(f"{paths[path]['round_trip_us']:9.1f}" for path in (STOCK, ALWAYS))
+    text += "".join(f"{paths[path]['cpu_seconds_per_gb']:7.2f}" for path in (STOCK, AUTO, ALWAYS))
+    return text + "".join(f"{paths[path]['p99_us']:9.1f}" for path in (STOCK, AUTO))
 
 
 def as_profile(row: Json) -> str:
@@ -57,14 +59,23 @@ def as_profile(row: Json) -> str:
     return "\n".join(lines)
 
 
+def _ratio_at(row: Json, ratio: Ratio) -> float:
+    if ratio.of == Of.SPEED:
+        return _over(row, ratio.path, STOCK)
+    stock, ours = (row["paths"][path]["cpu_seconds_per_gb"] for path in (STOCK, ratio.path))
+    return float(stock / ours if ratio.of == Of.CPU_SAVING else ours / stock)
+
+
 def ratios(rows: list[Json]) -> dict[str, float]:
     """Those that can be taken from these points."""
     by_name = {row["name"]: row for row in rows}
     found = {}
     for key, ratio in RATIOS.items():
-        if row := by_name.get(ratio.point.name):
-            stock, ours = (row["paths"][p]["cpu_seconds_per_gb"] for p in (STOCK, ratio.path))
-            found[key] = stock / ours if ratio.cpu_saving else _over(row, ratio.path, STOCK)
+        if all(point.name in by_name for point in ratio.points):
+            each = [_ratio_at(by_name[point.name], ratio) for point in ratio.points]
+            found[key] = statistics.geometric_mean(max(one, 1e-6) for one in each)
+    if shares := [row["paths"][AUTO]["offloaded_share"] for row in rows if row["stack"] == XTS]:
+        found["aes_xts_offloaded"] = max(shares)
     if rows:
         over_stock = [_over(row, AUTO, STOCK) for row in rows]
         found["auto_over_stock"] = min(over_stock)
@@ -74,10 +85,6 @@ def ratios(rows: list[Json]) -> dict[str, float]:
 
 
 def as_summary(report: Json) -> str:
-    targets = {key: ratio.target for key, ratio in RATIOS.items()} | AUTO_TARGETS
-    lines = [""]
-    for key, value in report["ratios"].items():
-        verdict = "meets" if value >= targets[key] else "MISSES"
-        lines.append(f"{key:24}{value:7.3f}  {verdict} the target for an H100, {targets[key]}")
+    lines = ["", *(f"{key:24}{value:7.3f}" for key, value in report["ratios"].items())]
     lines += [f"FAILED: {row['name']}: {row['error']}" for row in report["failed"]]
     return "\n".join(lines + [f"warning: {warning}" for warning in report["warnings"]])

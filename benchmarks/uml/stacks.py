@@ -4,12 +4,13 @@
 import secrets
 
 from .guest import Guest
-from .points import CASCADE, CBC, ECRYPTFS, OTHER_CIPHERS, XTS, Point
+from .points import CASCADE, CBC, ECRYPTFS, OTHER_CIPHERS, SOFT_XTS, XTS, Point
 
 STOCK, OURS, NULL = "stock", "ours", "null"
 # dm-crypt's name for the cipher, and the bytes of its key.
 CIPHERS = {XTS: ("aes-xts-plain64", 64), CBC: ("aes-cbc-essiv:sha256", 32)}
 CIPHERS |= {name: (f"{name}-xts-plain64", 32 if name == "sm4" else 64) for name in OTHER_CIPHERS}
+CIPHERS[SOFT_XTS] = CIPHERS[XTS]
 # VeraCrypt's AES-Twofish-Serpent, from the disk upwards.
 CASCADE_LAYERS = (XTS, "twofish", "serpent")
 SECTORS_PER_JOB = 128 * 2048
@@ -27,6 +28,7 @@ def _volume_commands(point: Point, driver: str, jobs: int) -> list[str]:
     options = [f"sector_size:{point.sector}"]
     options += [] if point.workqueues else ["no_read_workqueue", "no_write_workqueue"]
     layers = CASCADE_LAYERS if point.stack == CASCADE else (point.stack,)
+    sectors = (jobs + 1) * SECTORS_PER_JOB
     commands = []
     for number in range(point.volumes):
         below = "/dev/sink"
@@ -34,7 +36,7 @@ def _volume_commands(point: Point, driver: str, jobs: int) -> list[str]:
             cipher, key_bytes = CIPHERS[layer]
             cipher = "capi:nothing-plain64" if driver == NULL else cipher
             path = f"{prefix(point, driver)}{number}" + ("" if layer == layers[-1] else layer)
-            table = f"0 {jobs * SECTORS_PER_JOB} crypt {cipher} {KEY[:2 * key_bytes]} 0 {below} 0"
+            table = f"0 {sectors} crypt {cipher} {KEY[:2 * key_bytes]} 0 {below} 0"
             table += f" {len(options)} {' '.join(options)}"
             commands.append(f"dmsetup create {path.removeprefix('/dev/mapper/')} --table '{table}'")
             below = path

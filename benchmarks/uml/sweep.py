@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Sets up the guest, and measures a point in it."""
 
-import dataclasses
 import re
 from pathlib import Path
 
 from . import report, stacks
 from .guest import BenchError, Guest, Worker, has_huge_pages
 from .measure import Effort, Trial
-from .points import OTHER_CIPHERS, Point
+from .points import OTHER_CIPHERS, SOFT_XTS, Point
 
 FAULT_COUNTERS = ("replayed", "timeouts", "mismatches")
 
@@ -20,12 +19,15 @@ def _best_driver(guest: Guest, name: str) -> str:
 
 
 def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) -> report.Json:
-    """Returns what a report says of the machine and the settings."""
-    for module in guest.run("echo /aesni.ko /x86_*.ko /bench.ko").split():
+    """Returns what a report says of the machine."""
+    has_aes = points[0].stack != SOFT_XTS
+    modules = "/aesni.ko /x86_*.ko /bench.ko" if has_aes else "/bench.ko"
+    for module in guest.run(f"echo {modules}").split():
         guest.run(f"insmod {module}")
     for driver in (stacks.STOCK, stacks.NULL):
         stacks.open_all(guest, points, driver, effort.jobs)
-    names = ["xts(aes)", "cbc(aes)", *(f"ecb({cipher})" for cipher in OTHER_CIPHERS)]
+    names = ["xts(aes)"]
+    names += ["cbc(aes)", *(f"ecb({cipher})" for cipher in OTHER_CIPHERS)] if has_aes else []
     peers = ", ".join(_best_driver(guest, name) for name in names)
     guest.run("insmod /gpucrypt.ko")
     stacks.open_all(guest, points, stacks.OURS, effort.jobs)
@@ -34,7 +36,7 @@ def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) ->
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     hardware = {
         "kernel": f"User-Mode Linux {guest.run('uname -r')}, not bare metal",
-        "cpu": f"{cpu[1] if cpu else 'unknown'}, {effort.jobs} used",
+        "cpu": cpu[1] if cpu else "unknown",
         "engine": worker.offer["engine"],
         "device": worker.offer["device"],
         "peers": peers,
@@ -44,14 +46,13 @@ def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) ->
         warnings.append("the emulated engine says nothing about a GPU's speed")
     if not has_huge_pages():
         warnings.append("the guest's memory has no huge pages, which slows every path: run as root")
-    settings = dataclasses.asdict(effort)
-    return {"hardware": hardware, "settings": settings, "warnings": warnings}
+    return {"hardware": hardware, "warnings": warnings}
 
 
 def measure(guest: Guest, point: Point, effort: Effort, profiled: list[str]) -> report.Json:
     trial = Trial(guest, point, effort)
     trial.check_data()
-    row = report.describe(point, trial.jobs, trial.measure())
+    row = report.describe(point, trial.jobs, trial.measure()) | {"cpus": effort.jobs}
     if profiled:
         row["profiles"] = {path: trial.profile(path) for path in profiled if path in trial.paths}
     if faults := [name for name in FAULT_COUNTERS if guest.counter(name)]:

@@ -9,25 +9,35 @@
 
 /* So that a job's data comes from memory, and not from a cache. */
 #define JOB_PAGES	(SZ_128M / PAGE_SIZE)
-#define MOST_BYTES	SZ_256K
+#define MOST_BYTES	SZ_1M
+
+/* Latencies are counted in buckets: 16 for each power of two of nanoseconds. */
+#define LATENCY_BUCKETS	(16 * 36)
+
+enum direction { READS, WRITES, MIXED };
 
 struct load {
-	bool writes;
+	enum direction direction;
 	unsigned int bytes;	/* of a request */
 	unsigned int depth;
+	/* If not zero, the job sleeps so long after each burst of requests. */
+	unsigned int pause_us;
 	/* If not zero, each job makes this many requests, with known data, and digests it. */
 	unsigned int checked_requests;
 	unsigned int seed;
-	bool stopping;
 };
 
 struct job {
 	const struct load *load;
+	bool measuring;
+	bool stopping;
 	unsigned int number;
 	struct file *file;
 	struct page **pages;
 	u64 next_page;
 	u64 finished_bytes;
+	u64 busy_ns;		/* in the bursts that have finished */
+	u32 latencies[LATENCY_BUCKETS];
 	u64 digest;
 	int err;
 	struct task_struct *task;
@@ -38,11 +48,15 @@ struct job {
 void block_load_run(struct job *job);
 void file_load_run(struct job *job);
 
+void note_latency(struct job *job, u64 sent_ns);
+
 /* A page of data that depends on @place and @seed, and a digest that depends on the place too. */
 void fill_page(void *page, u64 place, unsigned int seed);
 u64 digest_page(const void *page, u64 place);
 
 int sink_init(void);
+/* A rate of zero ends each bio at once. With two disks, odd jobs have the second. */
+void sink_set_speed(unsigned int megabytes_per_s, unsigned int latency_us, unsigned int disks);
 /* With a seed, reads get known data and writes are digested. Returns the digest so far. */
 u64 sink_set_seed(unsigned int seed);
 

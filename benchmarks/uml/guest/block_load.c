@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A job that keeps bios in flight on a volume, going round its pages and its part of the disk. */
 #include <linux/blkdev.h>
+#include <linux/delay.h>
+#include <linux/hash.h>
 #include <linux/slab.h>
 
 #include "bench.h"
 
+#define BURST_REQUESTS	16
+/* Reading the clock for more would slow the fastest loads. */
+#define TIMED_IN_FLIGHT	8
+
 struct io {
 	struct llist_node node;
 	u64 first_page;
+	bool writes;
+	bool timed;
+	u64 sent_ns;
 	struct bio bio;
 	struct bio_vec vectors[MOST_BYTES / PAGE_SIZE];
 };
@@ -30,8 +39,13 @@ static void send(struct job *job, struct io *io)
 	const struct load *load = job->load;
 	unsigned int count = load->bytes / PAGE_SIZE;
 
+	/* A request does not wrap round. */
+	if (job->next_page % JOB_PAGES + count > JOB_PAGES)
+		job->next_page = round_up(job->next_page, JOB_PAGES);
+	io->writes = load->direction == MIXED ? hash_64(job->next_page / count, 1) :
+						load->direction == WRITES;
 	bio_init(&io->bio, I_BDEV(job->file->f_mapping->host), io->vectors, ARRAY_SIZE(io->vectors),
-		 load->writes ? REQ_OP_WRITE | REQ_SYNC : REQ_OP_READ);
+		 io->writes ? REQ_OP_WRITE | REQ_SYNC : REQ_OP_READ);
 	io->first_page = job->next_page;
 	io->bio.bi_iter.bi_sector = place_of(job, job->next_page) * PAGE_SECTORS;
 	io->bio.bi_end_io = end_io;
@@ -39,10 +53,11 @@ static void send(struct job *job, struct io *io)
 	for (; count--; job->next_page++) {
 		struct page *page = job->pages[job->next_page % JOB_PAGES];
 
-		if (load->checked_requests && load->writes)
+		if (load->checked_requests && io->writes)
 			fill_page(page_address(page), place_of(job, job->next_page), load->seed);
 		__bio_add_page(&io->bio, page, PAGE_SIZE, 0);
 	}
+	io->sent_ns = io->timed ? ktime_get_ns() : 0;
 	submit_bio(&io->bio);
 }
 
@@ -51,27 +66,28 @@ static void finish(struct job *job, struct io *io)
 	const struct load *load = job->load;
 	u64 page = io->first_page, end = page + load->bytes / PAGE_SIZE;
 
+	if (io->timed)
+		note_latency(job, io->sent_ns);
 	if (io->bio.bi_status)
 		job->err = blk_status_to_errno(io->bio.bi_status);
-	for (; load->checked_requests && !load->writes && page < end; page++)
+	for (; load->checked_requests && !io->writes && page < end; page++)
 		job->digest += digest_page(page_address(job->pages[page % JOB_PAGES]),
 					   place_of(job, page));
-	WRITE_ONCE(job->finished_bytes, job->finished_bytes + load->bytes);
+	if (!load->pause_us)
+		WRITE_ONCE(job->finished_bytes, job->finished_bytes + load->bytes);
 	bio_uninit(&io->bio);
 }
 
-void block_load_run(struct job *job)
+/* Returns when it has made so many requests, or has been stopped. */
+static void run_requests(struct job *job, struct io *ios, u64 left)
 {
-	const struct load *load = job->load;
-	struct io *ios = kvcalloc(load->depth, sizeof(*ios), GFP_KERNEL), *io, *next;
-	u64 left = load->checked_requests ?: U64_MAX;
 	unsigned int in_flight = 0;
+	struct io *io, *next;
 
-	job->err = ios ? 0 : -ENOMEM;
-	if (load->checked_requests)
-		job->next_page = 0;
-	for (; ios && in_flight < load->depth && left; left--)
+	for (; in_flight < job->load->depth && left; left--) {
+		ios[in_flight].timed = in_flight < TIMED_IN_FLIGHT;
 		send(job, &ios[in_flight++]);
+	}
 	while (in_flight) {
 		set_current_state(TASK_IDLE);
 		if (llist_empty(&job->returned))
@@ -79,7 +95,7 @@ void block_load_run(struct job *job)
 		__set_current_state(TASK_RUNNING);
 		llist_for_each_entry_safe(io, next, llist_del_all(&job->returned), node) {
 			finish(job, io);
-			if (left && !READ_ONCE(load->stopping)) {
+			if (left && !READ_ONCE(job->stopping)) {
 				left--;
 				send(job, io);
 			} else {
@@ -88,5 +104,34 @@ void block_load_run(struct job *job)
 		}
 		cond_resched();
 	}
+}
+
+static void run_bursts(struct job *job, struct io *ios)
+{
+	const struct load *load = job->load;
+
+	while (!READ_ONCE(job->stopping)) {
+		u64 start = ktime_get_ns();
+
+		run_requests(job, ios, BURST_REQUESTS);
+		WRITE_ONCE(job->busy_ns, job->busy_ns + ktime_get_ns() - start);
+		WRITE_ONCE(job->finished_bytes, job->finished_bytes + BURST_REQUESTS * load->bytes);
+		usleep_range(load->pause_us, load->pause_us + 10);
+	}
+}
+
+void block_load_run(struct job *job)
+{
+	const struct load *load = job->load;
+	struct io *ios = kvcalloc(load->depth, sizeof(*ios), GFP_KERNEL);
+
+	if (load->checked_requests)
+		job->next_page = 0;
+	if (!ios)
+		job->err = -ENOMEM;
+	else if (load->pause_us && !load->checked_requests)
+		run_bursts(job, ios);
+	else
+		run_requests(job, ios, load->checked_requests ?: U64_MAX);
 	kvfree(ios);
 }

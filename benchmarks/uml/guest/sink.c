@@ -1,11 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* /dev/sink: a disk that completes each bio at once, without touching its data, as DMA would. */
+/*
+ * /dev/sink: a disk that does not touch a bio's data, as DMA would not. It completes a bio at once,
+ * or has a rate and a latency. Then transfers take turns, latencies overlap, and bios end in softirq.
+ */
 #include <linux/blkdev.h>
+#include <linux/hrtimer.h>
+#include <linux/slab.h>
 
 #include "bench.h"
 
 static unsigned int seed;
 static atomic64_t digest;
+
+static unsigned int rate, delay_us, disk_count;
+static atomic64_t free_at_ns[2];
+
+struct transfer {
+	struct hrtimer timer;
+	struct bio *bio;
+};
+
+void sink_set_speed(unsigned int megabytes_per_s, unsigned int latency_us, unsigned int disks)
+{
+	rate = megabytes_per_s;
+	delay_us = latency_us;
+	disk_count = disks;
+}
 
 u64 sink_set_seed(unsigned int value)
 {
@@ -30,11 +50,39 @@ static void touch_data(struct bio *bio)
 	}
 }
 
+static enum hrtimer_restart end_transfer(struct hrtimer *timer)
+{
+	struct transfer *transfer = container_of(timer, struct transfer, timer);
+
+	bio_endio(transfer->bio);
+	kfree(transfer);
+	return HRTIMER_NORESTART;
+}
+
+static void start_transfer(struct bio *bio)
+{
+	unsigned int job = bio->bi_iter.bi_sector / (JOB_PAGES * PAGE_SECTORS);
+	struct transfer *transfer = kmalloc(sizeof(*transfer), GFP_NOIO | __GFP_NOFAIL);
+	atomic64_t *free_at = &free_at_ns[job % disk_count];
+	s64 takes_ns = bio->bi_iter.bi_size * NSEC_PER_USEC / rate;
+	s64 now = ktime_get_ns(), seen = atomic64_read(free_at);
+
+	while (!atomic64_try_cmpxchg(free_at, &seen, max(seen, now) + takes_ns))
+		cpu_relax();
+	transfer->bio = bio;
+	hrtimer_setup(&transfer->timer, end_transfer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_SOFT);
+	hrtimer_start(&transfer->timer, max(seen, now) + takes_ns + delay_us * NSEC_PER_USEC,
+		      HRTIMER_MODE_ABS_PINNED_SOFT);
+}
+
 static void submit(struct bio *bio)
 {
 	if (READ_ONCE(seed))
 		touch_data(bio);
-	bio_endio(bio);
+	if (rate)
+		start_transfer(bio);
+	else
+		bio_endio(bio);
 }
 
 static const struct block_device_operations operations = { .submit_bio = submit };
@@ -53,6 +101,6 @@ int sink_init(void)
 	strscpy(disk->disk_name, "sink");
 	disk->fops = &operations;
 	disk->flags = GENHD_FL_NO_PART;
-	set_capacity(disk, num_possible_cpus() * JOB_PAGES * PAGE_SECTORS);
+	set_capacity(disk, (num_possible_cpus() + 1) * JOB_PAGES * PAGE_SECTORS);
 	return add_disk(disk);
 }
