@@ -53,7 +53,7 @@ add_subdirectory(tools)
 add_subdirectory(packaging)
 add_custom_target(programs DEPENDS gpucryptd gpucrypt gpucrypt-guest gpucrypt-parity)
 # These have no hot path, and take a third less time to compile this way.
-foreach(target cli gpucrypt gpucrypt-guest support worker_options)
+foreach(target cli gpucrypt gpucrypt-guest settings support worker_options)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 if(GPUCRYPT_TESTS)

@@ -35,4 +35,4 @@ target_sources(gpucrypt-worker PUBLIC FILE_SET HEADERS BASE_DIRS include
 target_compile_features(gpucrypt-worker INTERFACE cxx_std_20)
 
 add_executable(gpucryptd main.cpp)
-target_link_libraries(gpucryptd PRIVATE cuda_engine worker_options)
+target_link_libraries(gpucryptd PRIVATE cuda_engine settings worker_options)

@@ -150,14 +150,7 @@ EngineInfo open_gpu(const EngineOptions& options) {
 class CudaEngine : public Engine {
 public:
     CudaEngine(const EngineOptions& options, KernelLoader load)
-        : gpu_(options.gpu),
-          info_(open_gpu(options)),
-          multiprocessors_(multiprocessors_for(options)),
-          kernel_(load(options.compact_tables)) {
-        if (options.least_shared_memory) {
-            kernel_.shared_bytes = least_shared_memory;
-        }
-    }
+        : options_(options), info_(open_gpu(options)), load_(load) {}
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
@@ -165,15 +158,25 @@ public:
         if (arena.geometry().ring_count > info_.max_rings) {
             fail("this GPU can serve {} rings at most: lower --rings", info_.max_rings);
         }
-        cuda::check(cudaSetDevice(gpu_), "select the GPU");
-        return std::make_unique<CudaBinding>(gpu_, kernel_, multiprocessors_, arena);
+        cuda::check(cudaSetDevice(options_.gpu), "select the GPU");
+        // A kernel's attributes go with the context.
+        Variant<resident::Launch> kernel = load_(options_.compact_tables);
+        if (options_.least_shared_memory) {
+            kernel.shared_bytes = least_shared_memory;
+        }
+        return std::make_unique<CudaBinding>(options_.gpu, kernel, multiprocessors_for(options_),
+                                             arena);
+    }
+
+    void forget() override {
+        cuda::check(cudaSetDevice(options_.gpu), "select the GPU");
+        cuda::check(cudaDeviceReset(), "destroy its context");
     }
 
 private:
-    int gpu_;
+    EngineOptions options_;
     EngineInfo info_;
-    u32 multiprocessors_;
-    Variant<resident::Launch> kernel_;
+    KernelLoader load_;
 };
 
 }  // namespace

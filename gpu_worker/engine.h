@@ -54,6 +54,10 @@ public:
 
     /// The engine and the arena must outlive the binding.
     virtual std::unique_ptr<Binding> bind(const Arena& arena) = 0;
+
+    /// Destroys its GPU context, in which the driver may have saved keys. It must have no
+    /// binding, and makes a new context for the next.
+    virtual void forget() {}
 };
 
 std::unique_ptr<Engine> make_emulated_engine(int gpu = 0);

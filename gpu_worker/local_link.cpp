@@ -35,6 +35,7 @@ std::optional<GainWatch> serve_module(Server& server, Arena& arena, const Engine
     const auto address = reinterpret_cast<u64>(arena.bytes().data());
     BackOff back_off;
     do {
+        server.prepare();
         ModuleDevice device;
         if (device.attach(Offer::of(arena, info), GPUCRYPT_MEMORY_USER, address) !=
             ModuleDevice::Answer::attached) {
@@ -43,6 +44,10 @@ std::optional<GainWatch> serve_module(Server& server, Arena& arena, const Engine
         server.start(arena.geometry());
         GainWatch watch(release_after);
         const auto end = serve_attachment(server, device, watch, stop);
+        // Otherwise requests are still coming, and the context is about to end with the process.
+        if (end.value_or(GPUCRYPT_END_NONE) != GPUCRYPT_END_NONE) {
+            server.forget();
+        }
         device.detach();
         if (!end) {
             return watch;

@@ -11,6 +11,7 @@
 #include "gpu_worker/options.h"
 #include "gpu_worker/quarantine.h"
 #include "gpu_worker/support/program.h"
+#include "tools/cli/settings.h"
 
 namespace gpucrypt {
 namespace {
@@ -91,6 +92,9 @@ int run(const WorkerOptions& options) {
     // Also keeps the module loaded between attachments.
     const auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
     const StopSignal stop;
+    if (local) {
+        cli::hold_if_needed();
+    }
 
     const bool wanted =
         !restarted ||

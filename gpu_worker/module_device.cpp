@@ -121,6 +121,14 @@ bool ModuleDevice::name(const gpucrypt_naming& naming) {
     return checked(result, "tell the module of a volume") == 0;
 }
 
+std::optional<u32> ModuleDevice::set(const gpucrypt_setting& setting) {
+    const int previous = ::ioctl(descriptor(), GPUCRYPT_IOC_SET, &setting);
+    if (previous < 0 && errno == ENOENT) {
+        return std::nullopt;
+    }
+    return checked(previous, "give a volume its setting");
+}
+
 void ModuleDevice::set_quarantine(const std::string& uuid, u32 check) {
     gpucrypt_finding finding{{}, check};
     uuid.copy(finding.uuid, sizeof finding.uuid - 1);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "gpu_worker/engine.h"
@@ -55,7 +56,8 @@ public:
     /// Runs the module's own checks on every serving worker, and returns their number.
     int selftest();
 
-    /// Returns the transforms that wrote to `buffer` during `act`, the last to do so last.
+    /// Returns the transforms that wrote to `buffer` during `act`, in order. They stay on the CPU
+    /// for the rest of it.
     std::vector<u32> watch(std::span<u8> buffer, const std::function<void()>& act);
 
     /// Puts a GPU in quarantine, or with GPUCRYPT_CHECK_NONE takes it out.
@@ -63,6 +65,9 @@ public:
 
     /// False if the transform has been freed, or serves another volume.
     bool name(const gpucrypt_naming& naming);
+
+    /// Returns the volume's last setting, or nothing if no transform is named for it.
+    std::optional<u32> set(const gpucrypt_setting& setting);
 
 private:
     UniqueFd device_;

@@ -22,16 +22,44 @@ u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 }  // namespace
 
 Server::Server(Engine& engine, const Arena& arena, const LaunchLimits& limits)
-    : arena_(arena), binding_(engine.bind(arena)), limits_(limits) {
+    : engine_(engine), arena_(arena), binding_(engine.bind(arena)), limits_(limits) {
     const bool capped = limits.max_share < 100;
     launch_.life_ns = (capped ? sharing_period * limits.max_share / 100 : longest_launch).count();
 }
 
 void Server::start(const gpucrypt_geometry& geometry) {
+    last_reset_ = 0;
     launch_.geometry = geometry;
     launch_.layout = gpucrypt_layout_of(&geometry);
     std::ranges::fill(binding_->progress(), resident::Progress{});
     std::ranges::fill(binding_->rings(), resident::RingState{});
+}
+
+void Server::forget() {
+    // A named service is sent no key.
+    if (!binding_ || engine_.info().algorithms == 0) {
+        return;
+    }
+    progress_.assign(binding_->progress().begin(), binding_->progress().end());
+    rings_.assign(binding_->rings().begin(), binding_->rings().end());
+    binding_.reset();
+    engine_.forget();
+}
+
+void Server::prepare() {
+    if (!binding_) {
+        binding_ = engine_.bind(arena_);
+        std::ranges::copy(progress_, binding_->progress().begin());
+        std::ranges::copy(rings_, binding_->rings().begin());
+    }
+}
+
+void Server::reset(u32 request) {
+    last_reset_ = request;
+    forget();
+    gpucrypt_store_release(&arena_.control().reset_confirmed, request);
+    prepare();
+    gpucrypt_store_release(&arena_.control().reset_finished, request);
 }
 
 bool Server::has_work() {
@@ -79,6 +107,12 @@ Duration Server::step() {
         gpucrypt_full_fence();
     }
     confirm_erasures();
+    // The request before the rings, which then get nothing more. Pairs with the module's reset().
+    if (const u32 request = gpucrypt_load_acquire(&control.reset_requested);
+        request != last_reset_ && !has_work()) {
+        reset(request);
+        return Duration::zero();
+    }
     if (idle && !keeps_warm() && !has_work()) {
         return crowded != Duration::zero() ? crowded : forever;
     }

@@ -2,6 +2,8 @@
 // Launches the resident kernel while an arena has work, and goes to sleep when it has none.
 #pragma once
 
+#include <vector>
+
 #include "gpu_worker/engine.h"
 
 namespace gpucrypt {
@@ -28,17 +30,29 @@ public:
     /// the next call. The engine is stopped, and holds no key, whenever this is not running.
     Duration step();
 
+    /// Has the engine destroy its GPU context. Only prepare() and this may be called next.
+    void forget();
+
+    /// Makes a new context if there is none, and carries on where the rings were.
+    void prepare();
+
 private:
+    void reset(u32 request);
     [[nodiscard]] bool has_work();
     [[nodiscard]] bool keeps_warm();
     void launch();
     void confirm_erasures();
 
+    Engine& engine_;
     const Arena& arena_;
     std::unique_ptr<Binding> binding_;
+    // What the last binding had, while there is none.
+    std::vector<resident::Progress> progress_;
+    std::vector<resident::RingState> rings_;
     LaunchLimits limits_;
     resident::Launch launch_{};
     u32 sleeps_ = 0;
+    u32 last_reset_ = 0;
     Clock::time_point rest_until_;
     Clock::time_point warm_until_;
     Clock::time_point crowded_until_;

@@ -43,9 +43,9 @@ if(GPUCRYPT_SANITIZE MATCHES "fuzzer")
 elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
-    guest/helper/faulty_worker.cpp guest/helper/main.cpp guest/helper/memory_pattern.cpp
-    guest/helper/paired_reads.cpp guest/helper/scattered_io.cpp guest/helper/stretch_worker.cpp
-    guest/helper/truecrypt.cpp)
+    guest/helper/faulty_worker.cpp guest/helper/fscrypt.cpp guest/helper/main.cpp
+    guest/helper/memory_pattern.cpp guest/helper/paired_reads.cpp guest/helper/scattered_io.cpp
+    guest/helper/stretch_worker.cpp guest/helper/truecrypt.cpp)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
   target_link_libraries(guest-helper PRIVATE test_support third_party ${KCAPI})

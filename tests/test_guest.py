@@ -34,6 +34,7 @@ PLAN = [
     ("runs", None, ["6.12"], [DEBUG, "6.1", "7"]),
     # So do the block layer, the freezer and reclaim.
     ("per_volume", None, ["6.12"], [DEBUG, "7"]),
+    ("never", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("power", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("low_memory", None, ["6.1"], [DEBUG, "6.12"]),
     # The debug kernel has no FIPS mode.

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
-PROTOCOL = 4  # GPUCRYPT_PROTOCOL
+PROTOCOL = 5  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 

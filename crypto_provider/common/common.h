@@ -21,6 +21,8 @@ struct gpucrypt_params {
 	unsigned int offload_changes;	/* each has offload=auto start its trials afresh */
 	unsigned int timeout_ms;
 	unsigned int verify_every;
+	unsigned int reset_timeout_ms;
+	unsigned int key_linger_s;
 
 	/* Not parameters, but every request reads them too. */
 	bool hold;			/* clients with no setting stay on the CPU */
@@ -31,6 +33,9 @@ extern struct gpucrypt_params gpucrypt_params;
 
 struct kernel_param;
 
+#define GPUCRYPT_MAX_PARAM_TEXT	32
+
+const char *gpucrypt_params_trim(char copy[GPUCRYPT_MAX_PARAM_TEXT], const char *text);
 int gpucrypt_params_set_number(const char *text, const struct kernel_param *param,
 			       unsigned int least, unsigned int most);
 
@@ -51,6 +56,8 @@ enum gpucrypt_stat {
 	GPUCRYPT_CPU_HELD,
 	GPUCRYPT_CPU_WATCHED,
 	GPUCRYPT_CPU_NO_WORKER,
+	GPUCRYPT_CPU_RESETTING,
+	GPUCRYPT_CPU_EXCLUDED,
 	GPUCRYPT_CPU_ORDERED,
 	GPUCRYPT_CPU_UNMEASURED,
 	GPUCRYPT_CPU_CHEAPER,
@@ -78,6 +85,7 @@ enum gpucrypt_stat {
 	GPUCRYPT_STAT_CALLBACK_BATCHES,
 	GPUCRYPT_STAT_ATTACHMENTS,
 	GPUCRYPT_STAT_TIMEOUTS,
+	GPUCRYPT_STAT_RESETS,
 	GPUCRYPT_STAT_COUNT
 };
 
@@ -120,7 +128,7 @@ u64 gpucrypt_stat_total(enum gpucrypt_stat stat);
 extern struct workqueue_struct *gpucrypt_poll_wq;	/* takeovers and teardown, on any CPU */
 extern struct workqueue_struct *gpucrypt_redo_wq;	/* redos and checks, on any CPU */
 extern struct workqueue_struct *gpucrypt_local_wq;	/* polling, on a submitter's CPU */
-/* Work that no request waits for: probes, late erasures, and spare callback queues. */
+/* Work that no request waits for: probes, resets, late erasures, and spare callback queues. */
 extern struct workqueue_struct *gpucrypt_chore_wq;
 
 /*
@@ -166,6 +174,8 @@ struct gpucrypt_key {
 	unsigned int length;
 	/* For each worker, one more than the slot that last held it; zero if none ever did. */
 	u16 slots[GPUCRYPT_MAX_WORKERS];
+	/* And the last of its GPU contexts that was sent it. The probe's keys have none. */
+	u32 contexts[GPUCRYPT_MAX_WORKERS];
 	u8 bytes[GPUCRYPT_MAX_KEY];
 };
 
@@ -190,6 +200,7 @@ struct gpucrypt_client {
 	const struct gpucrypt_service *service;
 	struct gpucrypt_stats __percpu *stats;		/* its volume's, or else the module's */
 	enum gpucrypt_offload offload;
+	bool serves_disk;				/* its key's erasure waits for a reset */
 	struct gpucrypt_callback_queue *callbacks;	/* once a callback may sleep */
 	struct gpucrypt_choice choices[2];
 	u32 __percpu *unreported[2];			/* bytes that the judges have yet to hear of */
@@ -200,6 +211,7 @@ struct gpucrypt_client {
 	u32 id;
 	enum gpucrypt_algorithm algorithm;
 	dev_t volume;
+	u64 sequence;					/* the volume's, or zero */
 	struct gpucrypt_volume_stats *volume_stats;	/* once it has a volume */
 };
 

@@ -15,6 +15,8 @@ static const char *const names[GPUCRYPT_STAT_COUNT] = {
 	[GPUCRYPT_CPU_HELD] = "cpu_held",
 	[GPUCRYPT_CPU_WATCHED] = "cpu_watched",
 	[GPUCRYPT_CPU_NO_WORKER] = "cpu_no_worker",
+	[GPUCRYPT_CPU_RESETTING] = "cpu_resetting",
+	[GPUCRYPT_CPU_EXCLUDED] = "cpu_excluded",
 	[GPUCRYPT_CPU_ORDERED] = "cpu_ordered",
 	[GPUCRYPT_CPU_UNMEASURED] = "cpu_unmeasured",
 	[GPUCRYPT_CPU_CHEAPER] = "cpu_cheaper",
@@ -39,6 +41,7 @@ static const char *const names[GPUCRYPT_STAT_COUNT] = {
 	[GPUCRYPT_STAT_CALLBACK_BATCHES] = "callback_batches",
 	[GPUCRYPT_STAT_ATTACHMENTS] = "attachments",
 	[GPUCRYPT_STAT_TIMEOUTS] = "timeouts",
+	[GPUCRYPT_STAT_RESETS] = "resets",
 };
 
 static LIST_HEAD(volumes);

@@ -20,16 +20,19 @@ int gpucrypt_clients_add(struct gpucrypt_client *client, const struct gpucrypt_s
 			 enum gpucrypt_algorithm algorithm);
 void gpucrypt_clients_remove(struct gpucrypt_client *client);
 int gpucrypt_clients_name(const struct gpucrypt_naming *naming);
+int gpucrypt_clients_set(const struct gpucrypt_setting *setting);
+void gpucrypt_clients_hold(bool hold);
 bool gpucrypt_clients_any_always(void);
 int gpucrypt_clients_show(struct seq_file *file, void *unused);
 
+/* watch.c */
 struct gpucrypt_watch;
 
 struct gpucrypt_watch *gpucrypt_watch_start(u64 address);
 int gpucrypt_watch_end(struct gpucrypt_watch *watch, struct gpucrypt_seen __user *to);
 bool gpucrypt_watch_note(u32 client_id, const struct page *page);
 
-/* Whether a request's destination starts in watched memory. From any context. */
+/* Whether the client has written to watched memory, or is about to. From any context. */
 static inline bool gpucrypt_watch_sees(const struct gpucrypt_client *client,
 				       struct scatterlist *dst)
 {

@@ -251,6 +251,14 @@ static int name_client(struct gpucrypt_naming __user *user)
 							       gpucrypt_clients_name(&naming);
 }
 
+static int set_volume(struct gpucrypt_setting __user *user)
+{
+	struct gpucrypt_setting setting;
+
+	return copy_from_user(&setting, user, sizeof(setting)) ? -EFAULT :
+								 gpucrypt_clients_set(&setting);
+}
+
 static int set_quarantine(struct gpucrypt_finding __user *user)
 {
 	struct gpucrypt_finding finding;
@@ -305,6 +313,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return end_watch(file->private_data, (void __user *)argument);
 	if (command == GPUCRYPT_IOC_NAME)
 		return name_client((void __user *)argument);
+	if (command == GPUCRYPT_IOC_SET)
+		return set_volume((void __user *)argument);
 	if (command == GPUCRYPT_IOC_QUARANTINE)
 		return set_quarantine((void __user *)argument);
 	return -ENOTTY;

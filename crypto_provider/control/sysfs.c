@@ -174,7 +174,7 @@ static ssize_t hold_store(struct device *device, struct device_attribute *file, 
 		return -EPERM;
 	if (kstrtobool(skip_spaces(text), &hold))
 		return -EINVAL;
-	WRITE_ONCE(gpucrypt_params.hold, hold);
+	gpucrypt_clients_hold(hold);
 	return length;
 }
 

@@ -1,23 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Which volume each client serves. User space finds that out by having a buffer watched
- * while it reads a volume, and then names the client and sets its `offload`.
+ * Which volume each client serves, and which clients may be offloaded. User space names
+ * a volume's clients, which it finds with a watch, and then sets their `offload`.
  */
-#include <linux/fs.h>
-#include <linux/mm.h>
-#include <linux/rculist.h>
+#include <linux/module.h>
 #include <linux/seq_file.h>
-#include <linux/slab.h>
-#include <linux/uaccess.h>
 #include <linux/xarray.h>
 
 #include "control/control.h"
-#include "worker/worker.h"
+#include "queue/queue.h"
+
+#define NAMED XA_MARK_1
 
 /* A client may be freed in any context, and is safe to use only under this table's lock. */
 static DEFINE_XARRAY_FLAGS(clients, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
-/* A key must not be let back to a worker while withdraw_key() is erasing it there. */
-static DEFINE_MUTEX(naming_lock);
+/* For every setting. A key must not be let back to a worker while it is being erased there. */
+static DEFINE_MUTEX(settings_lock);
+static bool newly_barred;	/* a setting has changed, and keys may have to be withdrawn */
 static u32 next_id;
 static atomic_t always_count;
 
@@ -63,27 +62,106 @@ bool gpucrypt_clients_any_always(void)
 	return atomic_read(&always_count);
 }
 
-/*
- * The pump reads a client's setting, and loads its key, under one spinlock. So after
- * a grace period the key is loaded no more, and its hints say everywhere that it went.
- */
-static void withdraw_key(u32 id)
+/* Copies where a barred client's key went, and not its bytes. */
+static bool copy_barred_key(struct gpucrypt_key *key, u32 id)
 {
 	struct gpucrypt_client *client;
-	struct gpucrypt_key key = {};
+	bool barred;
 
-	lockdep_assert_held(&naming_lock);
-	synchronize_rcu();
 	xa_lock_irq(&clients);
 	client = xa_load(&clients, id);
-	if (client) {
-		key.id = READ_ONCE(client->key.id);
-		memcpy(key.slots, client->key.slots, sizeof(key.slots));
+	barred = client && gpucrypt_dispatch_allowed(client) != GPUCRYPT_STAT_OFFLOADED;
+	if (barred)
+		memcpy(key, &client->key, offsetof(struct gpucrypt_key, bytes));
+	xa_unlock_irq(&clients);
+	return barred;
+}
+
+/*
+ * The pump reads the settings, and loads a key, under one spinlock. So after a grace
+ * period a barred key is loaded no more, and its hints say everywhere that it went.
+ * One that is replaced or freed meanwhile is erased for that reason.
+ */
+static void withdraw_barred_keys(void)
+{
+	unsigned long id, holders = 0;
+	struct gpucrypt_key key;
+	void *entry;
+
+	lockdep_assert_held(&settings_lock);
+	if (!newly_barred)
+		return;
+	newly_barred = false;
+	synchronize_rcu();
+	xa_for_each(&clients, id, entry) {
+		if (copy_barred_key(&key, id))
+			holders |= gpucrypt_erasure_withdraw(&key);
+		cond_resched();
+	}
+	gpucrypt_erasure_finish(holders, true);
+}
+
+/* Returns once no worker has the key of a client that may not be offloaded. */
+void gpucrypt_clients_hold(bool hold)
+{
+	mutex_lock(&settings_lock);
+	newly_barred |= hold && !gpucrypt_params.hold;
+	WRITE_ONCE(gpucrypt_params.hold, hold);
+	withdraw_barred_keys();
+	mutex_unlock(&settings_lock);
+}
+
+static int offload_set(const char *text, const struct kernel_param *param)
+{
+	char copy[GPUCRYPT_MAX_PARAM_TEXT];
+	int choice = 0;
+
+	text = gpucrypt_params_trim(copy, text);
+	while (text && choice <= GPUCRYPT_OFFLOAD_NEVER &&
+	       strcasecmp(text, gpucrypt_offload_name(choice)))
+		choice++;
+	if (!text || choice > GPUCRYPT_OFFLOAD_NEVER)
+		return -EINVAL;
+	mutex_lock(&settings_lock);
+	WRITE_ONCE(gpucrypt_params.offload, choice);
+	WRITE_ONCE(gpucrypt_params.offload_changes, gpucrypt_params.offload_changes + 1);
+	newly_barred |= choice == GPUCRYPT_OFFLOAD_NEVER;
+	withdraw_barred_keys();
+	mutex_unlock(&settings_lock);
+	return 0;
+}
+
+static int offload_get(char *text, const struct kernel_param *param)
+{
+	return sysfs_emit(text, "%s\n", gpucrypt_offload_name(READ_ONCE(gpucrypt_params.offload)));
+}
+
+static const struct kernel_param_ops offload_ops = { .set = offload_set, .get = offload_get };
+
+module_param_cb(offload, &offload_ops, NULL, 0644);
+MODULE_PARM_DESC(offload, "auto (when it pays; default), always or never");
+
+int gpucrypt_clients_set(const struct gpucrypt_setting *setting)
+{
+	struct gpucrypt_client *client;
+	int previous = -ENOENT;
+	unsigned long id;
+
+	if (!setting->sequence || setting->offload >= GPUCRYPT_OFFLOAD_COUNT || setting->reserved)
+		return -EINVAL;
+	mutex_lock(&settings_lock);
+	xa_lock_irq(&clients);
+	xa_for_each_marked(&clients, id, client, NAMED) {
+		if (client->sequence != setting->sequence)
+			continue;
+		previous = client->offload;
+		set_offload(client, setting->offload);
+		newly_barred |= previous != setting->offload &&
+				gpucrypt_dispatch_allowed(client) != GPUCRYPT_STAT_OFFLOADED;
 	}
 	xa_unlock_irq(&clients);
-	/* A key that was replaced or freed meanwhile has been erased for that reason. */
-	if (key.id)
-		gpucrypt_erasure_withdraw(&key);
+	mutex_unlock(&settings_lock);
+	return previous;
 }
 
 int gpucrypt_clients_name(const struct gpucrypt_naming *naming)
@@ -93,33 +171,29 @@ int gpucrypt_clients_name(const struct gpucrypt_naming *naming)
 	struct gpucrypt_volume_stats *counters;
 	int err = 0;
 
-	if (naming->offload >= GPUCRYPT_OFFLOAD_COUNT || MAJOR(volume) != naming->major ||
+	if (!naming->sequence || naming->reserved || MAJOR(volume) != naming->major ||
 	    MINOR(volume) != naming->minor)
 		return -EINVAL;
 	counters = gpucrypt_volume_stats_new();
 	if (!counters)
 		return -ENOMEM;
 
-	mutex_lock(&naming_lock);
 	xa_lock_irq(&clients);
 	client = xa_load(&clients, naming->transform);
 	if (!client) {
 		err = -ENOENT;
-	} else if (!client->volume_stats) {
+	} else if (!client->sequence) {
 		client->volume = volume;
+		client->sequence = naming->sequence;
+		WRITE_ONCE(client->serves_disk, true);
+		__xa_set_mark(&clients, client->id, NAMED);
 		swap(client->volume_stats, counters);
 		/* The zeroed counters before their address. Pairs with gpucrypt_client_count(). */
 		smp_store_release(&client->stats, client->volume_stats->stats);
-	} else if (client->volume != volume) {
+	} else if (client->sequence != naming->sequence) {
 		err = -EEXIST;
 	}
-	if (!err && naming->offload != GPUCRYPT_OFFLOAD_UNSET)
-		set_offload(client, naming->offload);
 	xa_unlock_irq(&clients);
-
-	if (!err && naming->offload == GPUCRYPT_OFFLOAD_NEVER)
-		withdraw_key(naming->transform);
-	mutex_unlock(&naming_lock);
 	gpucrypt_volume_stats_retire(counters);
 	return err;
 }
@@ -182,91 +256,4 @@ int gpucrypt_clients_show(struct seq_file *file, void *unused)
 			seq_printf(file, "unnamed=%u algorithm=%s\n", unnamed[i],
 				   gpucrypt_algorithm_name(i));
 	return 0;
-}
-
-/* A watch notes which clients write to a process's buffer. dm-crypt decrypts a direct read in place. */
-#define WATCH_PAGES (GPUCRYPT_WATCH_BYTES / PAGE_SIZE)
-
-struct gpucrypt_watch {
-	struct list_head link;
-	struct page *pages[WATCH_PAGES];
-	struct gpucrypt_seen seen;
-};
-
-static LIST_HEAD(watches);
-static DEFINE_SPINLOCK(watch_lock);	/* for changes to the list, and to what a watch has seen */
-
-struct gpucrypt_watch *gpucrypt_watch_start(u64 address)
-{
-	struct gpucrypt_watch *watch;
-	int pinned;
-
-	if (!PAGE_ALIGNED(address) || address != (unsigned long)address)
-		return ERR_PTR(-EINVAL);
-	watch = kzalloc(sizeof(*watch), GFP_KERNEL);
-	if (!watch)
-		return ERR_PTR(-ENOMEM);
-	pinned = pin_user_pages_fast(address, WATCH_PAGES, FOLL_WRITE | FOLL_LONGTERM, watch->pages);
-	if (pinned != WATCH_PAGES) {
-		if (pinned > 0)
-			unpin_user_pages(watch->pages, pinned);
-		kfree(watch);
-		return ERR_PTR(pinned < 0 ? pinned : -EFAULT);
-	}
-	spin_lock_irq(&watch_lock);
-	list_add_rcu(&watch->link, &watches);
-	WRITE_ONCE(gpucrypt_params.watches, gpucrypt_params.watches + 1);
-	spin_unlock_irq(&watch_lock);
-	return watch;
-}
-
-/* Frees the watch, after copying what it saw to @to, unless that is NULL. */
-int gpucrypt_watch_end(struct gpucrypt_watch *watch, struct gpucrypt_seen __user *to)
-{
-	int err = 0;
-
-	spin_lock_irq(&watch_lock);
-	list_del_rcu(&watch->link);
-	WRITE_ONCE(gpucrypt_params.watches, gpucrypt_params.watches - 1);
-	spin_unlock_irq(&watch_lock);
-	synchronize_rcu();
-	if (to && copy_to_user(to, &watch->seen, sizeof(*to)))
-		err = -EFAULT;
-	unpin_user_pages(watch->pages, WATCH_PAGES);
-	kfree(watch);
-	return err;
-}
-
-/* Moves @id to the end of the list, and drops the oldest from a full one. */
-static void record(struct gpucrypt_seen *seen, u32 id)
-{
-	unsigned int kept = 0, i;
-	unsigned long flags;
-
-	spin_lock_irqsave(&watch_lock, flags);
-	for (i = seen->count == GPUCRYPT_MAX_SEEN; i < seen->count; i++)
-		if (seen->transforms[i] != id)
-			seen->transforms[kept++] = seen->transforms[i];
-	seen->transforms[kept] = id;
-	seen->count = kept + 1;
-	spin_unlock_irqrestore(&watch_lock, flags);
-}
-
-bool gpucrypt_watch_note(u32 client_id, const struct page *page)
-{
-	struct gpucrypt_watch *watch;
-	bool watched = false;
-	unsigned int i;
-
-	rcu_read_lock();
-	list_for_each_entry_rcu(watch, &watches, link) {
-		for (i = 0; i < WATCH_PAGES; i++) {
-			if (watch->pages[i] != page)
-				continue;
-			record(&watch->seen, client_id);
-			watched = true;
-		}
-	}
-	rcu_read_unlock();
-	return watched;
 }

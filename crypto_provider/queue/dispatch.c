@@ -137,6 +137,8 @@ enum gpucrypt_stat gpucrypt_dispatch_choose(struct gpucrypt_client *client, enum
 	queue = gpucrypt_workers_route(op);
 	if (queue && gpucrypt_attachment_is_crowded(queue->attachment)) {
 		path = GPUCRYPT_CPU_CROWDED;
+	} else if (queue && gpucrypt_attachment_is_resetting(queue->attachment)) {
+		path = GPUCRYPT_CPU_RESETTING;
 	} else if (queue) {
 		if (this_cpu_add_return(*client->unreported[encrypts], length) >=
 		    READ_ONCE(choice->report_bytes))

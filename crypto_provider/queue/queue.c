@@ -96,15 +96,20 @@ static bool describe(void *owner, struct gpucrypt_transfer *first, struct gpucry
 	struct pass *pass = owner;
 	struct gpucrypt_queue *queue = pass->queue;
 	struct gpucrypt_attachment *attachment = queue->attachment;
+	bool secret = key->id && !job->probe;
+	enum gpucrypt_stat verdict = secret ? gpucrypt_dispatch_allowed(job->client) :
+					      GPUCRYPT_STAT_OFFLOADED;
 	struct gpucrypt_transfer *transfer;
 	u32 bytes = 0;
 
 	for (transfer = first; transfer; transfer = transfer->next)
 		bytes += room_for(transfer);
 	WRITE_ONCE(queue->waiting_bytes, queue->waiting_bytes - bytes);
-	/* The setting may have changed since the job was accepted. See withdraw_key(). */
-	if (READ_ONCE(job->client->offload) == GPUCRYPT_OFFLOAD_NEVER)
-		return refuse(first, GPUCRYPT_CPU_VOLUME_NEVER);
+	/* Both may have changed since the job was accepted. See withdraw_barred_keys(). */
+	if (verdict != GPUCRYPT_STAT_OFFLOADED)
+		return refuse(first, verdict);
+	if (gpucrypt_attachment_is_resetting(attachment))
+		return refuse(first, GPUCRYPT_CPU_RESETTING);
 	for (transfer = first; transfer; transfer = transfer->next)
 		if (!sample_if_due(queue, gpucrypt_job_of(transfer)))
 			return refuse(first, GPUCRYPT_CPU_NO_CHECK_BUFFER);
@@ -114,6 +119,8 @@ static bool describe(void *owner, struct gpucrypt_transfer *first, struct gpucry
 
 		if (slot < 0)
 			return refuse(first, GPUCRYPT_CPU_NO_KEY_SLOT);
+		if (secret && READ_ONCE(key->contexts[attachment->index]) != attachment->context)
+			WRITE_ONCE(key->contexts[attachment->index], attachment->context);
 		job->holds_key = true;
 		job->key_slot = slot;
 		descriptor->key_slot = slot;
@@ -319,6 +326,8 @@ enum gpucrypt_stat gpucrypt_queue_submit(struct gpucrypt_queue *queue, struct gp
 
 	if (gpucrypt_attachment_ended(queue->attachment))
 		return GPUCRYPT_CPU_NO_WORKER;
+	if (gpucrypt_attachment_is_resetting(queue->attachment))
+		return GPUCRYPT_CPU_RESETTING;
 	if (READ_ONCE(queue->waiting_bytes) >= ring->depth * (GPUCRYPT_PAGE / 4))
 		return GPUCRYPT_CPU_RING_FULL;
 	if (gpucrypt_list_is_flat(job->src, job->transfer.length))

@@ -106,8 +106,8 @@ static inline bool gpucrypt_dispatch_is_auto(const struct gpucrypt_client *clien
 	       GPUCRYPT_OFFLOAD_AUTO;
 }
 
-static inline enum gpucrypt_stat gpucrypt_dispatch_possible(const struct gpucrypt_client *client,
-							    enum gpucrypt_op op, unsigned int length)
+/* Whether the settings let the client's key go to a worker. */
+static inline enum gpucrypt_stat gpucrypt_dispatch_allowed(const struct gpucrypt_client *client)
 {
 	enum gpucrypt_offload own = READ_ONCE(client->offload);
 
@@ -117,6 +117,16 @@ static inline enum gpucrypt_stat gpucrypt_dispatch_possible(const struct gpucryp
 		return GPUCRYPT_CPU_VOLUME_NEVER;
 	if (READ_ONCE(gpucrypt_params.hold) && own == GPUCRYPT_OFFLOAD_UNSET)
 		return GPUCRYPT_CPU_HELD;
+	return GPUCRYPT_STAT_OFFLOADED;
+}
+
+static inline enum gpucrypt_stat gpucrypt_dispatch_possible(const struct gpucrypt_client *client,
+							    enum gpucrypt_op op, unsigned int length)
+{
+	enum gpucrypt_stat verdict = gpucrypt_dispatch_allowed(client);
+
+	if (verdict != GPUCRYPT_STAT_OFFLOADED)
+		return verdict;
 	if (!gpucrypt_workers_serve(op))
 		return GPUCRYPT_CPU_NO_WORKER;
 	return length > GPUCRYPT_MAX_REQUEST ? GPUCRYPT_CPU_TOO_LONG : GPUCRYPT_STAT_OFFLOADED;

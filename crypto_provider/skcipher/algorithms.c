@@ -100,7 +100,7 @@ static void exit_tfm(struct crypto_skcipher *skcipher)
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 
 	gpucrypt_clients_remove(&tfm->client);
-	gpucrypt_erasure_forget(&tfm->client.key, GPUCRYPT_KEY_FREED);
+	gpucrypt_erasure_forget(&tfm->client, GPUCRYPT_KEY_FREED);
 	gpucrypt_callbacks_release(&tfm->client);
 	gpucrypt_dispatch_remove(&tfm->client);
 	gpucrypt_xts_iv_free(tfm);
@@ -138,7 +138,7 @@ static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int 
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 	int err;
 
-	gpucrypt_erasure_forget(&tfm->client.key, GPUCRYPT_KEY_REPLACED);
+	gpucrypt_erasure_forget(&tfm->client, GPUCRYPT_KEY_REPLACED);
 	err = tfm->mode == GPUCRYPT_XTS ? xts_verify_key(skcipher, key, length) : 0;
 	if (err)
 		return err;

@@ -6,15 +6,15 @@
 #include "queue/queue.h"
 #include "skcipher/skcipher.h"
 
+#define ECRYPTFS_EXTENT	4096
+
 /*
  * Callers that wait for their request (eCryptfs, AF_ALG) set MAY_SLEEP or use
- * crypto_req_done(), and their callbacks only wake them. A caller in softirq
- * expects a callback that cannot sleep. That leaves the likes of dm-crypt.
+ * crypto_req_done(), and their callbacks only wake them. That leaves the likes of dm-crypt.
  */
-static bool callback_may_sleep(const struct skcipher_request *req)
+static bool is_disk_request(const struct skcipher_request *req)
 {
-	return !in_interrupt() && req->base.complete != crypto_req_done &&
-	       !(req->base.flags & CRYPTO_TFM_REQ_MAY_SLEEP);
+	return req->base.complete != crypto_req_done && !(req->base.flags & CRYPTO_TFM_REQ_MAY_SLEEP);
 }
 
 /*
@@ -26,11 +26,29 @@ static bool caller_would_sleep_in_atomic(void)
 	return !in_interrupt() && (preempt_count() || rcu_preempt_depth());
 }
 
+/*
+ * fscrypt asks for no offload driver, but the cts and essiv templates hide that we are one,
+ * and blk-crypto's fallback uses fscrypt's keys too. They forbid weak keys, which templates do
+ * pass on. So does eCryptfs, and nobody else. It sends whole extents of CBC, while essiv sends
+ * a request that lies inside its caller's, and cts never sends 4096 bytes for a name or a link.
+ */
+static bool is_fscrypt(const struct skcipher_request *req, const struct gpucrypt_tfm *tfm)
+{
+	if (likely(!(crypto_tfm_get_flags(req->base.tfm) & CRYPTO_TFM_REQ_FORBID_WEAK_KEYS)))
+		return false;
+	return tfm->mode != GPUCRYPT_CBC || req->cryptlen != ECRYPTFS_EXTENT ||
+	       (unsigned long)req - (unsigned long)req->base.data <= 2 * sizeof(*req);
+}
+
 static noinline enum gpucrypt_stat offload(struct skcipher_request *req, bool decrypt)
 {
 	struct gpucrypt_job *job = gpucrypt_request_make_job(req, decrypt);
+	bool disk = is_disk_request(req);
 
-	job->callback_may_sleep = callback_may_sleep(req);
+	if (disk && !READ_ONCE(job->client->serves_disk))
+		WRITE_ONCE(job->client->serves_disk, true);
+	/* A caller in softirq expects a callback that cannot sleep. */
+	job->callback_may_sleep = disk && !in_interrupt();
 	return caller_would_sleep_in_atomic() ? GPUCRYPT_CPU_IRQS_OFF : gpucrypt_dispatch(job);
 }
 
@@ -57,6 +75,8 @@ static __always_inline enum gpucrypt_stat choose(const struct skcipher_request *
 	 */
 	if (!(req->base.flags & CRYPTO_TFM_REQ_MAY_BACKLOG))
 		return GPUCRYPT_CPU_ORDERED;
+	if (is_fscrypt(req, tfm))
+		return GPUCRYPT_CPU_EXCLUDED;
 	if (!gpucrypt_xts_iv_known(tfm, req->cryptlen))
 		return GPUCRYPT_CPU_UNKNOWN_IV;
 	return gpucrypt_dispatch_wanted(&tfm->client, op, !decrypt, req->cryptlen);

@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 /* Count it up with every change to this file's structures or ioctls. Both sides must match. */
-#define GPUCRYPT_PROTOCOL	4U
+#define GPUCRYPT_PROTOCOL	5U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -56,8 +56,13 @@ struct gpucrypt_geometry {
  *	It still serves what it is sent.
  * @warm_up: the module sets it to 1 to have the GPU kept busy for GPUCRYPT_WARM_UP_NS,
  *	so that its clocks rise. The worker clears it.
+ * @reset_confirmed: from the worker: the last @reset_requested for which it has
+ *	destroyed its GPU context
+ * @reset_finished: from the worker: the same, once it has a new context
  * @pad1: unused
  * @erase_requested: from the module, which counts it up after clearing a key
+ * @reset_requested: from the module, which changes it to have the worker empty the
+ *	rings and then replace its GPU context. It sends nothing until that is finished.
  * @pad2: unused
  */
 struct gpucrypt_control {
@@ -68,9 +73,12 @@ struct gpucrypt_control {
 	__u32 erase_confirmed;
 	__u32 crowded;
 	__u32 warm_up;
-	__u8 pad1[112];
+	__u32 reset_confirmed;
+	__u32 reset_finished;
+	__u8 pad1[104];
 	__u32 erase_requested;
-	__u8 pad2[124];
+	__u32 reset_requested;
+	__u8 pad2[120];
 };
 
 /* The generation is zero in an empty slot, and new for each key that it holds. */
@@ -441,6 +449,7 @@ struct gpucrypt_event {
 /* Limits of the module's parameters. Templates multiply a priority by ten. */
 #define GPUCRYPT_MIN_TIMEOUT_MS	10U
 #define GPUCRYPT_MAX_TIMEOUT_MS	60000U
+#define GPUCRYPT_MAX_LINGER_S	86400U
 #define GPUCRYPT_MAX_PRIORITY	100000U
 
 /* The module's `offload` parameter is one of the first three. A volume's setting is any. */
@@ -480,7 +489,7 @@ struct gpucrypt_usage {
 #define GPUCRYPT_WATCH_BYTES	32768U
 #define GPUCRYPT_MAX_SEEN	255U
 
-/* The transforms that wrote to watched memory, by id. The last to do so is last. */
+/* The transforms that wrote to watched memory, by id, in the order in which they began. */
 struct gpucrypt_seen {
 	__u32 count;
 	__u32 transforms[GPUCRYPT_MAX_SEEN];
@@ -488,16 +497,30 @@ struct gpucrypt_seen {
 
 /**
  * struct gpucrypt_naming - argument of GPUCRYPT_IOC_NAME
+ * @sequence: the volume's `diskseq`. Unlike a device number, that is never used again.
  * @transform: its id
  * @major: of the volume's block device
  * @minor: likewise
- * @offload: an enum gpucrypt_offload. GPUCRYPT_OFFLOAD_UNSET changes nothing.
+ * @reserved: zero
  */
 struct gpucrypt_naming {
+	__u64 sequence;
 	__u32 transform;
 	__u32 major;
 	__u32 minor;
+	__u32 reserved;
+};
+
+/**
+ * struct gpucrypt_setting - argument of GPUCRYPT_IOC_SET
+ * @sequence: the volume's, as it was named
+ * @offload: an enum gpucrypt_offload
+ * @reserved: zero
+ */
+struct gpucrypt_setting {
+	__u64 sequence;
 	__u32 offload;
+	__u32 reserved;
 };
 
 /**
@@ -553,7 +576,8 @@ struct gpucrypt_finding {
  * dm-crypt does not tell a cipher which volume it serves. To find out, watch a
  * buffer, read the volume into it with O_DIRECT, and ask what was seen. The
  * argument is the buffer's address: GPUCRYPT_WATCH_BYTES, aligned to a page.
- * Requests that write there stay on the CPU, so this sends no key to a worker.
+ * A transform that writes there stays on the CPU until the watch ends, so neither
+ * this nor further reads of the volume send its key to a worker.
  * EBUSY if the descriptor has a watch already.
  */
 #define GPUCRYPT_IOC_WATCH	_IOW(GPUCRYPT_IOC_TYPE, 0x45, __u64)
@@ -562,8 +586,7 @@ struct gpucrypt_finding {
 #define GPUCRYPT_IOC_SEEN	_IOR(GPUCRYPT_IOC_TYPE, 0x46, struct gpucrypt_seen)
 
 /*
- * Says which volume a transform serves, and sets its `offload`. From then on it has
- * a row in /proc/driver/gpucrypt. GPUCRYPT_OFFLOAD_NEVER returns once its key is erased.
+ * Says which volume a transform serves. From then on it has a row in /proc/driver/gpucrypt.
  *
  * ENOENT  the transform has been freed
  * EEXIST  it serves another volume
@@ -572,5 +595,12 @@ struct gpucrypt_finding {
 
 /* Puts a GPU in quarantine, or takes it out. */
 #define GPUCRYPT_IOC_QUARANTINE	_IOW(GPUCRYPT_IOC_TYPE, 0x48, struct gpucrypt_finding)
+
+/*
+ * Sets the `offload` of a volume's transforms, and returns what the newest had, or fails
+ * with ENOENT. Keys that may no longer be offloaded are erased by the next write to
+ * sysfs's `hold`, so that one reset of the GPU does for many volumes.
+ */
+#define GPUCRYPT_IOC_SET	_IOW(GPUCRYPT_IOC_TYPE, 0x49, struct gpucrypt_setting)
 
 #endif /* _UAPI_GPUCRYPT_H */

@@ -166,6 +166,7 @@ static void revoke(struct gpucrypt_arena *arena)
  */
 static int join_workers(struct gpucrypt_attachment *attachment)
 {
+	struct gpucrypt_control *control = attachment->arena.control;
 	static DEFINE_MUTEX(join_lock);
 	int err;
 
@@ -173,8 +174,11 @@ static int join_workers(struct gpucrypt_attachment *attachment)
 	err = gpucrypt_workers_may_add(attachment);
 	if (!err) {
 		gpucrypt_arena_wipe(&attachment->arena);
-		WRITE_ONCE(attachment->arena.control->erase_requested, 0);
-		WRITE_ONCE(attachment->arena.control->erase_confirmed, 0);
+		WRITE_ONCE(control->erase_requested, 0);
+		WRITE_ONCE(control->erase_confirmed, 0);
+		WRITE_ONCE(control->reset_requested, 0);
+		WRITE_ONCE(control->reset_confirmed, 0);
+		WRITE_ONCE(control->reset_finished, 0);
 		err = gpucrypt_workers_add(attachment);
 	}
 	mutex_unlock(&join_lock);
@@ -215,6 +219,7 @@ struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attac
 	INIT_WORK(&attachment->probe_work, admit);
 	INIT_WORK(&attachment->erase_work, gpucrypt_erasure_work);
 	INIT_WORK(&attachment->end_work, tear_down);
+	gpucrypt_reset_init(attachment);
 	attachment->readers = readers;
 	attachment->pid = task_tgid_nr(current);
 	attachment->numa_node = request->numa_node;
@@ -257,6 +262,7 @@ void gpucrypt_attachment_close(struct gpucrypt_attachment *attachment, bool engi
 	/* This waits for submitters and erasures that found it under RCU, and may queue work. */
 	gpucrypt_workers_remove(attachment);
 	cancel_work_sync(&attachment->erase_work);
+	cancel_delayed_work_sync(&attachment->reset_work);
 	gpucrypt_arena_unmap(&attachment->arena);
 	release(attachment);
 }

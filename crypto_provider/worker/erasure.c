@@ -2,6 +2,9 @@
 /*
  * Removes a key, and the plaintext that went with it, from every arena and GPU
  * that saw it. luksSuspend depends on this.
+ *
+ * The key's slot is cleared, the worker confirms that its engine has let go of the key,
+ * and a reset then clears video memory. A thorough erasure waits for that reset too.
  */
 #include <linux/delay.h>
 
@@ -14,26 +17,35 @@
 static atomic_t unconfirmed;
 
 /*
- * Clears the key's slot, and returns a ticket that the worker confirms once its
- * engine has let go of the key. One hold of the lock covers both, so a worker
- * that dies is seen with either the key or the open ticket.
+ * Clears the key's slot, and counts up a ticket that the worker confirms once its
+ * engine has let go of the key. One hold of the lock covers all this, so a worker
+ * that dies is seen with either the key or a reset that it owes.
  */
-static u32 request_erasure(struct gpucrypt_attachment *attachment, const struct gpucrypt_key *key)
+static void request_erasure(struct gpucrypt_attachment *attachment, const struct gpucrypt_key *key)
 {
+	u32 context = key->contexts[attachment->index];
 	unsigned long flags;
-	u32 ticket;
 
 	spin_lock_irqsave(&attachment->keys.lock, flags);
 	gpucrypt_keys_erase(&attachment->keys, key, key->slots[attachment->index]);
-	ticket = attachment->erase_requested + 1;
-	WRITE_ONCE(attachment->erase_requested, ticket);
+	WRITE_ONCE(attachment->doomed_context, max(attachment->doomed_context, context));
+	WRITE_ONCE(attachment->erase_requested, attachment->erase_requested + 1);
 	if (!attachment->keys.closed) {
 		/* The cleared slot before the request, or the engine could load the key again. */
-		virt_store_release(&attachment->arena.control->erase_requested, ticket);
+		virt_store_release(&attachment->arena.control->erase_requested,
+				   attachment->erase_requested);
 		gpucrypt_attachment_kick(attachment);
 	}
 	spin_unlock_irqrestore(&attachment->keys.lock, flags);
-	return ticket;
+}
+
+static void make_urgent(struct gpucrypt_attachment *attachment)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&attachment->keys.lock, flags);
+	attachment->reset_is_urgent = true;
+	spin_unlock_irqrestore(&attachment->keys.lock, flags);
 }
 
 static bool is_confirmed(struct gpucrypt_attachment *attachment, u32 ticket)
@@ -53,20 +65,31 @@ static bool is_confirmed(struct gpucrypt_attachment *attachment, u32 ticket)
 	return confirmed;
 }
 
-/* Returns when the arena and the GPU are clean, or when the attachment has been torn down. */
-static void finish_erasure(struct gpucrypt_attachment *attachment, u32 ticket,
-			   unsigned long deadline)
+/*
+ * Returns when the arena is clean and the engine has let go of the keys erased so far, or
+ * when the attachment has been torn down. Only then does it ask for the reset, so that
+ * a stalled worker is given no more than timeout_ms.
+ */
+static void finish_erasure(struct gpucrypt_attachment *attachment, unsigned long deadline)
 {
+	u32 ticket = READ_ONCE(attachment->erase_requested);
+	u32 context = READ_ONCE(attachment->doomed_context);
 	unsigned int nap_us = MIN_NAP_US, i;
 
 	for (i = 0; i < attachment->arena.geometry.ring_count; i++)
 		gpucrypt_queue_scrub(&attachment->queues[i]);
 
 	while (!gpucrypt_attachment_ended(attachment)) {
-		bool late = time_after(jiffies, deadline);
+		bool late;
 
-		if (is_confirmed(attachment, ticket))
+		/* A reset has its own time-out. */
+		if (gpucrypt_attachment_is_resetting(attachment))
+			deadline = jiffies + gpucrypt_timeout();
+		late = time_after(jiffies, deadline);
+		if (gpucrypt_reset_covers(attachment, context) || is_confirmed(attachment, ticket)) {
+			gpucrypt_reset_schedule(attachment);
 			return;
+		}
 		if (late)
 			gpucrypt_attachment_end(attachment, GPUCRYPT_END_ERASE_TIMEOUT);
 		usleep_range(nap_us, 2 * nap_us);
@@ -77,11 +100,68 @@ static void finish_erasure(struct gpucrypt_attachment *attachment, u32 ticket,
 
 void gpucrypt_erasure_work(struct work_struct *work)
 {
-	struct gpucrypt_attachment *attachment = container_of(work, typeof(*attachment),
-							      erase_work);
-
-	finish_erasure(attachment, READ_ONCE(attachment->erase_requested),
+	finish_erasure(container_of(work, struct gpucrypt_attachment, erase_work),
 		       jiffies + gpucrypt_timeout());
+}
+
+/*
+ * A thorough erasure also settles the resets that are owed for other keys. cryptsetup
+ * decrypts a volume's key through a socket, which may have used any worker.
+ */
+static bool takes_part(const struct gpucrypt_attachment *attachment, unsigned long holders,
+		       bool thorough)
+{
+	return holders & BIT(attachment->index) || (thorough && gpucrypt_reset_is_owed(attachment));
+}
+
+/*
+ * Waits for erasures that were requested of @holders, which has a bit for each worker.
+ * All have been asked before any is waited for, so stalled ones take one time-out in all.
+ */
+void gpucrypt_erasure_finish(unsigned long holders, bool thorough)
+{
+	struct gpucrypt_attachment *asked[GPUCRYPT_MAX_WORKERS];
+	unsigned long deadline = jiffies + gpucrypt_timeout();
+	u32 contexts[GPUCRYPT_MAX_WORKERS];
+	unsigned int count = 0, i;
+
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS && (holders || thorough); i++) {
+		struct gpucrypt_attachment *attachment = gpucrypt_workers_get(i);
+
+		if (!attachment)
+			continue;
+		if (!takes_part(attachment, holders, thorough)) {
+			gpucrypt_attachment_put(attachment);
+			continue;
+		}
+		contexts[count] = thorough ? READ_ONCE(attachment->doomed_context) : 0;
+		asked[count++] = attachment;
+		if (thorough)
+			make_urgent(attachment);
+		finish_erasure(attachment, deadline);
+	}
+	deadline = jiffies + gpucrypt_reset_timeout();
+	for (i = 0; i < count; i++) {
+		gpucrypt_reset_await(asked[i], contexts[i], deadline);
+		gpucrypt_attachment_put(asked[i]);
+	}
+}
+
+static void finish_later(unsigned long holders, bool thorough)
+{
+	unsigned int i;
+
+	rcu_read_lock();
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
+		struct gpucrypt_attachment *attachment = gpucrypt_workers_peek(i);
+
+		if (!attachment || !takes_part(attachment, holders, thorough))
+			continue;
+		if (thorough)
+			make_urgent(attachment);
+		queue_work(gpucrypt_chore_wq, &attachment->erase_work);
+	}
+	rcu_read_unlock();
 }
 
 /*
@@ -95,73 +175,54 @@ static bool may_wait(enum gpucrypt_key_end end)
 	return end == GPUCRYPT_KEY_REPLACED && !in_interrupt() && !irqs_disabled();
 }
 
-/* Asks every worker before it waits for any, so stalled ones take one time-out in all. */
-static void erase_and_wait(const struct gpucrypt_key *key)
+/* Costs next to nothing for a key that was never offloaded. */
+void gpucrypt_erasure_forget(struct gpucrypt_client *client, enum gpucrypt_key_end end)
 {
-	struct gpucrypt_attachment *holders[GPUCRYPT_MAX_WORKERS];
-	u32 tickets[GPUCRYPT_MAX_WORKERS];
-	unsigned long deadline;
-	unsigned int i;
-
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		holders[i] = key->slots[i] ? gpucrypt_workers_get(i) : NULL;
-		if (holders[i])
-			tickets[i] = request_erasure(holders[i], key);
-	}
-	deadline = jiffies + gpucrypt_timeout();
-	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		if (!holders[i])
-			continue;
-		finish_erasure(holders[i], tickets[i], deadline);
-		gpucrypt_attachment_put(holders[i]);
-	}
-}
-
-static void erase_without_waiting(const struct gpucrypt_key *key)
-{
+	struct gpucrypt_key *key = &client->key;
+	bool thorough = READ_ONCE(client->serves_disk);
+	unsigned long holders = 0;
 	unsigned int i;
 
 	rcu_read_lock();
 	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *holder = gpucrypt_workers_peek(i);
+		struct gpucrypt_attachment *holder = key->slots[i] ? gpucrypt_workers_peek(i) : NULL;
 
-		if (!holder || !key->slots[i])
-			continue;
-		request_erasure(holder, key);
-		queue_work(gpucrypt_chore_wq, &holder->erase_work);
+		if (holder) {
+			request_erasure(holder, key);
+			holders |= BIT(i);
+		}
 	}
 	rcu_read_unlock();
-}
-
-/* Costs next to nothing for a key that was never offloaded. */
-void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_end end)
-{
-	if (may_wait(end))
-		erase_and_wait(key);
-	else
-		erase_without_waiting(key);
 	memzero_explicit(key, sizeof(*key));
+	if (may_wait(end))
+		gpucrypt_erasure_finish(holders, thorough);
+	else
+		finish_later(holders, thorough);
 }
 
 /*
- * For a key that stays in use, but that no further job will take to a worker. It waits for
- * the jobs in flight, which the time-out bounds. @key needs only its id and its hints.
+ * For a key that stays in use, but that no further job will take to a worker. It waits for the
+ * jobs in flight, which the time-out bounds, and returns the holders for gpucrypt_erasure_finish().
+ * @key does not need its bytes.
  */
-void gpucrypt_erasure_withdraw(const struct gpucrypt_key *key)
+unsigned long gpucrypt_erasure_withdraw(const struct gpucrypt_key *key)
 {
+	unsigned long holders = 0;
 	unsigned int i;
 
 	for (i = 0; i < GPUCRYPT_MAX_WORKERS; i++) {
-		struct gpucrypt_attachment *holder = key->slots[i] ? gpucrypt_workers_get(i) : NULL;
+		struct gpucrypt_attachment *holder = key->contexts[i] ? gpucrypt_workers_get(i) : NULL;
 
 		if (!holder)
 			continue;
 		while (!gpucrypt_attachment_ended(holder) &&
 		       gpucrypt_keys_in_use(&holder->keys, key->id, key->slots[i]))
 			usleep_range(MAX_NAP_US / 2, MAX_NAP_US);
+		request_erasure(holder, key);
+		holders |= BIT(i);
 		gpucrypt_attachment_put(holder);
 	}
-	erase_and_wait(key);
+	return holders;
 }
 
 void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment)
@@ -171,8 +232,7 @@ void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment)
 	spin_lock_irq(&attachment->keys.lock);
 	/* Until it is proven, a worker has seen only the probe's keys. */
 	attachment->left_keys = READ_ONCE(attachment->proven) &&
-				(occupied ||
-				 attachment->erase_confirmed != attachment->erase_requested);
+				(occupied || gpucrypt_reset_is_owed(attachment));
 	if (attachment->left_keys)
 		atomic_inc(&unconfirmed);
 	spin_unlock_irq(&attachment->keys.lock);

@@ -52,8 +52,8 @@ static int set_question(struct probe_case *c)
 }
 
 /*
- * Has the worker do the jobs. Those that find the key table full go again,
- * until none has got through for too long.
+ * Has the worker do the jobs. Those that find the key table full, or a reset, go
+ * again, until none has got through for too long.
  */
 static int get_answers(struct gpucrypt_queue *queue, struct gpucrypt_job **jobs, unsigned int count)
 {
@@ -72,9 +72,9 @@ static int get_answers(struct gpucrypt_queue *queue, struct gpucrypt_job **jobs,
 		}
 		if (gpucrypt_attachment_ended(queue->attachment))
 			return -ESHUTDOWN;
-		if (left < count)
+		if (left < count || gpucrypt_attachment_is_resetting(queue->attachment))
 			answered_at = jiffies;
-		else
+		if (left == count)
 			usleep_range(50, 500);
 		if (left == count && time_after(jiffies, answered_at + 2 * gpucrypt_timeout()))
 			return -EAGAIN;

@@ -107,13 +107,21 @@ struct gpucrypt_attachment {
 	atomic_t unread;	/* the worker has an event to read */
 	wait_queue_head_t *readers;
 
+	/* A worker's GPU contexts have rising numbers, which no two workers share. See reset.c. */
+	bool resetting;
+	u32 context;		/* the present one; it changes only while no job is sent */
+	u32 destroyed_context;	/* the last that is gone */
+
 	/* Under keys.lock. */
+	u32 doomed_context;	/* the last that was sent a key which has been erased since */
+	bool reset_is_urgent;
 	u32 erase_requested;
 	u32 erase_confirmed;
 	bool left_keys;		/* it ended with keys that the GPU may still hold */
 
 	struct work_struct probe_work;
 	struct work_struct erase_work;
+	struct delayed_work reset_work;
 	struct work_struct end_work;
 };
 
@@ -138,6 +146,12 @@ static inline bool gpucrypt_attachment_offers(const struct gpucrypt_attachment *
 	return attachment->algorithms & gpucrypt_op_row(op)->algorithm_bit;
 }
 
+static inline bool gpucrypt_attachment_is_resetting(const struct gpucrypt_attachment *attachment)
+{
+	/* After a reset, the new context's number. Pairs with reset(). */
+	return smp_load_acquire(&attachment->resetting);
+}
+
 /* Under RCU, for one that a route leads to. */
 static inline bool gpucrypt_attachment_is_crowded(const struct gpucrypt_attachment *attachment)
 {
@@ -159,12 +173,34 @@ enum gpucrypt_key_end {
 	GPUCRYPT_KEY_FREED,
 };
 
-void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_end end);
-void gpucrypt_erasure_withdraw(const struct gpucrypt_key *key);
+void gpucrypt_erasure_forget(struct gpucrypt_client *client, enum gpucrypt_key_end end);
+unsigned long gpucrypt_erasure_withdraw(const struct gpucrypt_key *key);
+void gpucrypt_erasure_finish(unsigned long holders, bool thorough);
 void gpucrypt_erasure_work(struct work_struct *work);
 void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment);
 void gpucrypt_erasure_note_stopped(struct gpucrypt_attachment *attachment);
 unsigned int gpucrypt_erasure_unconfirmed(void);
+
+/* reset.c */
+void gpucrypt_reset_init(struct gpucrypt_attachment *attachment);
+void gpucrypt_reset_schedule(struct gpucrypt_attachment *attachment);
+void gpucrypt_reset_await(struct gpucrypt_attachment *attachment, u32 context,
+			  unsigned long deadline);
+
+static inline bool gpucrypt_reset_covers(const struct gpucrypt_attachment *attachment, u32 context)
+{
+	return READ_ONCE(attachment->destroyed_context) >= context;
+}
+
+static inline bool gpucrypt_reset_is_owed(const struct gpucrypt_attachment *attachment)
+{
+	return !gpucrypt_reset_covers(attachment, READ_ONCE(attachment->doomed_context));
+}
+
+static inline unsigned long gpucrypt_reset_timeout(void)
+{
+	return msecs_to_jiffies(READ_ONCE(gpucrypt_params.reset_timeout_ms));
+}
 
 /* table.c */
 struct gpucrypt_routes {

@@ -32,10 +32,17 @@ public:
             server_.start(geometry_);
             phase_ = Phase::serving;
         } else if (note.kind == Kind::stop) {
-            phase_ = Phase::silent;
+            hang_up();
             return Note{Kind::stopped, number_};
         }
         return std::nullopt;
+    }
+
+    /// The guest has gone, and its keys go too.
+    void hang_up() {
+        if (std::exchange(phase_, Phase::silent) == Phase::serving) {
+            server_.forget();
+        }
     }
 
     /// How much longer to hold the GPU, if the guest has not been attached since `since`.
@@ -52,6 +59,8 @@ private:
     enum class Phase { silent, offered, serving };
 
     Note greet(const Note& hello) {
+        hang_up();
+        server_.prepare();
         number_ = hello.conversation;
         phase_ = hello.protocol == GPUCRYPT_PROTOCOL ? Phase::offered : Phase::silent;
         Note ready{Kind::ready, number_};

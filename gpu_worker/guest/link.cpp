@@ -44,7 +44,7 @@ UniqueFd listen_at(const std::string& path) {
 
 /// Returns false if the guest has gone unattached for too long.
 /// Nothing here may log, or a guest could fill the host's disk.
-bool serve_connection(Channel channel, Conversation conversation, const StopSignal& stop) {
+bool serve_connection(Channel channel, Conversation& conversation, const StopSignal& stop) {
     for (auto heard = Clock::now(); conversation.patience(heard) != Duration::zero();) {
         pollfd watched[] = {for_input(channel.descriptor()), for_input(stop.descriptor())};
         const Duration pause = conversation.step();
@@ -110,9 +110,11 @@ bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
         if (UniqueFd stream = accept(fresh.patience(left), stop)) {
             log("QEMU connected");
             notify_supervisor("STATUS=connected to QEMU");
-            if (!serve_connection(Channel(std::move(stream)), fresh, stop)) {
+            Conversation conversation = fresh;
+            if (!serve_connection(Channel(std::move(stream)), conversation, stop)) {
                 return true;
             }
+            conversation.hang_up();
             left = Clock::now();
         }
     }

@@ -184,6 +184,15 @@ format_luks() {
 
 open_luks() { cryptsetup open --key-file "$KEY" "$@" "$DISK" volume; }
 
+mount_ecryptfs() {
+	local signature
+	modprobe ecryptfs
+	signature=$(echo secret | ecryptfs-add-passphrase | sed -n 's/.*\[\(.*\)\].*/\1/p')
+	mount "$DISK" /mnt
+	mount -i -t ecryptfs /mnt /mnt \
+		-o "ecryptfs_sig=$signature,ecryptfs_cipher=aes,ecryptfs_key_bytes=$1"
+}
+
 write_file() { dd if="$1" of="$2" bs=65536 oflag=direct status=none; }
 
 read_mebibyte() { dd if="$1" bs=65536 count=16 skip="$((${2:-0} * 16))" iflag=direct status=none; }
@@ -243,6 +252,7 @@ shut_down() {
 	remove_modules brd || true
 	eventually unload_module
 	[[ ! -e $QUARANTINE ]] || rm -r $QUARANTINE
+	forget_settings
 }
 
 # shellcheck source=tests/guest/load.sh
@@ -251,3 +261,5 @@ source load.sh
 source ciphertext.sh
 # shellcheck source=tests/guest/services.sh
 source services.sh
+# shellcheck source=tests/guest/settings.sh
+source settings.sh

@@ -2,13 +2,16 @@
 #include <gmock/gmock.h>
 
 #include "gpu_worker/options.h"
+#include "tools/cli/claims.h"
 #include "tools/cli/config_check.h"
-#include "tools/cli/settings.h"
+#include "tools/cli/names.h"
 
 namespace gpucrypt::cli {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Pair;
 
 TEST(Settings, MeanTheSameHoweverTheyAreTyped) {
     for (const char* text :
@@ -17,30 +20,82 @@ TEST(Settings, MeanTheSameHoweverTheyAreTyped) {
           "root\u00a0never\nroot never"}) {
         const Settings settings = parse_settings(text);
         EXPECT_TRUE(settings.errors.empty()) << text;
-        EXPECT_EQ(settings.of({"root", ""}), GPUCRYPT_OFFLOAD_NEVER) << text;
-        EXPECT_EQ(settings.of({"data", ""}), GPUCRYPT_OFFLOAD_DEFAULT) << text;
+        EXPECT_THAT(settings.rules, ElementsAre(Pair("root", GPUCRYPT_OFFLOAD_NEVER))) << text;
         EXPECT_TRUE(settings.need_hold());
     }
 }
 
-TEST(Settings, GoByUuidNameOrStarAndNeverWins) {
-    const std::string uuid = "UUID=01234567-89AB-cdef-0123-456789abcdef";
-    Volume volume{"my # disk", ""};
-    volume.uuid = "0123456789abcdef0123456789abcdef";
-    EXPECT_EQ(parse_settings("* never\n'my # disk' auto").of(volume), GPUCRYPT_OFFLOAD_AUTO);
-    EXPECT_EQ(parse_settings("* always\nother auto").of(volume), GPUCRYPT_OFFLOAD_ALWAYS);
-    EXPECT_EQ(parse_settings(uuid + " always\n'my # disk' never").of(volume),
-              GPUCRYPT_OFFLOAD_NEVER);
-    EXPECT_EQ(parse_settings(uuid + " never\n'my # disk' always").of(volume),
-              GPUCRYPT_OFFLOAD_NEVER);
+TEST(Settings, HaveOneSpellingForEachName) {
+    const std::map<std::string, std::string> cases = {
+        {"'my # disk'", "my # disk"},
+        {R"(/dev/mapper/my\x20disk)", "my disk"},
+        {"my-vg/root", "my--vg-root"},
+        {"/dev/disk/by-id/dm-name-root", "root"},
+        {"/", "/"},
+        {"//home/./me/", "/home/me"},
+        {R"(/mnt/my\040disk)", "/mnt/my disk"},
+        {"uuid=\"01234567-89AB-cdef-0123-456789abcdef\"", "UUID=0123456789abcdef0123456789abcdef"},
+        {"/dev/disk/by-uuid/DEAD-BABE", "UUID=deadbabe"},
+        {"LABEL=\"My Disk\"", "LABEL=My Disk"},
+        {R"(/dev/disk/by-label/My\x20Disk)", "LABEL=My Disk"},
+        {"PARTUUID=ABCD1234-02", "PARTUUID=abcd1234-02"}};
+    for (const auto& [typed, name] : cases) {
+        EXPECT_THAT(parse_settings(typed + " never").rules,
+                    ElementsAre(Pair(name, GPUCRYPT_OFFLOAD_NEVER)));
+    }
+    EXPECT_EQ(mapper_name_in("/dev/my-vg/root"), "my--vg-root");
     EXPECT_FALSE(parse_settings("data always").need_hold());
+}
+
+TEST(Settings, AreMissingOnlyIfNothingStandsInTheirPlace) {
+    namespace fs = std::filesystem;
+    const fs::path folder = fs::path(testing::TempDir()) / fmt::format("settings.{}", ::getpid());
+    fs::create_directories(folder / "folder");
+    fs::create_symlink("nowhere", folder / "link");
+    EXPECT_FALSE(read_settings(folder / "missing").need_hold());
+    EXPECT_FALSE(read_settings(folder / "missing/file").need_hold());
+    for (const char* name : {"link", "link/file", "folder"}) {
+        EXPECT_TRUE(read_settings(folder / name).need_hold()) << name;
+    }
+    fs::remove_all(folder);
+}
+
+/// What a volume gets if every line but `*` reaches it.
+gpucrypt_offload setting_under(const std::string& text, Claims claims = {},
+                               bool is_file_system = false) {
+    const Device volume{"253:0", 1};
+    claims.adopt(parse_settings(text), true);
+    for (Claim& claim : claims.all) {
+        claim.volumes = claim.name == "*" ? Devices() : Devices{volume};
+    }
+    return claims.offload_of(volume, is_file_system);
+}
+
+TEST(Settings, GoByNeverThenUuidNamePathAndStar) {
+    const std::string uuid = "UUID=01234567-89ab-cdef-0123-456789abcdef";
+    EXPECT_EQ(setting_under(""), GPUCRYPT_OFFLOAD_DEFAULT);
+    EXPECT_EQ(setting_under("* always"), GPUCRYPT_OFFLOAD_ALWAYS);
+    EXPECT_EQ(setting_under("* never\n/home auto"), GPUCRYPT_OFFLOAD_AUTO);
+    EXPECT_EQ(setting_under("home always\n/home auto"), GPUCRYPT_OFFLOAD_ALWAYS);
+    EXPECT_EQ(setting_under("HOME always\n" + uuid + " auto"), GPUCRYPT_OFFLOAD_AUTO);
+    EXPECT_EQ(setting_under("/home never\n" + uuid + " always"), GPUCRYPT_OFFLOAD_NEVER);
+}
+
+TEST(Settings, InDoubtHoldVolumesThatHaveNoLine) {
+    const Claims misspelt{{}, "", {"hoem"}, {}};
+    const Claims waiting{{}, "", {}, {"/home"}};
+    EXPECT_EQ(setting_under("* always", misspelt, true), GPUCRYPT_OFFLOAD_UNSET);
+    EXPECT_EQ(setting_under("data auto", misspelt), GPUCRYPT_OFFLOAD_AUTO);
+    EXPECT_EQ(setting_under("", waiting), GPUCRYPT_OFFLOAD_UNSET);
+    EXPECT_EQ(setting_under("", waiting, true), GPUCRYPT_OFFLOAD_DEFAULT);
+    EXPECT_EQ(setting_under("data always\nhome nevr"), GPUCRYPT_OFFLOAD_UNSET);
 }
 
 TEST(Settings, ThatCannotBeUnderstoodKeepKeysOffTheGpu) {
     for (const std::string& text :
          {std::string("r\0o\0", 4), std::string("root"), std::string("root nevr"),
           std::string("= never"), std::string("never root"), std::string("root home never"),
-          std::string("root,home never"), std::string("/dev/sda2 never"),
+          std::string("root,home never"), std::string("/ /home never"),
           std::string("luks-* never"), std::string("UUID=12 never"),
           std::string("a auto\na always")}) {
         const Settings settings = parse_settings(text);

@@ -39,9 +39,9 @@ protected:
         Volume& volume = facts.storage.volumes[0];
         volume = {"home", "aes-xts-plain64", 512, 1 << 20, {}, true, "8:1", "LUKS2"};
         volume.binding =
-            Binding{{1}, "xts-aes", "auto", {{"bytes_offloaded", 9}, {"bytes_cpu", 9}}};
+            Binding{"xts-aes", "auto", {{"bytes_offloaded", 9}, {"bytes_cpu", 9}}};
         volume.header = Header{"/dev/sda1", 2, volume.cipher};
-        volume.physical_block_bytes = volume.file_system_unit = 4096;
+        volume.physical_block_bytes = 4096;
         volume.file_system = "ext4";
         return volume;
     }
@@ -132,8 +132,10 @@ TEST_F(Doctor, NamesAStalledWorker) {
 }
 
 TEST_F(Doctor, NotesANeverThatMatchesNoVolume) {
-    facts.settings = parse_settings("hoem never");
-    expect_only(Finding::note, "names hoem", "misspelling");
+    module().doubts = {"'hoem never' matches nothing"};
+    expect_only(Finding::note, "hoem never", "Correct the name");
+    facts.storage.volumes[0].binding = Binding{"xts-aes", "unset", {}};
+    expect_only(Finding::problem, "hoem never", "Correct the name");
 }
 
 TEST_F(Doctor, GivesARefreshWithEveryFlagAndTheNameAsOneWord) {
@@ -152,7 +154,8 @@ TEST_F(Doctor, GivesARefreshWithEveryFlagAndTheNameAsOneWord) {
 TEST_F(Doctor, AdvisesLargerSectorsWithTheWayBack) {
     offloaded_small_sectors().options = {"allow_discards"};
     expect_only(Finding::note, "512-byte",
-                "\n    cryptsetup reencrypt --sector-size 4096 /dev/sda1"
+                "\n    [ \"$(blkid -p -s BLOCK_SIZE -o value /dev/mapper/home)\" = 4096 ] && "
+                "cryptsetup reencrypt --sector-size 4096 /dev/sda1"
                 "\n    cryptsetup refresh --allow-discards home\n  The way back:"
                 "\n    cryptsetup reencrypt --sector-size 512 /dev/sda1");
 }
@@ -165,9 +168,8 @@ TEST_F(Doctor, KeepsQuietAboutSectorsUnlessSafeAndUseful) {
         [](Volume& v) { v.options = {"integrity:32:aead"}; },
         [](Volume& v) { v.physical_block_bytes = 512; },
         [](Volume& v) { v.file_system = "LVM2_member"; },
-        [](Volume& v) { v.file_system_unit = 512; },
         [](Volume& v) {
-            v.binding = Binding{{1}, "xts-aes", "auto", {{"bytes_cpu", 9}}};
+            v.binding = Binding{"xts-aes", "auto", {{"bytes_cpu", 9}}};
         }};
     for (const auto& objection : objections) {
         objection(offloaded_small_sectors());
@@ -185,7 +187,7 @@ TEST_F(Doctor, NeverAdvisesReencryptingADetachedHeaderByItself) {
 
 TEST_F(Doctor, NamesDevicesThatDoNotAnswer) {
     facts.storage.silent = {"/dev/dm-0"};
-    expect_only(Finding::problem, "not checked: /dev/dm-0", "dmesg");
+    expect_only(Finding::problem, "did not answer: /dev/dm-0", "dmesg");
 }
 
 TEST_F(Doctor, FindsNoFaultWithAWorkerOnStandby) {

@@ -183,6 +183,20 @@ TEST_P(Engines, ConfirmAnErasureWithoutWaitingToGoIdle) {
     }
 }
 
+TEST_P(Engines, FinishTheirWorkBeforeAResetAndCarryOnAfterIt) {
+    gpucrypt_control& control = arena.control();
+    ASSERT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
+    const Bytes result = data_at(good().dst, good().length);
+    for (u32 reset = 1; reset <= 3; ++reset) {
+        control.reset_requested = reset;
+        std::ranges::fill(arena.bytes().subspan(good().dst, good().length), 0);
+        EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
+        EXPECT_EQ(data_at(good().dst, good().length), result);
+        EXPECT_EQ(control.reset_confirmed, reset);
+        EXPECT_EQ(control.reset_finished, reset);
+    }
+}
+
 TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
     server.reset();
     server = std::make_unique<Server>(*engine, arena, LaunchLimits{1h, 1});

@@ -28,7 +28,7 @@ Snapshot with_volume(const char* offload, const Counters& counters) {
     Snapshot snapshot = example();
     snapshot.workers[0].algorithms = {"xts-aes"};
     snapshot.volumes = {{"a \"b\"\x1b\xff", "aes-xts-plain64", 4096}};
-    snapshot.volumes[0].binding = Binding{{1}, "xts-aes", offload, counters};
+    snapshot.volumes[0].binding = Binding{"xts-aes", offload, counters};
     return snapshot;
 }
 

@@ -1,38 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <gmock/gmock.h>
 
+#include "gpu_worker/support/text.h"
 #include "tools/cli/advice.h"
-#include "tools/cli/identify.h"
 
 namespace gpucrypt::cli {
 namespace {
 
 using testing::HasSubstr;
-using Owners = std::map<u32, std::set<std::string>>;
 
-TEST(Volumes, ComeFromDmsetupsTables) {
-    const auto volumes = parse_volumes(
-        "my\\x20disk: 0 8 crypt aes-xts-plain64 :64:logon:k 0 8:1 32768 2 "
-        "allow_discards sector_size:4096\n"
-        "swap: 0 8 crypt capi:cbc(aes)-plain 00 0 8:2 0\nNo devices found\n");
-    ASSERT_EQ(volumes.size(), 2);
-    EXPECT_EQ(volumes[0].name, "my disk");
-    EXPECT_EQ(volumes[0].sector_bytes, 4096);
-    EXPECT_THAT(volumes[0].options, testing::ElementsAre("allow_discards"));
-    EXPECT_TRUE(volumes[0].key_in_keyring);
-    EXPECT_EQ(volumes[0].device_number, "8:1");
-    EXPECT_EQ(volumes[1].cipher, "capi:cbc(aes)-plain");
-    EXPECT_EQ(volumes[1].sector_bytes, 512);
+CryptLine line(u64 start, u64 length, const char* words) {
+    return {start, length, split(words, ' ')};
 }
 
-TEST(Volumes, KeepTheirSegmentsTogether) {
-    const auto volumes = parse_volumes(
-        "a: 0 8 crypt aes-xts-plain64 00 0 8:1 0\na: 16 24 crypt serpent-xts-plain64 00 0 8:1 "
-        "16\n");
-    ASSERT_EQ(volumes.size(), 1);
-    ASSERT_EQ(volumes[0].segments.size(), 2);
-    EXPECT_EQ(volumes[0].segments[1].offset, 8192);
-    EXPECT_EQ(volumes[0].segments[1].cipher, "serpent-xts-plain64");
+TEST(Volumes, ComeFromTheirTables) {
+    const Volume volume = parse_volume(
+        {line(0, 8, "aes-xts-plain64 : 0 8:1 32768 2 allow_discards sector_size:4096")}, "");
+    EXPECT_EQ(volume.sector_bytes, 4096);
+    EXPECT_THAT(volume.options, testing::ElementsAre("allow_discards"));
+    EXPECT_TRUE(volume.key_in_keyring);
+    EXPECT_EQ(volume.device_number, "8:1");
+}
+
+TEST(Volumes, HaveTheCipherOfEachSegment) {
+    const Volume volume = parse_volume({line(0, 8, "aes-xts-plain64 0 0 8:1 0"),
+                                        line(16, 24, "serpent-xts-plain64 0 0 8:1 16")},
+                                       "");
+    EXPECT_EQ(volume.segments.at(1).offset, 8192);
+    EXPECT_EQ(volume.sector_bytes, 512);
+    EXPECT_EQ(volume.ciphers(), "aes-xts-plain64, serpent-xts-plain64");
+}
+
+TEST(Volumes, HaveTheirHeadersUuidWithOpalToo) {
+    const std::string uuid(32, 'a');
+    for (const std::string kind : {"LUKS2", "LUKS2-OPAL"}) {
+        const Volume volume = parse_volume({}, "CRYPT-" + kind + "-" + uuid + "-my-disk");
+        EXPECT_EQ(volume.kind, "LUKS2");
+        EXPECT_EQ(volume.uuid, uuid);
+    }
 }
 
 TEST(Volumes, AskForAModeAndACipher) {
@@ -52,30 +57,6 @@ TEST(Volumes, AskForAModeAndACipher) {
     for (const auto& [cipher, algorithm] : cases) {
         EXPECT_EQ(algorithm_in(cipher), algorithm) << cipher;
     }
-}
-
-std::vector<Volume> two_volumes(bool stacked) {
-    std::vector<Volume> volumes(2);
-    volumes[0].number = "low";
-    volumes[1].number = "top";
-    if (stacked) {
-        volumes[1].below = {"low"};
-    }
-    return volumes;
-}
-
-TEST(Attribution, GivesALowerVolumesTransformToItAlone) {
-    EXPECT_EQ(attribute({{"low", {1}}, {"top", {1}}}, two_volumes(true), {}),
-              (Owners{{1, {"low"}}}));
-    EXPECT_EQ(attribute({{"top", {1}}}, two_volumes(false), {{"low", {{1}, "", "", {}}}}),
-              Owners());
-}
-
-TEST(Attribution, SeesThroughALoopDeviceOrSaysThatItCannot) {
-    EXPECT_EQ(attribute({{"low", {1}}, {"top", {1, 2}}}, two_volumes(false), {}),
-              (Owners{{1, {"low"}}, {2, {"top"}}}));
-    EXPECT_EQ(attribute({{"low", {1}}, {"top", {1}}}, two_volumes(false), {}),
-              (Owners{{1, {"low", "top"}}}));
 }
 
 TEST(Forecast, IsBoundByTheCpusOrByTheGpu) {

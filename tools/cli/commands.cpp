@@ -8,9 +8,12 @@
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/burn_in.h"
+#include "tools/cli/claims.h"
 #include "tools/cli/diagnosis.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/json.h"
+#include "tools/cli/lookup.h"
+#include "tools/cli/stack.h"
 #include "tools/cli/status.h"
 
 namespace gpucrypt::cli {
@@ -65,10 +68,23 @@ void test_module(Snapshot snapshot) {
     }
 }
 
-Snapshot snapshot_with_volumes(const Snapshot* earlier = nullptr) {
+Snapshot snapshot_with_volumes() {
     Snapshot snapshot = require_snapshot();
-    identify_volumes(snapshot, {.earlier = earlier});
+    add_volumes(snapshot);
+    snapshot.doubts = Claims::load().doubts();
     return snapshot;
+}
+
+/// With the top of a cascade first.
+std::vector<Volume> volumes_called(const std::string& name, const Snapshot& snapshot) {
+    const Devices named = nearest_volumes_of(require_subjects(name, snapshot.volumes));
+    std::vector<Volume> volumes = snapshot.volumes;
+    std::erase_if(volumes, [&](const Volume& volume) { return !named.contains(volume.device); });
+    if (volumes.empty()) {
+        fail("dm-crypt has no part in {}", printable(name));
+    }
+    std::ranges::stable_sort(volumes, {}, &Volume::owner);
+    return volumes;
 }
 
 }  // namespace
@@ -77,18 +93,22 @@ int show_status(const std::string& name, bool json) {
     // Totals since the module loaded cannot say where work goes now, so it looks twice.
     const Snapshot before = snapshot_with_volumes();
     std::this_thread::sleep_for(200ms);
-    const Snapshot now = snapshot_with_volumes(&before);
+    const Snapshot now = snapshot_with_volumes();
     const Snapshot recent = change_between(before, now);
-    fmt::print("{}", name.empty() ? (json ? status_as_json : status_as_text)(now, recent)
-                                  : (json ? volume_as_json : volume_as_text)(
-                                        require_volume(now.volumes, name), now, recent));
+    if (name.empty()) {
+        fmt::print("{}", (json ? status_as_json : status_as_text)(now, recent));
+    } else if (const auto volumes = volumes_called(name, now); json) {
+        fmt::print("{}", volume_as_json(volumes[0], now, recent));
+    } else {
+        fmt::print("{}", volumes_as_text(volumes, now, recent));
+    }
     return exit_ok;
 }
 
 int show_metrics() {
     auto snapshot = read_snapshot();
     if (snapshot) {
-        identify_volumes(*snapshot);
+        add_volumes(*snapshot);
     }
     fmt::print("{}", status_as_prometheus(snapshot));
     return exit_ok;
@@ -152,7 +172,7 @@ int top(double interval, unsigned count) {
     auto started = Clock::now();
     for (unsigned shown = 0; count == 0 || shown < count; ++shown) {
         std::this_thread::sleep_for(Seconds(interval));
-        Snapshot after = snapshot_with_volumes(&before);
+        Snapshot after = snapshot_with_volumes();
         const auto now = Clock::now();
         fmt::print("{}{}", separator, rates_as_text(before, after, Seconds(now - started).count()));
         checked(std::fflush(stdout), "write the output");

@@ -2,6 +2,7 @@
 // The subcommands of `gpucrypt`. Each returns an exit status, or throws.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,9 @@ namespace gpucrypt::cli {
 int show_status(const std::string& name, bool json);
 int show_metrics();
 int set_volume(const std::string& name, const std::string& setting);
-/// `only_new` leaves volumes that have a setting. `changed` may have been refreshed.
-int apply_settings(bool only_new, const std::string& changed);
+/// `only_new` lifts no `never`, and keeps what was set by hand. `changed` is a device that has been
+/// opened or refreshed, or is empty for one that has been closed.
+int apply_settings(bool only_new, const std::optional<std::string>& changed);
 int check_settings(const std::string& path);
 int advise(const EngineOptions& options, bool json);
 int wait_for_workers(unsigned workers, double seconds);

@@ -17,6 +17,8 @@ using Range = std::pair<u64, u64>;
 std::map<std::string, Range> numeric_parameters() {
     std::map<std::string, Range> ranges = {
         {"timeout_ms", {GPUCRYPT_MIN_TIMEOUT_MS, GPUCRYPT_MAX_TIMEOUT_MS}},
+        {"reset_timeout_ms", {GPUCRYPT_MIN_TIMEOUT_MS, GPUCRYPT_MAX_TIMEOUT_MS}},
+        {"key_linger_s", {0, GPUCRYPT_MAX_LINGER_S}},
         {"verify_every", {0, UINT32_MAX}}};
     std::vector<std::string> drivers = {"xts", "cbc", "ctr", "ecb"};
     std::ranges::transform(other_ciphers, std::back_inserter(drivers), name_of);

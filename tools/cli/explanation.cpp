@@ -13,9 +13,11 @@ namespace {
 constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"disabled", "offload was set to never"},
     {"volume_never", "the volume's own offload was set to never"},
-    {"held", "volumes.conf keeps everything without a setting off the GPU"},
+    {"held", "a 'never' keeps everything without a setting off the GPU"},
     {"watched", "gpucrypt was reading the volume to identify it"},
     {"no_worker", "no worker was serving"},
+    {"resetting", "the GPU was being cleared of an erased key"},
+    {"excluded", "the caller, such as fscrypt, asked for no offload driver"},
     {"ordered", "the caller cannot wait for a worker, or needs its results in order"},
     {"unmeasured", "the CPU's speed was still being measured"},
     {"cheaper", "the CPU's cipher costs less than copying the data to the GPU and back"},
@@ -103,7 +105,8 @@ std::string obstacle_to(const Binding& binding, const Snapshot& snapshot) {
         return "the module's offload is set to never";
     }
     if (binding.offload == "unset" && snapshot.hold) {
-        return "it has no setting yet; run 'gpucrypt apply'";
+        return snapshot.doubts.empty() ? "it has no setting yet; run 'gpucrypt apply'"
+                                       : snapshot.doubts[0];
     }
     if (std::ranges::any_of(snapshot.workers, serves)) {
         return "";
@@ -215,7 +218,7 @@ std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const
         return "on the CPU, because " + obstacle;
     }
     const bool always = offload_of(volume, snapshot) == "always";
-    const Volume* lately = find_volume(recent.volumes, volume.name);
+    const Volume* lately = find_volume(recent.volumes, volume.device);
     const Outcome now =
         outcome_of(lately && lately->binding ? lately->binding->counters : Counters(), true);
     if (now.on_cpu()) {

@@ -8,6 +8,7 @@
 #include "gpu_worker/engine.h"
 #include "gpu_worker/guest/protocol.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/claims.h"
 #include "tools/cli/config_check.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/processes.h"
@@ -52,7 +53,10 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     facts.settings = read_settings();
     facts.bad_lines = check_config_files();
     if (facts.module) {
-        identify_volumes(*facts.module);
+        add_volumes(*facts.module);
+        Claims claims = Claims::load();
+        facts.module->doubts = claims.bad_line.empty() ? claims.doubts() : std::vector<std::string>();
+        facts.settings_pending = claims.adopt(facts.settings, false);
     }
     facts.storage = survey_storage(facts.module ? facts.module->volumes : list_volumes(), headers);
     return facts;

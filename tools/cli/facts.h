@@ -20,10 +20,11 @@ struct Facts {
     std::vector<int> stopped_workers;
     std::vector<BadLine> bad_lines;
     Settings settings;
+    bool settings_pending = false;  ///< The file has changed since it was applied.
     Storage storage;
 };
 
-/// `headers` are files to look at besides the block devices.
+/// `headers` are devices and files to read. Nothing else is.
 Facts gather_facts(const std::vector<std::string>& headers);
 
 }  // namespace gpucrypt::cli

@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/identify.h"
 
+#include <blkid/blkid.h>
 #include <fcntl.h>
+#include <libudev.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
 
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/names.h"
 #include "tools/cli/queries.h"
+#include "tools/cli/run_files.h"
+#include "tools/cli/stack.h"
 
 namespace gpucrypt::cli {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, sequence, uses_module, why_unknown, probed,
+                                   is_file_system, tags)
+
 namespace {
 
 /// loop-AES's modes have several keys, as in aes:64-cbc-lmk, and sectors take turns with them.
@@ -21,164 +33,184 @@ u32 keys_of(const Segment& segment) {
                : std::stoul(first.substr(colon + 1));
 }
 
-Query read_watched(const Volume& volume, const Segment& segment) {
-    return [&volume, &segment]() -> std::optional<std::string> {
-        const Mapping buffer(GPUCRYPT_WATCH_BYTES);
-        const u64 wanted = keys_of(segment) > 1 ? GPUCRYPT_WATCH_BYTES : GPUCRYPT_PAGE;
-        const UniqueFd file(::open(volume.node().c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC));
-        const auto seen = ModuleDevice().watch(buffer.bytes(), [&] {
+/// While it is open, its device number cannot go to another volume.
+UniqueFd open_volume(const Device& device, int flags) {
+    UniqueFd file(::open(device.node().c_str(), O_RDONLY | O_CLOEXEC | flags));
+    u64 sequence = 0;
+    if (::ioctl(file.get(), BLKGETDISKSEQ, &sequence) != 0 || sequence != device.sequence) {
+        fail("the volume is gone");
+    }
+    return file;
+}
+
+/// Returns the transforms that decrypt the starts of these segments, the lowest first. They stay
+/// on the CPU during `then`.
+std::vector<u32> read_watched(const UniqueFd& file, const std::vector<Segment>& segments,
+                              const std::function<void()>& then = [] {}) {
+    const Mapping buffer(GPUCRYPT_WATCH_BYTES);
+    return ModuleDevice().watch(buffer.bytes(), [&] {
+        for (const Segment& segment : segments) {
+            const u64 wanted = keys_of(segment) > 1 ? GPUCRYPT_WATCH_BYTES : GPUCRYPT_PAGE;
             checked(::pread(file.get(), buffer.bytes().data(), std::min(wanted, segment.bytes),
                             static_cast<off_t>(segment.offset)),
                     "read a volume");
-        });
-        return is_still_open(volume) ? std::optional(fmt::format("{}", fmt::join(seen, " ")))
-                                     : std::nullopt;
+        }
+        then();
+    });
+}
+
+/// The volumes below write to the same pages, so what they have is taken away. They are read
+/// afterwards: if one is refreshed in between, what is left over has been retired.
+bool name_transforms(const Volume& volume, const UniqueFd& file) {
+    std::vector<std::vector<u32>> seen;
+    for (const Segment& segment : volume.segments) {
+        seen.push_back(read_watched(file, {segment}));
+    }
+    std::set<u32> others;
+    for (const Volume& lower : read_volumes(with_all_below(devices_under(volume.device)))) {
+        if (lower.segments.empty()) {
+            fail("a table cannot be read");
+        }
+        std::ranges::copy(read_watched(open_volume(lower.device, O_DIRECT), lower.segments),
+                          std::inserter(others, others.end()));
+    }
+    bool named = false;
+    for (std::size_t i = 0; i < seen.size(); ++i) {
+        auto& own = seen[i];
+        std::erase_if(own, [&](u32 id) { return others.contains(id); });
+        own.erase(own.begin(), own.end() - std::min<int>(std::ssize(own), keys_of(volume.segments[i])));
+        for (const u32 transform : own) {
+            named |= ModuleDevice().name({volume.device.sequence, transform,
+                                          major(volume.device.id()), minor(volume.device.id()), 0});
+        }
+    }
+    return named;
+}
+
+void probe_contents(const Device& device, Record& record) {
+    const UniqueFd file = open_volume(device, 0);
+    const std::unique_ptr<std::remove_pointer_t<blkid_probe>, decltype(&::blkid_free_probe)> probe(
+        ::blkid_new_probe(), ::blkid_free_probe);
+    const auto value = [&](const char* name) {
+        const char* found = "";
+        ::blkid_probe_lookup_value(probe.get(), name, &found, nullptr);
+        return std::string(found);
     };
-}
-
-/// Without one, the volume cannot be using the module, and need not be read.
-bool may_have_unnamed_transform(const Volume& volume, const Transforms& transforms) {
-    return std::ranges::any_of(transforms.unnamed, [&](const auto& row) {
-        const std::string cipher = row.first.substr(row.first.find('-') + 1);
-        return volume.segments.empty() ||
-               std::ranges::any_of(volume.segments, [&](const Segment& segment) {
-                   return segment.cipher.find(cipher) != std::string::npos;
-               });
-    });
-}
-
-/// Those that need reading and cannot be read get a reason instead.
-std::set<std::string> choose_volumes(Snapshot& snapshot, const Inquiry& inquiry) {
-    const Transforms& transforms = snapshot.transforms;
-    const Volume* changed = find_volume(snapshot.volumes, inquiry.changed);
-    const bool settled =
-        inquiry.earlier && inquiry.earlier->transforms.unnamed == transforms.unnamed;
-    std::set<std::string> chosen;
-    for (Volume& volume : snapshot.volumes) {
-        const Volume* earlier =
-            settled ? find_volume(inquiry.earlier->volumes, volume.name) : nullptr;
-        if ((transforms.named.contains(volume.number) && &volume != changed) ||
-            !may_have_unnamed_transform(volume, transforms)) {
-            continue;
-        }
-        if (snapshot.protocol != GPUCRYPT_PROTOCOL) {
-            volume.why_unknown = "the module is of another release";
-        } else if (volume.segments.empty()) {
-            volume.why_unknown = "finding out takes root, and dmsetup";
-        } else if (volume.suspended) {
-            volume.why_unknown = "it is suspended";
-        } else if (earlier && !earlier->binding && !earlier->suspended) {
-            volume.why_unknown = earlier->why_unknown;
-        } else {
-            // The volumes below it write to the same pages, so their own must be known too.
-            chosen.insert(volume.number);
-            chosen.insert(volume.below.begin(), volume.below.end());
+    record.probed = true;
+    if (!probe || ::blkid_probe_set_device(probe.get(), file.get(), 0, 0) != 0) {
+        return;
+    }
+    ::blkid_probe_set_superblocks_flags(probe.get(), BLKID_SUBLKS_DEFAULT | BLKID_SUBLKS_USAGE);
+    if (::blkid_do_safeprobe(probe.get()) == 0) {
+        record.is_file_system = value("USAGE") == "filesystem" || value("TYPE") == "swap";
+        for (const char* tag : {"UUID", "LABEL"}) {
+            record.tags.push_back(normal_name_or_none(fmt::format("{}={}", tag, value(tag))));
         }
     }
-    return chosen;
 }
 
-std::vector<Sighting> read_volumes(std::vector<Volume>& volumes,
-                                   const std::set<std::string>& chosen,
-                                   std::chrono::seconds patience) {
-    std::vector<Query> queries;
-    std::vector<Sighting> sightings;
-    for (const Volume& volume : volumes) {
-        for (const Segment& segment : volume.segments) {
-            if (chosen.contains(volume.number)) {
-                queries.push_back(read_watched(volume, segment));
-                sightings.push_back({volume.number, {}, keys_of(segment)});
-            }
-        }
-    }
-    const auto answers = run_queries(queries, patience);
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-        for (const std::string& id : split(answers[i].text.value_or(""), ' ')) {
-            sightings[i].transforms.push_back(std::stoul(id));
-        }
-        for (Volume& volume : volumes) {
-            const std::string& failed = sightings[i].volume;
-            if (!answers[i].text && (volume.number == failed || volume.below.contains(failed))) {
-                volume.why_unknown = answers[i].late ? "it did not answer a read in time"
-                                                     : "its first sector could not be read";
-            }
-        }
-    }
-    std::erase_if(sightings, [&](const Sighting& sighting) {
-        return !std::ranges::find(volumes, sighting.volume, &Volume::number)->why_unknown.empty();
-    });
-    return sightings;
+bool udev_runs() { return std::filesystem::exists("/run/udev/control"); }
+
+/// Until udev has seen a device, its flags are not known. Its event is still to come then.
+bool udev_keeps_private(const Device& device) {
+    const std::unique_ptr<udev, decltype(&::udev_unref)> context(::udev_new(), ::udev_unref);
+    const std::unique_ptr<udev_device, decltype(&::udev_device_unref)> known(
+        ::udev_device_new_from_devnum(context.get(), 'b', device.id()), ::udev_device_unref);
+    const auto has = [&](const char* name) {
+        const char* value = known ? ::udev_device_get_property_value(known.get(), name) : nullptr;
+        return value != nullptr && std::string_view(value) == "1";
+    };
+    return has("DM_UDEV_DISABLE_OTHER_RULES_FLAG") || !has("DM_UDEV_PRIMARY_SOURCE_FLAG");
 }
 
-void name_transform(u32 transform, const std::string& number, u32 offload) {
-    const auto parts = split(number, ':');
-    ModuleDevice().name({transform, static_cast<u32>(std::stoul(parts.at(0))),
-                         static_cast<u32>(std::stoul(parts.at(1))), offload});
+std::string why_not_identified(const Volume& volume, const Snapshot& snapshot) {
+    if (snapshot.protocol != GPUCRYPT_PROTOCOL) {
+        return "the module is of another release";
+    }
+    const auto record = read_record(volume.device);
+    if (record && !record->why_unknown.empty()) {
+        return record->why_unknown;
+    }
+    // Without udev, nobody would have noticed a refresh since.
+    if (record && !record->uses_module && udev_runs()) {
+        return "";
+    }
+    return volume.suspended     ? "it is suspended"
+           : is_private(volume) ? "it is private to the program that made it"
+           : udev_runs()        ? "'gpucrypt apply' has not run for it"
+                                : "there is no udev to do that; run 'gpucrypt apply'";
 }
 
 }  // namespace
 
-std::map<u32, std::set<std::string>> attribute(const std::vector<Sighting>& sightings,
-                                               const std::vector<Volume>& volumes,
-                                               const std::map<std::string, Binding>& named) {
-    std::map<u32, std::set<std::string>> owners;
-    for (const Sighting& sighting : sightings) {
-        const Volume& volume = *std::ranges::find(volumes, sighting.volume, &Volume::number);
-        std::set<u32> others;
-        for (const Sighting& lower : sightings) {
-            if (volume.below.contains(lower.volume)) {
-                others.insert(lower.transforms.begin(), lower.transforms.end());
-            }
-        }
-        for (const auto& [number, binding] : named) {
-            if (number != volume.number) {
-                others.insert(binding.transforms.begin(), binding.transforms.end());
-            }
-        }
-        auto own = sighting.transforms;
-        std::erase_if(own, [&](u32 id) { return others.contains(id); });
-        // A loop device can hide a lower volume. The top one decrypts last.
-        for (std::size_t i = own.size() - std::min<std::size_t>(own.size(), sighting.keys);
-             i < own.size(); ++i) {
-            owners[own[i]].insert(volume.number);
-        }
-    }
-    return owners;
+std::optional<Record> read_record(const Device& volume) {
+    const auto saved = read_run_file(volume.number);
+    return !saved.is_null() && saved.at("sequence") == volume.sequence
+               ? std::optional(saved.get<Record>())
+               : std::nullopt;
 }
 
-void identify_volumes(Snapshot& snapshot, const Inquiry& inquiry) {
+void record_as_foreign(const Volume& volume) {
+    write_run_file(volume.device.number, Record{volume.device.sequence});
+}
+
+void identify(const std::vector<Volume>& volumes, bool probe) {
+    std::vector<Device> asked;
+    std::vector<Query> queries;
+    for (const Volume& volume : volumes) {
+        if (volume.suspended) {
+            continue;
+        }
+        asked.push_back(volume.device);
+        queries.emplace_back([&volume, probe] {
+            const UniqueFd file = open_volume(volume.device, O_DIRECT);
+            Record record{volume.device.sequence, name_transforms(volume, file)};
+            if (probe) {
+                read_watched(file, volume.segments, [&] { probe_contents(volume.device, record); });
+            }
+            write_run_file(volume.device.number, record);
+            return "";
+        });
+    }
+    const auto answers = run_queries(queries, spin_up_patience);
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+        if (!answers[i].text && asked[i].exists()) {
+            const char* why = answers[i].late ? "it did not answer a read in time"
+                                              : "its first sector could not be read";
+            write_run_file(asked[i].number, Record{asked[i].sequence, false, why, true});
+        }
+    }
+}
+
+bool may_have_unnamed_transform(const Volume& volume, const Transforms& transforms) {
+    return std::ranges::any_of(transforms.unnamed, [&](const auto& row) {
+        const std::string cipher = row.first.substr(row.first.find('-') + 1);
+        return volume.cipher.empty() || volume.ciphers().find(cipher) != std::string::npos;
+    });
+}
+
+bool is_private(const Volume& volume) {
+    const Volume top = top_of_cascade(volume);
+    // cryptsetup's own, for a format or a re-encryption. They hold other volumes' keys.
+    return top.kind == "TEMP" || top.kind == "SUBDEV" ||
+           top.name.starts_with("temporary-cryptsetup-") ||
+           (udev_runs() && udev_keeps_private(top.device));
+}
+
+void add_volumes(Snapshot& snapshot) {
     // The table is read after the list, so that it has the transforms of every volume there.
     snapshot.volumes = list_volumes();
     snapshot.transforms = read_transforms();
-    if (const auto chosen = choose_volumes(snapshot, inquiry); !chosen.empty()) {
-        const auto sightings = read_volumes(snapshot.volumes, chosen, inquiry.patience);
-        for (const auto& [transform, owners] :
-             attribute(sightings, snapshot.volumes, snapshot.transforms.named)) {
-            for (Volume& volume : snapshot.volumes) {
-                if (owners.contains(volume.number) && owners.size() > 1) {
-                    volume.why_unknown = "a loop device hides which of two volumes uses gpucrypt";
-                } else if (owners.contains(volume.number)) {
-                    name_transform(transform, volume.number, GPUCRYPT_OFFLOAD_UNSET);
-                }
-            }
-        }
-        snapshot.transforms = read_transforms();
-    }
     for (Volume& volume : snapshot.volumes) {
         const auto& named = snapshot.transforms.named;
-        if (const auto found = named.find(volume.number); found != named.end()) {
+        if (const auto found = named.find(volume.device.number); found != named.end()) {
             volume.binding = found->second;
-            volume.why_unknown.clear();
+        } else if (may_have_unnamed_transform(volume, snapshot.transforms)) {
+            volume.why_unknown = why_not_identified(volume, snapshot);
         }
-    }
-}
-
-void set_offload(const Volume& volume, u32 offload) {
-    if (!volume.binding || !is_still_open(volume)) {
-        return;
-    }
-    for (const u32 transform : volume.binding->transforms) {
-        name_transform(transform, volume.number, offload);
+        if (const Volume top = top_of_cascade(volume); top.device != volume.device) {
+            volume.owner = top.name;
+        }
     }
 }
 

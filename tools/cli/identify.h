@@ -1,40 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Finds out which of the module's transforms each volume has, by reading the volume while the
-// module watches the buffer. The module remembers the answer, so a volume that uses it is read only
-// once.
+// Finds out which of the module's transforms a volume has, by reading the volume while the module
+// watches the buffer. Nothing else in `gpucrypt` opens a volume.
 #pragma once
-
-#include <chrono>
 
 #include "tools/cli/snapshot.h"
 
 namespace gpucrypt::cli {
 
-struct Inquiry {
-    std::chrono::seconds patience{2};
-    /// A volume to read even if it is known, since a refresh may have given it a new transform.
-    std::string changed{};
-    /// A moment ago's. Its verdicts stand if no transform has come or gone.
-    const Snapshot* earlier = nullptr;
+/// What the last identification of a volume found.
+struct Record {
+    u64 sequence = 0;
+    bool uses_module = false;
+    std::string why_unknown{};
+    bool probed = false;              ///< For the next two.
+    bool is_file_system = false;      ///< Or swap. Then no further volume lies on it.
+    std::vector<std::string> tags{};  ///< Its contents' UUID=... and LABEL=...
 };
 
-/// Fills in `snapshot.volumes`, each with its binding, or why that is unknown. Call it before any
-/// thread starts.
-void identify_volumes(Snapshot& snapshot, const Inquiry& inquiry = {});
+std::optional<Record> read_record(const Device& volume);
 
-/// The transforms that wrote to one segment's data, in order.
-struct Sighting {
-    std::string volume;  ///< Its device number.
-    std::vector<u32> transforms;
-    u32 keys = 1;  ///< How many transforms the segment has, at most.
-};
+/// Names the volumes' transforms, and writes their records. With `probe`, it also looks at what
+/// they hold. It leaves out those that are suspended. Call it before any thread starts.
+void identify(const std::vector<Volume>& volumes, bool probe);
 
-/// By transform, the volumes that seem to have it. `named` may include some of those seen.
-std::map<u32, std::set<std::string>> attribute(const std::vector<Sighting>& sightings,
-                                               const std::vector<Volume>& volumes,
-                                               const std::map<std::string, Binding>& named);
+/// Records that a volume does not use the module, which is known without reading it.
+void record_as_foreign(const Volume& volume);
 
-/// Gives the volume's transforms a setting, a gpucrypt_offload.
-void set_offload(const Volume& volume, u32 offload);
+/// Without one, the volume cannot have a transform that is still to be named.
+bool may_have_unnamed_transform(const Volume& volume, const Transforms& transforms);
+
+/// Its maker is still at work on it, and may fail to close it if anyone else has it open.
+bool is_private(const Volume& volume);
+
+/// Fills in `snapshot.volumes` from the module's table and the records. This reads no volume.
+void add_volumes(Snapshot& snapshot);
 
 }  // namespace gpucrypt::cli

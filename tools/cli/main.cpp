@@ -68,7 +68,7 @@ void declare_bench(CLI::App& app, Options& o) {
 
 void declare_settings(CLI::App& app, Options& o) {
     auto* set = app.add_subcommand("set", "Set one volume's offload, until it is closed");
-    set->add_option("volume", o.volume, "Its name, or its path")->required();
+    set->add_option("volume", o.volume, "Its name, path, mount point or UUID=...")->required();
     set->add_option("offload", o.setting, "'default' follows the module's parameter")
         ->required()
         ->transform(CLI::IsMember({"auto", "always", "never", "default"}, CLI::ignore_case,
@@ -77,14 +77,19 @@ void declare_settings(CLI::App& app, Options& o) {
     set->callback([&o] { o.status = set_volume(o.volume, o.setting); });
 
     auto* apply = app.add_subcommand("apply", "Apply /etc/gpucrypt/volumes.conf to open volumes");
-    auto* only_new = apply->add_flag("--new", o.only_new, "Only to those with no setting yet");
-    apply->add_option("--changed", o.volume, "For udev: a device that was opened or refreshed")
-        ->needs(only_new);
+    auto* only_new =
+        apply->add_flag("--new", o.only_new, "Lift no 'never', and keep what was set by hand");
+    auto* changed =
+        apply->add_option("--changed", o.volume, "For udev: a device that was opened or refreshed")
+            ->needs(only_new);
+    auto* closed = apply->add_flag("--closed")->description("For udev: a device was closed");
+    closed->needs(only_new);
     apply->add_option("--check", o.file, "Only print what this file means")
         ->check(CLI::ExistingFile)
         ->excludes(only_new);
-    apply->callback([&o] {
-        o.status = o.file.empty() ? apply_settings(o.only_new, o.volume) : check_settings(o.file);
+    apply->callback([&o, changed, closed] {
+        const auto event = *changed || *closed ? std::optional(o.volume) : std::nullopt;
+        o.status = o.file.empty() ? apply_settings(o.only_new, event) : check_settings(o.file);
     });
 }
 
@@ -149,7 +154,7 @@ void declare_commands(CLI::App& app, Options& o) {
     wait->callback([&o] { o.status = wait_for_workers(o.workers, o.timeout); });
 
     auto* examine = app.add_subcommand("doctor", "Name each problem and its remedy");
-    examine->add_option("header", o.headers, "LUKS images or detached headers to check as well")
+    examine->add_option("header", o.headers, "Closed LUKS devices, images or headers to check too")
         ->check(CLI::ExistingFile);
     examine->add_flag("--json", o.json, "As JSON");
     examine->callback([&o] { o.status = doctor(o.headers, o.json); });

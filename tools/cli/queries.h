@@ -11,6 +11,9 @@
 
 namespace gpucrypt::cli {
 
+/// Enough for a disk to spin up.
+inline constexpr std::chrono::seconds spin_up_patience{10};
+
 /// Returns nothing if it fails.
 using Query = std::function<std::optional<std::string>()>;
 

@@ -2,40 +2,26 @@
 #include "tools/cli/settings.h"
 
 #include <algorithm>
+#include <fstream>
 
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/names.h"
 
 namespace gpucrypt::cli {
 namespace {
 
 constexpr std::size_t largest_file = 1 << 20;
-constexpr std::size_t longest_name = 127;  ///< The device mapper's limit.
+constexpr std::size_t longest_quotation = 127;
+constexpr const char* hold_path = "/sys/class/misc/gpucrypt/hold";
 
 std::string key_for(const std::string& given) {
-    constexpr std::string_view mapper = "/dev/mapper/";
-    constexpr std::string_view uuid = "uuid=";
-    std::string name = unquoted(given);
-    if (lower_case(name).starts_with(uuid)) {
-        std::string digits = lower_case(unquoted(name.substr(uuid.size())));
-        std::erase(digits, '-');
-        if (digits.size() != 32 ||
-            digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
-            fail("'{}' is not a UUID as 'cryptsetup luksUUID' prints it", name);
-        }
-        return "UUID=" + digits;
-    }
-    name.erase(0, name.starts_with(mapper) ? mapper.size() : 0);
-    if (name.empty() || name.size() > longest_name || name.find('/') != std::string::npos ||
-        name != printable(name) || (name != "*" && name.find_first_of("*?") != std::string::npos)) {
-        fail("'{}' is not a volume's name in /dev/mapper, UUID=..., or *",
-             name.substr(0, longest_name));
-    }
-    // Otherwise a mistake such as two volumes on a line would match none, and protect neither.
-    if (given == unquoted(given) && name.find_first_of(" ,") != std::string::npos) {
+    // Otherwise a mistake such as two volumes on a line would pass for one name.
+    if (given == unquoted(given) && !is_tag(given) &&
+        given.find_first_of(" ,") != std::string::npos) {
         fail("give one volume a line, and put quotes around a name with a space or a comma");
     }
-    return name;
+    return normal_name(unquoted(given));
 }
 
 /// NAME SETTING, with spaces, '=', ':' or "offload=" between, and perhaps a comment after.
@@ -52,7 +38,7 @@ void add_rule(Settings& settings, std::string line) {
     const std::string word = line.substr(split_at + 1);
     const auto offload = parse_offload(unquoted(word));
     if (!offload) {
-        fail("'{}' is not auto, always, never or default", word.substr(0, longest_name));
+        fail("'{}' is not auto, always, never or default", word.substr(0, longest_quotation));
     }
     line.erase(line.find_last_not_of(between, split_at) + 1);
     if (lower_case(line).ends_with(label)) {
@@ -65,17 +51,6 @@ void add_rule(Settings& settings, std::string line) {
 }
 
 }  // namespace
-
-gpucrypt_offload Settings::of(const Volume& volume) const {
-    std::optional<gpucrypt_offload> own;
-    for (const std::string& key : {volume.name, "UUID=" + volume.uuid}) {
-        if (const auto rule = rules.find(key);
-            rule != rules.end() && own != GPUCRYPT_OFFLOAD_NEVER) {
-            own = rule->second;
-        }
-    }
-    return own.value_or(rules.contains("*") ? rules.at("*") : GPUCRYPT_OFFLOAD_DEFAULT);
-}
 
 bool Settings::need_hold() const {
     return !errors.empty() || std::ranges::any_of(rules, [](const auto& rule) {
@@ -121,13 +96,32 @@ Settings parse_settings(const std::string& text, const std::string& file) {
 
 Settings read_settings(const std::string& path) {
     std::error_code error;
-    const auto size = std::filesystem::file_size(path, error);
-    if (error == std::errc::no_such_file_or_directory) {
+    // A link that leads nowhere, to the file or to a folder on its way, is not a missing file.
+    std::filesystem::path existing = std::filesystem::absolute(path);
+    while (std::filesystem::symlink_status(existing, error).type() ==
+           std::filesystem::file_type::not_found) {
+        existing = existing.parent_path();
+    }
+    if (existing != std::filesystem::absolute(path) && std::filesystem::exists(existing, error)) {
         return {};
     }
+    const auto size = std::filesystem::file_size(path, error);
     const auto text = error || size > largest_file ? std::nullopt : read_text(path);
     return text ? parse_settings(*text, path)
                 : Settings{{}, {{path, 1, "the file cannot be read, or is over 1 MiB"}}};
+}
+
+void set_hold(bool hold) {
+    std::ofstream file(hold_path);
+    if (!(file << hold << std::flush)) {
+        fail("cannot write {}: {}", hold_path, describe_errno());
+    }
+}
+
+void hold_if_needed() {
+    if (read_text(hold_path) == "0" && read_settings().need_hold()) {
+        set_hold(true);
+    }
 }
 
 }  // namespace gpucrypt::cli

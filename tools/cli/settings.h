@@ -2,21 +2,19 @@
 // /etc/gpucrypt/volumes.conf, which gives volumes their own `offload` settings.
 #pragma once
 
+#include <map>
+#include <optional>
+
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "tools/cli/config_lines.h"
-#include "tools/cli/volume.h"
 
 namespace gpucrypt::cli {
 
 inline constexpr const char* settings_path = "/etc/gpucrypt/volumes.conf";
 
 struct Settings {
-    /// By a volume's name, by "UUID=" and lower-case digits, or by "*".
-    std::map<std::string, gpucrypt_offload> rules;
+    std::map<std::string, gpucrypt_offload> rules;  ///< By normal_name().
     std::vector<BadLine> errors;
-
-    /// A line for its UUID or its name, and else the one for "*". Of two, `never` wins.
-    [[nodiscard]] gpucrypt_offload of(const Volume& volume) const;
 
     /// Whether a key may have to stay off the GPU. A bad line may have been meant to say so.
     [[nodiscard]] bool need_hold() const;
@@ -29,5 +27,12 @@ Settings parse_settings(const std::string& text, const std::string& file = setti
 
 /// A missing file has no settings.
 Settings read_settings(const std::string& path = settings_path);
+
+/// While the module holds, what has no setting stays on the CPU. This returns once no worker has
+/// a key that may not be offloaded.
+void set_hold(bool hold);
+
+/// For a worker, before it attaches, in case `gpucrypt apply` has not run.
+void hold_if_needed();
 
 }  // namespace gpucrypt::cli

@@ -156,7 +156,7 @@ Snapshot change_between(const Snapshot& before, Snapshot after) {
         }
     }
     for (Volume& volume : after.volumes) {
-        const Volume* earlier = find_volume(before.volumes, volume.name);
+        const Volume* earlier = find_volume(before.volumes, volume.device);
         subtract(volume.io, earlier ? earlier->io : Counters());
         if (volume.binding && earlier && earlier->binding) {
             subtract(volume.binding->counters, earlier->binding->counters);
@@ -174,7 +174,7 @@ Transforms read_transforms(const std::filesystem::path& root) {
             continue;
         }
         Binding& binding = transforms.named[take(row, "volume")];
-        binding.transforms.push_back(to_number<u32>(take(row, "transform")));
+        row.erase("transform");
         binding.algorithm = take(row, "algorithm");
         // During a refresh the old transform is still there. The new one is last.
         binding.offload = take(row, "offload");

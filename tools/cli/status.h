@@ -12,7 +12,9 @@ std::string status_as_json(const Snapshot& snapshot, const Snapshot& recent);
 /// With no snapshot, it says only that the module is not loaded.
 std::string status_as_prometheus(const std::optional<Snapshot>& snapshot);
 
-std::string volume_as_text(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent);
+/// It ends with the first one's traffic.
+std::string volumes_as_text(const std::vector<Volume>& volumes, const Snapshot& snapshot,
+                            const Snapshot& recent);
 std::string volume_as_json(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent);
 
 /// The status as rates, from two snapshots `seconds` apart.

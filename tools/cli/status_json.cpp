@@ -25,9 +25,9 @@ json or_null(const std::string& text) { return text.empty() ? json() : json(text
 json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
     return {
         {"name", volume.name},
-        {"device", volume.number},
+        {"device", volume.device.number},
         {"kind", or_null(volume.kind)},
-        {"cipher", or_null(volume.cipher)},
+        {"cipher", or_null(volume.ciphers())},
         {"sector_bytes", volume.sector_bytes},
         {"uses_gpucrypt", volume.why_unknown.empty() ? json(volume.binding.has_value()) : json()},
         {"driver", or_null(driver_of(volume, snapshot))},
@@ -44,6 +44,7 @@ json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& re
 std::string status_as_json(const Snapshot& snapshot, const Snapshot& recent) {
     json object = snapshot;
     object["explanation"] = explain(snapshot, recent);
+    object["held_because"] = snapshot.doubts;
     object["faulty_gpus"] = json::array();
     for (const FaultyGpu& gpu : snapshot.faulty_gpus) {
         object["faulty_gpus"].push_back({{"uuid", gpu.uuid},

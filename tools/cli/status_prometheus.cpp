@@ -20,6 +20,7 @@ std::string help_for(const std::string& counter) {
         {"from_softirq", "Requests that were made in a software interrupt."},
         {"key_loads", "Keys that were given to a worker."},
         {"mismatches", "Results that failed a checksum, or differed from the CPU's."},
+        {"resets", "Times that a worker replaced its GPU context, to erase keys."},
         {"runs", "Descriptors that carried several sectors."},
         {"timeouts", "Times that a worker was dropped for taking longer than timeout_ms."},
         {"verified", "Sampled results that equalled the CPU's."},
@@ -134,7 +135,7 @@ void add_volumes(Metrics& metrics, const Snapshot& snapshot) {
     };
     family("volume_info", "Each dm-crypt volume's cipher, driver and offload setting.",
            [&](const Volume& volume, auto add) {
-               add(1, {{"cipher", volume.cipher},
+               add(1, {{"cipher", volume.ciphers()},
                        {"sector_bytes", std::to_string(volume.sector_bytes)},
                        {"driver", driver_of(volume, snapshot)},
                        {"offload", offload_of(volume, snapshot)}});

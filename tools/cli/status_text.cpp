@@ -109,7 +109,7 @@ std::string describe_volume(const Volume& volume, const Snapshot& snapshot,
     const std::string driver = driver_of(volume, snapshot);
     const std::string offload = offload_of(volume, snapshot);
     const std::string share = offloaded_share(volume);
-    std::vector<std::string> facts = {printable(volume.cipher),
+    std::vector<std::string> facts = {printable(volume.ciphers()),
                                       fmt::format("{}-byte sectors", volume.sector_bytes),
                                       !driver.empty()              ? "driver " + driver
                                       : volume.why_unknown.empty() ? "a driver of the kernel's"
@@ -160,19 +160,22 @@ std::string describe(const Snapshot& counts, const Scale& scale, const std::stri
 
 std::string status_as_text(const Snapshot& snapshot, const Snapshot& recent) {
     std::string volumes;
+    for (const std::string& cause : snapshot.doubts) {
+        volumes += fmt::format("  HELD: some stay on the CPU, because {}\n", cause);
+    }
     for (const Volume& volume : snapshot.volumes) {
         volumes += describe_volume(volume, snapshot, recent);
     }
     return describe(snapshot, {}, explain(snapshot, recent), volumes);
 }
 
-std::string volume_as_text(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
-    std::string text = "Volume\n" + describe_volume(volume, snapshot, recent);
-    for (const Volume& layer : snapshot.volumes) {
-        if (&layer != &volume && owner_of(layer, snapshot.volumes).name == volume.name) {
-            text += describe_volume(layer, snapshot, recent);
-        }
+std::string volumes_as_text(const std::vector<Volume>& volumes, const Snapshot& snapshot,
+                            const Snapshot& recent) {
+    std::string text = "Volume\n";
+    for (const Volume& layer : volumes) {
+        text += describe_volume(layer, snapshot, recent);
     }
+    const Volume& volume = volumes.at(0);
     return volume.binding ? text + "\nTraffic\n" + describe_traffic(volume.binding->counters, {})
                           : text;
 }

@@ -5,10 +5,13 @@
 #include <libcryptsetup.h>
 
 #include <algorithm>
+#include <sstream>
+#include <thread>
 
 #include "gpu_worker/support/text.h"
 #include "gpu_worker/support/unique_fd.h"
 #include "tools/cli/json.h"
+#include "tools/cli/lookup.h"
 #include "tools/cli/queries.h"
 
 namespace gpucrypt::cli {
@@ -20,83 +23,60 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-/// Enough for a disk to spin up.
-constexpr std::chrono::seconds spin_up_patience{10};
-
-std::string node_of(const fs::path& device) { return "/dev" / device.filename(); }
-
-/// Each query comes with what to call it if it is late, and what to do with its answer.
-class Survey {
-public:
-    void ask(std::string subject, Query query, std::function<void(const std::string&)> use) {
-        subjects_.push_back(std::move(subject));
-        queries_.push_back(std::move(query));
-        uses_.push_back(std::move(use));
+void read_headers(Storage& storage, const std::vector<std::string>& files) {
+    std::vector<Query> queries;
+    queries.reserve(files.size());
+    for (const std::string& file : files) {
+        queries.emplace_back([&file]() -> std::optional<std::string> {
+            const auto header = read_header(file);
+            return header ? std::optional(json_text(*header)) : std::nullopt;
+        });
     }
-
-    void run(std::vector<std::string>& silent) const {
-        const auto answers = run_queries(queries_, spin_up_patience);
-        for (std::size_t i = 0; i < answers.size(); ++i) {
-            if (const auto& text = answers[i].text) {
-                uses_[i](*text);
-            } else if (answers[i].late && std::ranges::count(silent, subjects_[i]) == 0) {
-                silent.push_back(subjects_[i]);
-            }
+    const auto answers = run_queries(queries, spin_up_patience);
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        if (const auto& text = answers[i].text) {
+            storage.headers.emplace_back(json::parse(*text).get<Header>()).path = files[i];
+        } else if (answers[i].late) {
+            storage.silent.push_back(files[i]);
         }
     }
-
-private:
-    std::vector<std::string> subjects_;
-    std::vector<Query> queries_;
-    std::vector<std::function<void(const std::string&)>> uses_;
-};
-
-void ask_for_header(Survey& survey, const std::string& path, std::vector<Header>& headers) {
-    const auto query = [path]() -> std::optional<std::string> {
-        const auto header = read_header(path);
-        return header ? std::optional(json_text(*header)) : std::nullopt;
-    };
-    survey.ask(path, query, [path, &headers](const std::string& text) {
-        headers.emplace_back(json::parse(text).get<Header>()).path = path;
-    });
 }
 
-void describe_volume(Survey& survey, Volume& volume) {
-    const fs::path& device = volume.folder;
-    volume.physical_block_bytes =
-        std::stoul(read_text(device / "queue/physical_block_size").value_or("512"));
-    if (volume.sector_bytes != 512 || !list_folder(device / "holders").empty() ||
-        volume.suspended) {
+/// Its header is on the device below if that was read, or if udev saw the volume's UUID there.
+void match_header(Volume& volume, std::vector<Header>& headers) {
+    const auto below = Device::in("/sys/dev/block/" + volume.device_number);
+    if (!below || !volume.kind.starts_with("LUKS")) {
         return;
     }
-    // For XFS, blkid's BLOCK_SIZE is the sector size, which is the one that matters.
-    const auto probe = command({"blkid", "--probe", "--output", "export", node_of(device)});
-    survey.ask(node_of(device), probe, [&volume](const std::string& text) {
-        for (const std::string& line : split(text, '\n')) {
-            const std::string value = line.substr(line.find('=') + 1);
-            if (line.starts_with("TYPE=")) {
-                volume.file_system = value;
-            } else if (line.starts_with("BLOCK_SIZE=")) {
-                volume.file_system_unit = std::stoul(value);
-            }
+    auto header = std::ranges::find_if(
+        headers, [&](const Header& read) { return devices_at(read.path).contains(*below); });
+    if (header == headers.end()) {
+        if (!devices_called("UUID=" + volume.uuid, {}).contains(*below)) {
+            return;
         }
-    });
+        header = headers.insert(header, {below->node(), volume.kind == "LUKS1" ? 1 : 2,
+                                         volume.cipher, volume.sector_bytes, false, volume.uuid});
+    }
+    // A disk that was formatted again with a detached header keeps its old one.
+    header->detached |= header->uuid != volume.uuid;
+    if (!header->detached && volume.segments.size() == 1) {
+        volume.header = *header;
+    }
 }
 
-void match_headers(Storage& storage) {
-    for (Volume& volume : storage.volumes) {
-        std::error_code gone;
-        const auto below = fs::canonical("/sys/dev/block/" + volume.device_number, gone);
-        const auto header = std::ranges::find(storage.headers, node_of(below), &Header::path);
-        if (header == storage.headers.end()) {
-            continue;
-        }
-        // A disk that was formatted again with a detached header keeps its old one.
-        header->detached |= header->uuid != volume.uuid;
-        if (!header->detached && volume.segments.size() == 1) {
-            volume.header = *header;
-        }
+/// Those that have requests in flight, and finish none of them.
+std::vector<std::string> stuck_volumes(std::vector<Volume> volumes) {
+    const auto moves = [](const Volume& earlier) {
+        const auto now = read_volume(earlier.device);
+        return !now || now->in_flight == 0 || now->suspended || now->io != earlier.io;
+    };
+    for (const auto deadline = Clock::now() + spin_up_patience;
+         std::erase_if(volumes, moves), !volumes.empty() && Clock::now() < deadline;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
+    std::vector<std::string> names;
+    std::ranges::transform(volumes, std::back_inserter(names), &Volume::name);
+    return names;
 }
 
 }  // namespace
@@ -134,20 +114,14 @@ Storage survey_storage(std::vector<Volume> volumes, const std::vector<std::strin
     storage.volumes_known =
         ::geteuid() == 0 && std::ranges::count(storage.volumes, "", &Volume::cipher) == 0;
 
-    Survey contents;
-    for (const auto& device : list_folder("/sys/class/block")) {
-        if (read_text(device / "size") != "0" && !would_block(device)) {
-            ask_for_header(contents, node_of(device), storage.headers);
-        }
-    }
+    storage.silent = stuck_volumes(storage.volumes);
+    read_headers(storage, files);
     for (Volume& volume : storage.volumes) {
-        describe_volume(contents, volume);
+        std::istringstream(volume.device.attribute("queue/physical_block_size")) >>
+            volume.physical_block_bytes;
+        volume.file_system = file_system_on(volume.device);
+        match_header(volume, storage.headers);
     }
-    for (const std::string& file : files) {
-        ask_for_header(contents, file, storage.headers);
-    }
-    contents.run(storage.silent);
-    match_headers(storage);
     return storage;
 }
 

@@ -85,7 +85,8 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
     std::vector<const Volume*> early;
     std::vector<std::string> names;
     for (const Volume& volume : storage.volumes) {
-        const Volume* owner = &owner_of(volume, storage.volumes);
+        const auto top = std::ranges::find(storage.volumes, volume.owner, &Volume::name);
+        const Volume* owner = top != storage.volumes.end() ? &*top : &volume;
         if (was_opened_too_early(volume, module) && std::ranges::count(early, owner) == 0) {
             early.push_back(owner);
             names.push_back(printable(owner->name));
@@ -95,7 +96,7 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
             found.push_back({Finding::note,
                              fmt::format("{} was not identified, because {}.",
                                          printable(volume.name), volume.why_unknown),
-                             "When that has changed, run 'gpucrypt apply'."});
+                             "'gpucrypt apply' identifies every volume that it can."});
         }
     }
     if (!early.empty()) {
@@ -107,38 +108,29 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
     }
 }
 
-/// Only `never` is checked: it is the one setting that promises something.
 void check_settings(const Facts& facts, const Snapshot& module, Findings& found) {
-    const auto& volumes = facts.storage.volumes;
-    for (const Volume& volume : volumes) {
-        if (volume.binding && offload_of(volume, module) != "never" &&
-            facts.settings.of(owner_of(volume, volumes)) == GPUCRYPT_OFFLOAD_NEVER) {
-            found.push_back({Finding::problem,
-                             fmt::format("{} sets {} to never, but its key can reach the GPU.",
-                                         settings_path, printable(volume.name)),
-                             "Run 'gpucrypt apply'."});
-        }
+    if (facts.settings_pending && facts.settings.errors.empty()) {
+        found.push_back({Finding::problem,
+                         fmt::format("{} has changed, and is not in force.", settings_path),
+                         "Run 'gpucrypt apply'."});
     }
-    for (const auto& rule : facts.settings.rules) {
-        const auto matches = [&](const Volume& volume) {
-            return rule.first == volume.name || rule.first == "UUID=" + volume.uuid;
-        };
-        if (rule.second == GPUCRYPT_OFFLOAD_NEVER && rule.first != "*" &&
-            std::ranges::none_of(volumes, matches)) {
-            found.push_back(
-                {Finding::note,
-                 fmt::format("{} names {}, which is not open.", settings_path, rule.first),
-                 "If that is a misspelling, the volume that was meant can be offloaded."});
-        }
+    const bool held = std::ranges::any_of(facts.storage.volumes, [](const Volume& volume) {
+        return volume.binding && volume.binding->offload == "unset";
+    });
+    for (const std::string& cause : module.doubts) {
+        found.push_back({held ? Finding::problem : Finding::note,
+                         "Volumes with no line of their own stay on the CPU, because " + cause,
+                         "Correct the name, or give each volume that may be offloaded a line. "
+                         "Then run 'gpucrypt apply'."});
     }
 }
 
-/// What is on the volume must never use a smaller unit, which we can tell only of a file system
+/// What is on the volume must never use a smaller unit, which blkid can tell only of a file system
 /// that is directly on it. And the disk must write a whole sector at once, or a power cut could
 /// tear one and garble its neighbours' bytes.
 bool can_take_large_sectors(const Volume& volume) {
     return volume.kind == "LUKS2" && present_flags(volume) && volume.bytes % 4096 == 0 &&
-           volume.physical_block_bytes >= 4096 && volume.file_system_unit >= 4096 &&
+           volume.physical_block_bytes >= 4096 &&
            (volume.file_system == "ext4" || volume.file_system == "xfs");
 }
 
@@ -157,17 +149,21 @@ void check_sectors(const Volume& volume, const Snapshot& module, Findings& found
     // A re-encryption drops the flags too.
     const std::string flags = present_flags(volume).value_or("");
     const std::string refresh = flags.empty() ? "" : cryptsetup("refresh" + flags, volume.name);
+    // For XFS, blkid's BLOCK_SIZE is the sector size, which is the one that matters.
+    const std::string guard =
+        fmt::format("\n    [ \"$(blkid -p -s BLOCK_SIZE -o value {})\" = 4096 ] &&",
+                    shell_word("/dev/mapper/" + volume.name));
     found.push_back(
         {Finding::note,
          fmt::format("{} has 512-byte sectors, which take eight times the requests of 4096-byte "
-                     "ones. Its disk and its {} file system allow those.",
+                     "ones. Its disk allows those, and its {} file system may.",
                      volume.name, volume.file_system),
          fmt::format(
              "Leave it if a database or a virtual machine does direct I/O there in 512-byte "
              "units. Otherwise back it up, unmount it and leave it open. This rewrites all "
-             "of it:{}{}\n  The way back:{}{}",
-             cryptsetup("reencrypt --sector-size 4096", volume.header->path), refresh,
-             cryptsetup("reencrypt --sector-size 512", volume.header->path), refresh)});
+             "of it, unless the file system has smaller blocks:{} {}{}\n  The way back:{}{}",
+             guard, trimmed(cryptsetup("reencrypt --sector-size 4096", volume.header->path)),
+             refresh, cryptsetup("reencrypt --sector-size 512", volume.header->path), refresh)});
 }
 
 void check_header(const Header& header, Findings& found) {
@@ -198,15 +194,14 @@ Findings diagnose_storage(const Facts& facts) {
     Findings found;
     if (!storage.silent.empty()) {
         found.push_back({Finding::problem,
-                         fmt::format("I/O is stuck or very slow. These did not answer, and were "
-                                     "not checked: {}.",
+                         fmt::format("I/O is stuck or very slow. These did not answer: {}.",
                                      fmt::join(storage.silent, ", ")),
                          "See 'dmesg'. A stalled worker holds a request for timeout_ms at most, so "
                          "look at the devices below them."});
     }
     if (!storage.volumes_known) {
         found.push_back({Finding::note, "Volumes were not checked.",
-                         "Run this as root, with dmsetup installed."});
+                         "Run this as root."});
     }
     if (facts.module) {
         check_bindings(storage, *facts.module, found);

@@ -1,41 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/volume.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <sstream>
 
-#include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/queries.h"
+#include "tools/cli/names.h"
 
 namespace gpucrypt::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// The kernel has a name's unusual characters as \xNN.
-std::string unmangled(std::string name) {
-    for (std::size_t at = name.find("\\x"); at != std::string::npos;
-         at = name.find("\\x", at + 1)) {
-        const std::string digits = name.substr(at + 2, 2);
-        if (digits.size() == 2 &&
-            digits.find_first_not_of("0123456789abcdef") == std::string::npos) {
-            name.replace(at, 4, 1, static_cast<char>(from_hex(digits)[0]));
-        }
-    }
-    return name;
-}
-
-std::string name_in(const fs::path& device) {
-    return unmangled(read_text(device / "dm/name").value_or(""));
-}
-
-void add_devices_below(const fs::path& device, std::set<std::string>& numbers) {
-    for (const fs::path& lower : list_folder(device / "slaves")) {
-        numbers.insert(read_text(lower / "dev").value_or(""));
-        add_devices_below(lower, numbers);
-    }
-}
 
 /// The fields are those of the kernel's Documentation/block/stat.rst.
 void read_io(Volume& volume) {
@@ -50,7 +25,7 @@ void read_io(Volume& volume) {
         count
     };
     std::array<u64, count> fields{};
-    std::istringstream text(read_text(volume.folder / "stat").value_or(""));
+    std::istringstream text(volume.device.attribute("stat"));
     for (u64& field : fields) {
         text >> field;
     }
@@ -61,112 +36,95 @@ void read_io(Volume& volume) {
     volume.in_flight = fields[in_flight];
 }
 
-Volume with_sysfs(Volume volume, const fs::path& device) {
-    const auto label = split(read_text(device / "dm/uuid").value_or(""), '-');
-    volume.kind = label.size() > 1 && label[0] == "CRYPT" ? label[1] : "";
-    volume.uuid = label.size() > 3 && label[2].size() == 32 ? label[2] : "";
-    volume.folder = device;
-    volume.number = read_text(device / "dev").value_or("");
-    volume.suspended = would_block(device);
-    add_devices_below(device, volume.below);
-    read_io(volume);
-    return volume;
-}
-
 /// cryptsetup also labels the devices of dm-integrity and dm-verity.
 bool looks_encrypted(const Volume& volume) {
     return !volume.kind.empty() && volume.kind != "INTEGRITY" && volume.kind != "VERITY" &&
            !volume.name.ends_with("_dif");
 }
 
+bool would_block(const std::filesystem::path& folder) {
+    return read_text(folder / "dm/suspended") == "1" ||
+           std::ranges::any_of(list_folder(folder / "slaves"), would_block);
+}
+
 }  // namespace
 
-bool would_block(const fs::path& device) {
-    return read_text(device / "dm/suspended") == "1" ||
-           std::ranges::any_of(list_folder(device / "slaves"), would_block);
+std::string Volume::ciphers() const {
+    std::vector<std::string> all = {cipher};
+    for (const Segment& segment : segments) {
+        if (std::ranges::count(all, segment.cipher) == 0) {
+            all.push_back(segment.cipher);
+        }
+    }
+    return fmt::format("{}", fmt::join(all, ", "));
 }
 
-std::vector<Volume> parse_volumes(const std::string& tables) {
+Volume parse_volume(const std::vector<CryptLine>& lines, const std::string& label) {
     constexpr std::string_view sector_option = "sector_size:";
-    constexpr std::size_t first_option = 9;
-    std::vector<Volume> volumes;
-    for (const std::string& line : split(tables, '\n')) {
-        // NAME: START LENGTH crypt CIPHER KEY IV_OFFSET DEVICE OFFSET [COUNT OPTION...]
-        const std::size_t colon = line.rfind(": ");
-        const auto words = split(line.substr(colon + 1), ' ');
-        if (colon == std::string::npos || words.size() < 8 || words[2] != "crypt") {
-            continue;
-        }
-        const std::string name = unmangled(line.substr(0, colon));
-        const Segment segment{std::stoull(words[0]) * 512, std::stoull(words[1]) * 512, words[3]};
-        if (!volumes.empty() && volumes.back().name == name) {
-            volumes.back().segments.push_back(segment);
-            volumes.back().bytes += segment.bytes;
-            continue;
-        }
-        Volume& volume = volumes.emplace_back(Volume{name, segment.cipher});
-        volume.segments = {segment};
-        volume.bytes = segment.bytes;
-        volume.key_in_keyring = words[4].starts_with(':');
-        volume.device_number = words[6];
-        for (std::size_t i = first_option; i < words.size(); ++i) {
-            if (words[i].starts_with(sector_option)) {
-                volume.sector_bytes = std::stoul(words[i].substr(sector_option.size()));
-            } else {
-                volume.options.push_back(words[i]);
-            }
+    constexpr std::size_t first_option = 6;
+    Volume volume;
+    // CRYPT-KIND[-OPAL][-UUID]-NAME
+    const auto parts = split(label, '-');
+    const std::size_t uuid = parts.size() > 2 && parts[2] == "OPAL" ? 3 : 2;
+    volume.kind = parts.size() > 1 && parts[0] == "CRYPT" ? parts[1] : "";
+    volume.uuid = parts.size() > uuid + 1 && parts[uuid].size() == 32 ? parts[uuid] : "";
+    for (const CryptLine& line : lines) {
+        volume.segments.push_back({line.start * 512, line.length * 512, line.words.at(0)});
+        volume.bytes += volume.segments.back().bytes;
+    }
+    if (lines.empty()) {
+        return volume;
+    }
+    const auto& words = lines[0].words;
+    volume.cipher = words[0];
+    volume.key_in_keyring = words.at(1) == ":";
+    volume.device_number = words.at(3);
+    for (std::size_t i = first_option; i < words.size(); ++i) {
+        if (words[i].starts_with(sector_option)) {
+            volume.sector_bytes = std::stoul(words[i].substr(sector_option.size()));
+        } else {
+            volume.options.push_back(words[i]);
         }
     }
-    return volumes;
+    return volume;
 }
 
-std::vector<Volume> list_volumes() {
-    auto devices = list_folder("/sys/class/block");
-    std::erase_if(devices, [](const fs::path& device) { return name_in(device).empty(); });
-    if (devices.empty()) {
-        return {};
+std::optional<Volume> read_volume(const Device& device) {
+    const std::string name = unescaped(device.attribute("dm/name"));
+    if (name.empty()) {
+        return std::nullopt;
     }
-    const auto ask = command({"dmsetup", "table", "--target", "crypt", "--manglename", "none"});
-    const auto tables = run_queries({ask}, std::chrono::seconds(10)).front().text;
-    const auto known = parse_volumes(tables.value_or(""));
+    const auto lines = read_crypt_lines(device);
+    Volume volume =
+        parse_volume(lines.value_or(std::vector<CryptLine>()), device.attribute("dm/uuid"));
+    volume.name = name;
+    volume.device = device;
+    if (lines ? lines->empty() : !looks_encrypted(volume)) {
+        return std::nullopt;
+    }
+    if (!lines) {
+        std::istringstream(device.attribute("queue/logical_block_size")) >> volume.sector_bytes;
+    }
+    volume.suspended = would_block(device.folder());
+    read_io(volume);
+    return device.exists() ? std::optional(volume) : std::nullopt;
+}
 
+std::vector<Volume> read_volumes(const Devices& devices) {
     std::vector<Volume> volumes;
-    for (const fs::path& device : devices) {
-        const std::string name = name_in(device);
-        if (const auto one = std::ranges::find(known, name, &Volume::name); one != known.end()) {
-            volumes.push_back(with_sysfs(*one, device));
-        } else if (Volume bare = with_sysfs({name, ""}, device); !tables && looks_encrypted(bare)) {
-            bare.sector_bytes =
-                std::stoul(read_text(device / "queue/logical_block_size").value_or("512"));
-            volumes.push_back(bare);
+    for (const Device& device : devices) {
+        if (auto volume = read_volume(device)) {
+            volumes.push_back(std::move(*volume));
         }
     }
     std::ranges::sort(volumes, {}, &Volume::name);
     return volumes;
 }
 
-const Volume* find_volume(const std::vector<Volume>& volumes, const std::string& name) {
-    const auto found = std::ranges::find_if(volumes, [&](const Volume& volume) {
-        std::error_code missing;
-        return name == volume.name || unmangled(name) == "/dev/mapper/" + volume.name ||
-               (name.starts_with('/') && fs::equivalent(name, volume.node(), missing));
-    });
+const Volume* find_volume(const std::vector<Volume>& volumes, const Device& device) {
+    const auto found = std::ranges::find(volumes, device, &Volume::device);
     return found != volumes.end() ? &*found : nullptr;
 }
-
-const Volume& require_volume(const std::vector<Volume>& volumes, const std::string& name) {
-    if (const Volume* volume = find_volume(volumes, name)) {
-        return *volume;
-    }
-    std::vector<std::string> names;
-    std::ranges::transform(volumes, std::back_inserter(names), &Volume::name);
-    const auto nearest = nearest_word(name, names);
-    fail("no dm-crypt volume called '{}' is open: {}", printable(name),
-         nearest ? fmt::format("did you mean '{}'?", printable(*nearest))
-                 : "'gpucrypt status' lists them");
-}
-
-bool is_still_open(const Volume& volume) { return name_in(volume.folder) == volume.name; }
 
 std::string algorithm_in(const std::string& cipher) {
     if (!cipher.starts_with("capi:")) {
@@ -191,15 +149,6 @@ std::string algorithm_in(const std::string& cipher) {
         return "";
     }
     return api.substr(0, open) + "-" + api.substr(open + 1, close - open - 1);
-}
-
-const Volume& owner_of(const Volume& volume, const std::vector<Volume>& volumes) {
-    // cryptsetup calls a cascade's inner layers NAME_1 and NAME_2.
-    const auto owner = std::ranges::find_if(volumes, [&](const Volume& upper) {
-        return upper.kind == "TCRYPT" && upper.below.contains(volume.number) &&
-               (volume.name == upper.name + "_1" || volume.name == upper.name + "_2");
-    });
-    return owner != volumes.end() ? *owner : volume;
 }
 
 }  // namespace gpucrypt::cli

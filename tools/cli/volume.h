@@ -2,14 +2,12 @@
 // dm-crypt's open volumes, as the kernel lists them.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "ctr_xts_kernels/block.h"
+#include "tools/cli/mapper.h"
 
 namespace gpucrypt::cli {
 
@@ -39,7 +37,6 @@ struct Segment {
 
 /// What the module knows of a volume that uses it.
 struct Binding {
-    std::vector<u32> transforms;
     std::string algorithm;  ///< Such as xts-aes.
     std::string offload;    ///< Its own setting.
     Counters counters;      ///< Since it was identified.
@@ -59,48 +56,41 @@ struct Volume {
     std::string kind{};  ///< As cryptsetup labels it: LUKS1, LUKS2, PLAIN and so on.
     std::string uuid{};  ///< Of the header that opened it.
     std::vector<Segment> segments{};
-    std::filesystem::path folder{};  ///< Its own, in sysfs.
-    std::string number{};            ///< Such as 253:0.
-    std::set<std::string> below{};   ///< The numbers of all the devices that it lies on.
-    bool suspended = false;          ///< Or lies on one that is, so that a read would block.
+    Device device{};
+    std::string owner{};     ///< The volume on top, if this is an inner layer of a cascade.
+    bool suspended = false;  ///< Or lies on one that is, so that a read would block.
     Counters io{};                   ///< bytes_read, bytes_written, requests and request_ms.
     u64 in_flight = 0;
 
-    // From identify_volumes(). With neither of these, it certainly does not use gpucrypt.
+    // From add_volumes(). With neither of these, it certainly does not use gpucrypt.
     std::optional<Binding> binding{};
     std::string why_unknown{};  ///< Why that could not be found out.
 
     // From survey_storage().
     std::optional<Header> header{};  ///< On the device below; none if there are several segments.
     u64 physical_block_bytes = 512;
-    std::string file_system{};  ///< Directly on it, if it has 512-byte sectors.
-    u64 file_system_unit = 0;   ///< The least that the file system reads or writes.
+    std::string file_system{};  ///< Mounted directly from it.
 
-    [[nodiscard]] std::string node() const { return "/dev" / folder.filename(); }
+    /// Of all its segments, between commas.
+    [[nodiscard]] std::string ciphers() const;
 };
 
-/// Sorted by name. It reads no disk. Without root, it has cryptsetup's volumes, with no cipher.
-std::vector<Volume> list_volumes();
+/// Nothing for a device of another kind. Without root, it takes cryptsetup's label on trust, and
+/// has no cipher.
+std::optional<Volume> read_volume(const Device& device);
 
-/// Takes the output of `dmsetup table --target crypt`.
-std::vector<Volume> parse_volumes(const std::string& tables);
+/// Those of them that are volumes, sorted by name.
+std::vector<Volume> read_volumes(const Devices& devices);
 
-/// Takes a name, or a path such as /dev/mapper/NAME or /dev/dm-0. Null if there is none.
-const Volume* find_volume(const std::vector<Volume>& volumes, const std::string& name);
+inline std::vector<Volume> list_volumes() { return read_volumes(devices_in("/sys/block")); }
 
-/// The same, but throws.
-const Volume& require_volume(const std::vector<Volume>& volumes, const std::string& name);
+/// Fills in what comes from the table, and from the device mapper's UUID.
+Volume parse_volume(const std::vector<CryptLine>& lines, const std::string& label);
 
-/// False if its device number has gone to another volume since it was listed.
-bool is_still_open(const Volume& volume);
-
-/// `device` is a block device's folder in sysfs.
-bool would_block(const std::filesystem::path& device);
+/// Null if there is none.
+const Volume* find_volume(const std::vector<Volume>& volumes, const Device& device);
 
 /// The mode and cipher that dm-crypt asks for, such as xts-aes. Empty if it names a driver.
 std::string algorithm_in(const std::string& cipher);
-
-/// The volume of which this is an inner layer, as in a cascade; else the volume itself.
-const Volume& owner_of(const Volume& volume, const std::vector<Volume>& volumes);
 
 }  // namespace gpucrypt::cli

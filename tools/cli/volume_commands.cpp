@@ -1,95 +1,231 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // `gpucrypt set` and `gpucrypt apply`
-#include <fstream>
+#include <syslog.h>
+
+#include <algorithm>
 
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/claims.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/explanation.h"
 #include "tools/cli/identify.h"
-#include "tools/cli/settings.h"
+#include "tools/cli/lookup.h"
+#include "tools/cli/names.h"
+#include "tools/cli/run_files.h"
+#include "tools/cli/stack.h"
 
 namespace gpucrypt::cli {
 namespace {
 
-/// Enough for a disk to spin up.
-constexpr std::chrono::seconds read_patience{10};
+/// Why the volumes are being given their settings.
+struct Occasion {
+    bool afresh = false;
+    /// For an event, the devices that it is about. Other volumes are then left alone if they can be.
+    std::optional<Devices> changed{};
+    std::optional<Claim> by_hand{};
+    std::string typed{};  ///< A name that may need the volumes' contents to be known.
+};
 
-void set_hold(bool hold) {
-    std::ofstream file("/sys/class/misc/gpucrypt/hold");
-    if (!(file << hold << std::flush)) {
-        fail("cannot write /sys/class/misc/gpucrypt/hold: {}", describe_errno());
+/// udev keeps what a program prints to itself.
+void announce(const std::string& text) {
+    log_line(text);
+    ::openlog("gpucrypt", 0, LOG_DAEMON);
+    ::syslog(LOG_NOTICE, "%s", text.c_str());
+}
+
+/// The volumes that an event or a setting may have changed.
+Devices with_their_layers(const Devices& devices) {
+    Devices volumes;
+    for (const Volume& volume : read_volumes(devices)) {
+        volumes.merge(nearest_volumes_of({volume.device}));
+    }
+    return volumes;
+}
+
+/// Reads `forced`, and those that are not known yet. It leaves alone what is private.
+void identify_all(const Devices& forced, bool afresh, bool probe) {
+    std::vector<Volume> chosen;
+    const std::vector<Volume> volumes = list_volumes();
+    const Transforms transforms = read_transforms();
+    for (const Volume& volume : volumes) {
+        const bool named = transforms.named.contains(volume.device.number);
+        const bool suspect = !named && may_have_unnamed_transform(volume, transforms);
+        const auto record = read_record(volume.device);
+        const bool outdated = afresh || !record || record->uses_module;
+        const bool unprobed = probe && (afresh || !record || !record->probed);
+        if (forced.contains(volume.device) ||
+            (((suspect && outdated) || unprobed) && !is_private(volume))) {
+            chosen.push_back(volume);
+        } else if (!named && !suspect && !record) {
+            record_as_foreign(volume);
+        }
+    }
+    identify(chosen, probe);
+}
+
+/// Nothing is offloaded that this may be about to forbid. The reads are made without the lock, so
+/// that a stuck disk holds up no other volume.
+void identify_for(const Occasion& occasion) {
+    const Settings settings = read_settings();
+    bool probe = is_tag(occasion.typed);
+    bool everything = !occasion.changed;
+    {
+        const UniqueFd lock = lock_run_files();
+        Claims claims = Claims::load();
+        everything |= claims.adopt(settings, false);
+        if (claims.need_hold() ||
+            (occasion.by_hand && occasion.by_hand->offload == GPUCRYPT_OFFLOAD_NEVER)) {
+            set_hold(true);
+        }
+    }
+    probe |= std::ranges::any_of(settings.rules, [](const auto& rule) {
+        return is_tag(rule.first) || (rule.second == GPUCRYPT_OFFLOAD_NEVER && rule.first != "*");
+    });
+    Devices forced = with_their_layers(occasion.changed.value_or(Devices()));
+    if (occasion.by_hand) {
+        forced = nearest_volumes_of(occasion.by_hand->subjects);
+    }
+    if (everything) {
+        identify_all(forced, occasion.afresh, probe);
+    } else {
+        identify(read_volumes(forced), probe);
     }
 }
 
-/// cryptsetup's own, for a format or a re-encryption. They hold other volumes' keys.
-bool is_temporary(const Volume& volume) {
-    return volume.kind == "TEMP" || volume.kind == "SUBDEV" ||
-           volume.name.starts_with("temporary-cryptsetup-");
+void give_setting(const Device& volume, gpucrypt_offload offload) {
+    const auto previous = ModuleDevice().set({volume.sequence, offload, 0});
+    const auto word = [](u32 setting) {
+        return setting == GPUCRYPT_OFFLOAD_UNSET ? "held" : gpucrypt_offload_name(setting);
+    };
+    if (!previous || *previous == offload) {
+        return;
+    }
+    const std::string name = printable(unescaped(volume.attribute("dm/name")));
+    if (*previous != GPUCRYPT_OFFLOAD_UNSET) {
+        announce(fmt::format("{} is now {}, and was {}", name, word(offload), word(*previous)));
+    } else if (offload != GPUCRYPT_OFFLOAD_DEFAULT) {
+        announce(fmt::format("{} is now {}", name, word(offload)));
+    }
 }
 
-/// An inner layer of a cascade opens before the volume whose setting it is to have.
-bool is_unfinished_cascade(const Volume& owner) {
-    return owner.kind == "TCRYPT" && (owner.name.ends_with("_1") || owner.name.ends_with("_2"));
+/// Returns once the keys that may not be offloaded are erased.
+Claims settle(const Occasion& occasion) {
+    const UniqueFd lock = lock_run_files();
+    const Settings settings = read_settings();
+    const Claims before = Claims::load();
+    Claims claims = before;
+    const bool everything = claims.adopt(settings, occasion.afresh) || !occasion.changed;
+    auto volumes = everything ? list_volumes() : read_volumes(with_all_below(*occasion.changed));
+    claims.follow(settings, volumes);
+    if (occasion.by_hand) {
+        claims.add_by_hand(*occasion.by_hand);
+    }
+    const bool new_doubts = claims.unmatched != before.unmatched || claims.awaited != before.awaited;
+    if (new_doubts && !everything) {
+        volumes = list_volumes();
+        claims.follow(settings, volumes);
+    }
+
+    Devices reached;
+    for (const Volume& volume : volumes) {
+        reached.insert(volume.device);
+    }
+    for (const Claims* some : {&before, &std::as_const(claims)}) {
+        for (const Claim& claim : some->all) {
+            reached.insert(claim.volumes.begin(), claim.volumes.end());
+        }
+    }
+    if (claims.need_hold()) {
+        set_hold(true);
+    }
+    for (const Device& volume : reached) {
+        const bool is_file_system = read_record(volume).value_or(Record()).is_file_system;
+        give_setting(volume, claims.offload_of(volume, is_file_system));
+    }
+    claims.save();
+    set_hold(claims.need_hold());
+    if (claims.bad_line.empty() && !occasion.by_hand && (new_doubts || occasion.afresh)) {
+        for (const std::string& cause : claims.doubts()) {
+            announce("volumes with no line of their own stay on the CPU, because " + cause);
+        }
+    }
+    return claims;
+}
+
+/// A setting other than `never` is an error where it can have no effect.
+void require_module_for(const Devices& volumes) {
+    Snapshot snapshot = require_snapshot();
+    add_volumes(snapshot);
+    const Volume* unserved = nullptr;
+    for (const Device& device : volumes) {
+        const Volume* volume = find_volume(snapshot.volumes, device);
+        if (volume != nullptr && volume->binding) {
+            if (snapshot.offload == "never") {
+                log("this has no effect until the module's own offload is no longer never");
+            }
+            return;
+        }
+        unserved = volume != nullptr ? volume : unserved;
+    }
+    if (unserved == nullptr) {
+        fail("dm-crypt has no part in this volume");
+    }
+    fail("{} stays {}", printable(unserved->name), explain_volume(*unserved, snapshot, {}));
 }
 
 }  // namespace
 
 int set_volume(const std::string& name, const std::string& setting) {
-    const auto offload = parse_offload(setting).value();
     const ModuleDevice needs_root;
-    Snapshot snapshot = require_snapshot();
-    identify_volumes(snapshot, {read_patience, name});
-    const Volume& volume = require_volume(snapshot.volumes, name);
-    bool served = false;
-    for (const Volume& layer : snapshot.volumes) {
-        if (&layer != &volume && &owner_of(layer, snapshot.volumes) != &volume) {
-            continue;
-        }
-        if (!layer.why_unknown.empty()) {
-            fail("cannot tell which driver {} has: {}", printable(layer.name), layer.why_unknown);
-        }
-        set_offload(layer, offload);
-        served |= layer.binding.has_value();
+    Occasion occasion{.typed = normal_name_or_none(name)};
+    if (is_tag(occasion.typed)) {
+        identify_for(occasion);
     }
-    if (!served && offload != GPUCRYPT_OFFLOAD_NEVER) {
-        fail("{} stays {}", printable(volume.name), explain_volume(volume, snapshot, {}));
+    const Claim claim{name, parse_offload(setting).value(), true,
+                      require_subjects(name, list_volumes())};
+    occasion.by_hand = claim;
+    identify_for(occasion);
+    const bool lifts = claim.offload == GPUCRYPT_OFFLOAD_DEFAULT &&
+                       std::ranges::any_of(Claims::load().all, [&](const Claim& old) {
+                           return old.by_hand && old.subjects == claim.subjects;
+                       });
+    if (claim.offload != GPUCRYPT_OFFLOAD_NEVER && !lifts) {
+        require_module_for(nearest_volumes_of(claim.subjects));
     }
-    if (snapshot.offload == "never" && offload != GPUCRYPT_OFFLOAD_NEVER) {
-        log("this has no effect until the module's own offload is no longer never");
-    }
+    settle(occasion);
     return exit_ok;
 }
 
-int apply_settings(bool only_new, const std::string& changed) {
-    const Settings settings = read_settings();
-    Snapshot snapshot = require_snapshot();
+int apply_settings(bool only_new, const std::optional<std::string>& changed) {
     // udev and the workers' units call this. The worker itself reports the mismatch, once.
-    if (only_new && snapshot.protocol != GPUCRYPT_PROTOCOL) {
-        set_hold(settings.need_hold());
+    const auto protocol = read_text("/sys/class/misc/gpucrypt/protocol");
+    if (only_new && protocol && std::stoul(*protocol) != GPUCRYPT_PROTOCOL) {
+        hold_if_needed();
         return exit_ok;
     }
     const ModuleDevice needs_root;
-    set_hold(settings.need_hold());
-    if (!settings.errors.empty()) {
-        fail("{}; until that is mended, volumes that open stay on the CPU",
-             settings.errors.front().describe());
+    Occasion occasion{.afresh = !only_new};
+    if (changed) {
+        occasion.changed = devices_called(normal_name_or_none(*changed), {});
     }
-
-    identify_volumes(snapshot, {read_patience, changed});
+    identify_for(occasion);
+    if (const Claims claims = settle(occasion); !claims.bad_line.empty()) {
+        fail("{}; until that is mended, every volume stays on the CPU", claims.bad_line);
+    }
+    if (only_new) {
+        return exit_ok;
+    }
+    Snapshot snapshot = require_snapshot();
+    add_volumes(snapshot);
     int status = exit_ok;
     for (const Volume& volume : snapshot.volumes) {
-        const Volume& owner = owner_of(volume, snapshot.volumes);
-        if (is_temporary(owner) || (only_new && is_unfinished_cascade(owner) &&
-                                    find_volume(snapshot.volumes, changed) != &owner)) {
-            continue;
-        }
-        if (!volume.why_unknown.empty()) {
+        const auto record = read_record(volume.device);
+        if (!volume.why_unknown.empty() && (!record || !record->why_unknown.empty()) &&
+            !is_private(volume)) {
             log("{} has no setting yet: {}", printable(volume.name), volume.why_unknown);
-            status = only_new ? exit_ok : exit_failure;
-        } else if (volume.binding && (!only_new || volume.binding->offload == "unset")) {
-            set_offload(volume, settings.of(owner));
+            status = exit_failure;
         }
     }
     return status;

@@ -3,6 +3,7 @@
 #include "gpu_worker/hardening.h"
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/program.h"
+#include "tools/cli/settings.h"
 #include "tools/guest_agent/relay.h"
 
 namespace gpucrypt {
@@ -11,6 +12,7 @@ namespace {
 int run() {
     const ModuleDevice keeps_module_loaded;
     const StopSignal stop;
+    cli::hold_if_needed();
     Hardening().lock_memory();
     guest::relay(stop);
     return exit_ok;

@@ -15,8 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A worker answers between launches, so this is ample unless it is stuck.
-constexpr Duration reply_limit = 2s;
+/// A worker answers between launches, and may have to destroy or make a GPU context first.
+constexpr Duration reply_limit = 5s;
 /// A port with nobody at the other end is always readable, so it has to be polled.
 constexpr Duration absent_host_pause = 250ms;
 

@@ -106,6 +106,8 @@ public:
         return std::make_unique<FaultyBinding>(honest_->bind(arena), arena, fault_);
     }
 
+    void forget() override { std::this_thread::sleep_for(fault_ == "slow-reset" ? 4s : 0s); }
+
 private:
     std::unique_ptr<Engine> honest_ = make_emulated_engine();
     std::string fault_;

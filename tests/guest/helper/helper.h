@@ -28,6 +28,9 @@ void search_arena(const Arguments& arguments);
 /// PASSPHRASE HASH DATA CONTAINER: with AES-Twofish-Serpent, by the reference libraries.
 void make_truecrypt_container(const Arguments& arguments);
 
+/// FOLDER: gives it an fscrypt policy whose ciphers are templates over cbc(aes).
+void encrypt_folder(const Arguments& arguments);
+
 /// Checks the error code of each bad attach.
 void bad_attach(const Arguments& arguments);
 

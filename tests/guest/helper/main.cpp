@@ -14,6 +14,7 @@ int main(int argc, char** argv) try {
         {"bad-attach", bad_attach},
         {"faulty-worker", faulty_worker},
         {"stretch-worker", stretch_worker},
+        {"fscrypt", encrypt_folder},
         {"hold-pattern", hold_pattern},
         {"paired-reads", paired_reads},
         {"scattered-io", scattered_io},

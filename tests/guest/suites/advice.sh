@@ -2,18 +2,19 @@
 # shellcheck shell=bash
 # The commands that `gpucrypt doctor` gives, run as it gives them.
 
+# advice [HEADER]. With no udev to say where a header is, doctor has to be given the disk.
 advice() {
 	local text
 	# A doctor that has crashed must not pass for one with no advice.
-	text=$(gpucrypt doctor "$@") || [[ $? == 1 && $text == *problem:* ]] || echo 'doctor failed'
-	sed -n 's/^    cryptsetup //p' <<<"$text"
+	text=$(gpucrypt doctor "${1:-$DISK}") || [[ $? == 1 && $text == *problem:* ]] || echo 'doctor failed'
+	sed -n 's/^    \(.*cryptsetup \)/\1/p' <<<"$text"
 }
 
 # follow COMMAND: with the passphrase from a file, and a quick hash of it.
 follow() {
 	local quick=
-	[[ $1 != reencrypt* ]] || quick='--batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000'
-	eval "cryptsetup --key-file $KEY $quick $1"
+	[[ $1 != *reencrypt* ]] || quick='--batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000'
+	eval "${1/cryptsetup/cryptsetup --key-file $KEY $quick}"
 }
 
 table() { dmsetup table volume; }
@@ -88,22 +89,23 @@ test_larger_sectors_and_the_way_back_keep_the_files_and_the_flags() {
 make_xfs() { TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -qfK -b size=4096 -s "size=$2" "$1" >/dev/null 2>&1; }
 
 test_larger_sectors_are_not_advised_where_they_would_do_harm() {
+	local make command
 	use_ram_disk 48
 	open_offloaded
 	expect_equal "$(advice)" ''
-	make_xfs "$VOLUME" 4096
-	expect_text 'sector-size 4096 /dev/ram0' advice
-	make_xfs "$VOLUME" 512
-	expect_equal "$(advice)" ''
-	mkfs.ext4 -qF -b 1024 "$VOLUME" 2M >/dev/null
-	expect_equal "$(advice)" ''
+	for make in "make_xfs $VOLUME 512" "mkfs.ext4 -qF -b 1024 $VOLUME 2M"; do
+		$make >/dev/null
+		mount "$VOLUME" /mnt
+		command=$(advice | grep 'sector-size 4096 /dev/ram0')
+		umount /mnt
+		if follow "$command"; then fail "it ran"; fi
+		expect_text 'sector size: +512' cryptsetup status volume
+	done
 
-	local lvm=(--config 'activation { udev_sync = 0 udev_rules = 0 } backup { backup = 0 archive = 0 }')
-	lvm vgcreate "${lvm[@]}" -qq --yes group "$VOLUME"
-	lvm lvcreate "${lvm[@]}" -qq --yes --name inner --size 24M group
-	make_xfs /dev/mapper/group-inner 512
-	expect_equal "$(advice)" ''
-	lvm vgchange "${lvm[@]}" -qq --activate n group
+	run_lvm vgcreate group "$VOLUME"
+	run_lvm lvcreate --name inner --size 24M group
+	make_xfs /dev/mapper/group-inner 4096
+	mount /dev/mapper/group-inner /mnt
 	expect_equal "$(advice)" ''
 	shut_down
 
@@ -111,6 +113,7 @@ test_larger_sectors_are_not_advised_where_they_would_do_harm() {
 	DISK=/dev/vda
 	open_offloaded
 	mkfs.ext4 -qF -b 4096 "$VOLUME" 4M >/dev/null 2>&1
+	mount "$VOLUME" /mnt
 	expect_equal "$(advice)" ''
 }
 
@@ -126,9 +129,9 @@ test_a_header_that_names_the_driver_can_be_changed() {
 		write_file "$DATA" "$VOLUME"
 		cryptsetup close volume
 		expect_served 2048
-		expect_text "LUKS header of $DISK names" gpucrypt doctor
+		expect_text "LUKS header of $DISK names" gpucrypt doctor "$DISK"
 		follow "$(advice)"
-		gpucrypt doctor >/dev/null
+		gpucrypt doctor "$DISK" >/dev/null
 		stop_worker
 		eventually unload_module
 		open_luks
@@ -146,7 +149,7 @@ test_doctor_repairs_no_header_and_waits_for_no_fifo() {
 	dd if=/dev/zero of="$DISK" bs=512 seek=8 count=1 conv=fsync status=none
 	before=$(read_mebibyte "$DISK" | md5sum)
 	mkfifo /tmp/fifo
-	expect_text "LUKS header of $DISK names" gpucrypt doctor /tmp/fifo
+	expect_text "LUKS header of $DISK names" gpucrypt doctor /tmp/fifo "$DISK"
 	expect_equal "$(gpucrypt doctor /tmp/fifo 2>&1 | grep -c fifo)" 0
 	expect_equal "$(read_mebibyte "$DISK" | md5sum)" "$before"
 }

@@ -168,7 +168,7 @@ test_status_and_doctor_answer_while_io_is_stuck() {
 	read_mebibyte "$VOLUME" >/dev/null &
 	local reader=$!
 	expect_text 'Workers' gpucrypt status
-	expect_text 'problem: I/O is stuck.*/dev/dm-0' gpucrypt doctor
+	expect_text 'problem: I/O is stuck.*: volume' gpucrypt doctor
 	kill -0 $reader
 	kill -CONT "$WORKER"
 	wait $reader

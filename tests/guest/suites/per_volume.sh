@@ -2,32 +2,6 @@
 # shellcheck shell=bash
 # Which volume has which driver, and each volume's own setting.
 
-SETTINGS=/etc/gpucrypt/volumes.conf
-
-# open_at NAME MEBIBYTE [OPTION...]: a volume of 2 MiB, with a key of its own.
-open_at() {
-	head -c 64 /dev/urandom >"/tmp/key.$1"
-	NAME=$1 KEY=/tmp/key.$1 open_volume --offset $(($2 * 2048)) --size 4096 "${@:3}"
-}
-
-# field VOLUME KEY, from its JSON
-field() { gpucrypt status --json "$1" | sed -n "s/^ *\"$2\": \"\?\([^\"]*[^\",]\)\"\?,\?$/\1/p"; }
-
-expect_field() { expect_equal "$1 $2 $(field "$1" "$2")" "$*"; }
-
-use() {
-	write_file "$DATA" "/dev/mapper/$1"
-	read_mebibyte "/dev/mapper/$1" | cmp - "$DATA"
-}
-
-in_arena() { guest-helper search-arena "$WORKER" "$(xxd -p -c 64 "/tmp/key.$1")" no-such-plaintext; }
-
-write_settings() {
-	mkdir -p /etc/gpucrypt
-	printf '%s\n' "$@" >"$SETTINGS"
-	trap 'rm -f $SETTINGS' EXIT
-}
-
 test_each_kind_of_volume_is_reported_with_its_driver_and_its_own_traffic() {
 	open_at early 0
 	open_at early_essiv 2 --cipher aes-cbc-essiv:sha256 --key-size 256
@@ -37,6 +11,8 @@ test_each_kind_of_volume_is_reported_with_its_driver_and_its_own_traffic() {
 	open_at 'my disk' 8 --cipher serpent-xts-plain64
 	open_at foreign 10 --cipher serpent-cbc-plain64 --key-size 256
 	open_at unused 12
+	expect_text "xts: not identified, because there is no udev.*run 'gpucrypt apply'" gpucrypt status
+	gpucrypt apply
 
 	expect_text 'early: on the CPU, because it was opened before the module loaded' gpucrypt status
 	expect_text 'aes-xts-plain64, 4096-byte sectors, driver xts-aes-aesni$' gpucrypt status early
@@ -74,16 +50,17 @@ test_each_layer_of_a_stack_is_told_from_the_others() {
 	DISK=/dev/mapper/bottom NAME=old_top open_volume
 	start
 	# The lower volume gets our driver, and the one above keeps the kernel's.
-	dmsetup table --showkeys bottom | dmsetup reload bottom
-	dmsetup resume bottom
+	reload bottom
 	DISK=/dev/mapper/old_top NAME=new_top open_volume
+	gpucrypt apply
 	expect_field bottom uses_gpucrypt true
 	expect_field old_top uses_gpucrypt false
 	expect_field new_top uses_gpucrypt true
-	gpucrypt set new_top never
-	use new_top
-	expect_field bottom offloaded 512
-	expect_field new_top offloaded 0
+	echo auto >"$PARAMETERS/offload"
+	gpucrypt set bottom always
+	write_file "$DATA" /dev/mapper/new_top
+	expect_field bottom offloaded 256
+	expect_field new_top setting default
 }
 
 test_a_volume_with_integrity_or_many_keys_is_identified() {
@@ -94,8 +71,9 @@ test_a_volume_with_integrity_or_many_keys_is_identified() {
 		--key-file "$KEY" --sector-size 4096 --integrity hmac-sha256 /dev/ram0 >/dev/null
 	cryptsetup open --key-file "$KEY" /dev/ram0 sealed
 	dmsetup create many --table "0 4096 crypt aes:4-cbc-plain64 $(xxd -p -c 64 "$KEY") 0 $DISK 0"
+	gpucrypt apply
 	expect_field sealed driver gpu-xts-aes
-	expect_refusal 1 'no dm-crypt volume' gpucrypt status sealed_dif
+	expect_field sealed_dif name sealed
 	gpucrypt set many never
 	use sealed
 	use many
@@ -112,11 +90,12 @@ test_a_cascades_layers_take_its_setting() {
 	# cryptsetup decrypts the header, which has the key, through AF_ALG.
 	gpucrypt apply --new
 	echo secret | cryptsetup open --type tcrypt --disable-veracrypt /tmp/container vault
-	gpucrypt apply --new --changed /dev/mapper/vault
+	tell_of vault
 	expect_equal "$(gpucrypt status vault | grep -c 'its offload is set to never')" 3
 	read_mebibyte /dev/mapper/vault >/dev/null
 	expect offloaded -eq 0
-	gpucrypt set vault always
+	write_settings 'vault always'
+	gpucrypt apply
 	read_mebibyte /dev/mapper/vault >/dev/null
 	expect_served 6144
 }
@@ -134,17 +113,15 @@ test_a_key_set_to_never_stays_out_of_the_arena_while_another_is_offloaded() {
 	# udev has not run yet.
 	use root
 	expect cpu_held -ge 512
-	expect_text "no setting yet" gpucrypt status root
 	echo auto >"$PARAMETERS/offload"
 	gpucrypt apply --new
 	use data
 	echo always >"$PARAMETERS/offload"
 	use root
 	# A refresh gives it a new transform, with the same key.
-	dmsetup table --showkeys root | dmsetup reload root
-	dmsetup resume root
+	reload root
 	use root
-	gpucrypt apply --new --changed /dev/mapper/root
+	tell_of root
 	use root
 	expect_field root cpu_volume_never 512
 	expect_field data offloaded 512
@@ -193,16 +170,21 @@ test_settings_that_race_under_load_lose_nothing() {
 }
 
 test_a_setting_made_by_hand_outlasts_udev_but_not_apply() {
-	write_settings 'volume never'
+	write_settings 'volume always'
 	start
 	open_volume
-	gpucrypt set volume auto
-	gpucrypt apply --new --changed "$VOLUME"
+	expect_text 'volume is now always$' tell_of volume
+	expect_text 'volume is now auto, and was always$' gpucrypt set volume auto
+	reload volume
+	tell_of volume
 	expect_field volume offload auto
-	expect_text 'sets volume to never, but its key can reach' gpucrypt doctor
+	expect_text 'volume is now always, and was auto$' gpucrypt apply
+	write_settings 'volume never'
+	expect_text 'problem: .*volumes.conf has changed' gpucrypt doctor
 	gpucrypt apply
-	expect_field volume offload never
 	write_settings 'volume always'
+	gpucrypt apply --new
+	expect_field volume offload never
 	gpucrypt apply
 	state_is hold 0
 	echo never >"$PARAMETERS/offload"
@@ -240,8 +222,71 @@ test_a_suspended_volume_is_not_read() {
 	open_volume
 	dmsetup suspend volume
 	local text
-	text=$(timeout 20 gpucrypt status volume)
+	text=$(timeout 20 gpucrypt apply 2>&1 || timeout 20 gpucrypt status volume)
 	dmsetup resume volume
+	gpucrypt apply
 	[[ $text == *'not identified, because it is suspended'* ]]
 	expect_field volume uses_gpucrypt true
+}
+
+reads_of() { cut -c -30 "/sys/block/$1/stat"; }
+
+# One volume was there before the module, and one is not identified.
+test_looking_reads_no_disk() {
+	local before
+	format_luks luks2 --key-size 512 --sector-size 512
+	open_luks
+	start
+	open_at known 8
+	gpucrypt apply
+	open_at new 10
+	before=$(reads_of vda)
+	for _ in $(seq "$(by_kernel 100 5)"); do gpucrypt status --prometheus >/dev/null; done
+	gpucrypt status >/dev/null
+	gpucrypt status --json /dev/vda >/dev/null
+	gpucrypt top --count 1 --interval 50ms >/dev/null
+	expect_text 'new was not identified' gpucrypt doctor
+	expect_equal "$(reads_of vda)" "$before"
+}
+
+test_an_event_reads_its_own_volume_alone() {
+	local before
+	modprobe brd rd_nr=1 rd_size=4096
+	open_at early 0
+	start
+	open_at unknown 2
+	DISK=/dev/ram0 open_at new 0
+	before=$(reads_of vda)
+	tell_of new
+	expect_field new uses_gpucrypt true
+	expect_equal "$(reads_of vda)" "$before"
+}
+
+# dmsetup, unlike cryptsetup, does not try again.
+test_volumes_close_beside_a_loop_of_status() {
+	local table
+	start
+	while :; do gpucrypt status --prometheus >/dev/null || touch /tmp/failed; done &
+	table="0 4096 crypt aes-xts-plain64 $(xxd -p -c 64 "$KEY") 0 $DISK 0"
+	for _ in $(seq "$(by_kernel "$(by_effort 100 1000)" 20)"); do
+		dmsetup create brief --table "$table"
+		dmsetup remove brief
+	done
+	kill $!
+	[[ ! -e /tmp/failed ]]
+}
+
+test_a_volume_that_is_being_reencrypted_shows_both_ciphers() {
+	local key
+	start
+	key=$(xxd -p -c 64 "$KEY")
+	# As cryptsetup lays it out.
+	printf '%s\n' "0 2048 crypt serpent-xts-plain64 $key 0 $DISK 0" "2048 8 zero" \
+		"2056 2048 crypt aes-xts-plain64 $key 2056 $DISK 2056" |
+		dmsetup create data-overlay --uuid CRYPT-SUBDEV-data-overlay
+	dmsetup create data --uuid CRYPT-LUKS2-data --table '0 4104 linear /dev/mapper/data-overlay 0'
+	gpucrypt apply
+	expect_text 'serpent-xts-plain64, aes-xts-plain64, 512' gpucrypt status data
+	expect_text 'it is private' gpucrypt status data
+	expect cpu_watched -eq 0
 }

@@ -29,6 +29,7 @@ test_luks_suspend_erases_key_and_plaintext() {
 	expect_equal "$left" nothing
 	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
 	expect_served 96
+	expect resets -eq 1
 	expect attachments -eq 1
 }
 
@@ -36,6 +37,7 @@ test_closing_erases_key_and_plaintext() {
 	expose_secrets
 	cryptsetup close volume
 	expect_equal "$(search)" nothing
+	expect resets -eq 1
 	stop_worker
 	expect_equal "$(<"$MODULE/erasure_unconfirmed")" 0
 }
@@ -105,6 +107,93 @@ test_an_erasure_during_an_attach_is_not_lost() {
 	gpucrypt wait --timeout "$PATIENCE"
 	expect timeouts -eq 0
 	expect attachments -eq 2
+}
+
+test_a_burst_of_erasures_takes_one_reset() {
+	local name
+	start
+	for name in 0 2 4 6 8 10; do
+		open_at "v$name" $name
+		use "v$name"
+	done
+	for name in v0 v2 v4; do dmsetup remove $name; done
+	expect resets -eq 1
+	for name in v6 v8 v10; do use $name; done
+	write_settings '* never'
+	gpucrypt apply
+	expect resets -eq 2
+	expect_served 4608
+}
+
+# Its reset takes four seconds.
+start_slow_worker() {
+	load_module "$@"
+	guest-helper faulty-worker slow-reset &
+	WORKER=$!
+	gpucrypt wait
+	open_at brief 8
+	use brief
+}
+
+test_the_cpu_serves_during_a_reset_which_has_its_own_time_limit() {
+	start_slow_worker timeout_ms="$(by_kernel 1500 3500)"
+	open_volume
+	start_load
+	dmsetup remove brief
+	expect resets -eq 1
+	expect cpu_resetting -gt 0
+	expect_progress
+	expect_served 512
+	expect attachments -eq 1
+	finish_load
+}
+
+test_a_reset_that_takes_too_long_is_unconfirmed_until_it_ends() {
+	start_slow_worker reset_timeout_ms=200
+	dmsetup remove brief
+	expect_equal "$(state last_end) $(state erasure_unconfirmed)" 'erase_timeout 1'
+	expect_equal "$(in_arena brief)" nothing
+	eventually state_is erasure_unconfirmed 0
+	gpucrypt wait
+}
+
+test_closed_ecryptfs_files_share_one_later_reset() {
+	local name
+	start
+	echo 3600 >"$PARAMETERS/key_linger_s"
+	mkfs.ext4 -qF "$DISK" 16M
+	mount_ecryptfs 32
+	for name in 1 2 3; do
+		head -c 65536 "$DATA" >/mnt/$name
+		sync
+		rm /mnt/$name
+	done
+	expect_served 48
+	expect resets -eq 0
+	# The hold does not leave them there.
+	echo 1 >"$MODULE/hold"
+	expect resets -eq 1
+	echo 0 >"$MODULE/hold"
+	echo 1 >"$PARAMETERS/key_linger_s"
+	head -c 65536 "$DATA" >/mnt/last
+	sync
+	rm /mnt/last
+	eventually is resets -eq 2
+}
+
+test_the_hold_erases_an_open_ecryptfs_files_key_and_plaintext() {
+	start
+	mkfs.ext4 -qF "$DISK" 16M
+	mount_ecryptfs 32
+	exec 3>/mnt/file
+	for _ in {1..256}; do echo $MARKER; done >&3
+	sync
+	expect_served 2
+	write_settings 'root never'
+	gpucrypt apply
+	exec 3>&-
+	expect resets -eq 1
+	expect_equal "$(search)" nothing
 }
 
 test_the_worker_is_safe_in_the_write_back_path() {

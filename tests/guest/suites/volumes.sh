@@ -73,15 +73,6 @@ test_a_killed_worker_loses_nothing_and_another_takes_over() {
 	finish_load
 }
 
-mount_ecryptfs() {
-	local signature
-	modprobe ecryptfs
-	signature=$(echo secret | ecryptfs-add-passphrase | sed -n 's/.*\[\(.*\)\].*/\1/p')
-	mount "$DISK" /mnt
-	mount -i -t ecryptfs /mnt /mnt \
-		-o "ecryptfs_sig=$signature,ecryptfs_cipher=aes,ecryptfs_key_bytes=$1"
-}
-
 # Writes the files in two halves and holds them all open, so that each key is needed again.
 write_files() {
 	local i file files=()
@@ -105,6 +96,31 @@ check_files() {
 		printf -v wanted '%05000d%05000d' "$i" 7
 		[[ $text == "$wanted" ]] || fail "/mnt/$1$i differs"
 	done
+}
+
+# Names go through the cts template, and contents through essiv.
+test_fscrypt_stays_on_the_cpu() {
+	local loads template name=/mnt/folder/a-name-that-is-longer-than-two-blocks-of-aes
+	! is_debug_kernel || skip "this kernel has no fscrypt"
+	load_module
+	# The kernel tests each new instance of a template, with keys of its own.
+	for template in 'cts(gpu-cbc-aes)' 'essiv(cbc(aes),sha256)'; do
+		kcapi-enc --encrypt --cipher "$template" --keyfd 3 </dev/null 3<"$KEY" &>/dev/null || true
+	done
+	start_worker
+	loads=$(counter key_loads)
+	mkfs.ext4 -qF -b 4096 -O encrypt "$DISK" 16M
+	mount "$DISK" /mnt
+	mkdir /mnt/folder
+	guest-helper fscrypt /mnt/folder
+	cp "$DATA" $name
+	sync
+	echo 3 >/proc/sys/vm/drop_caches
+	cmp "$DATA" $name
+	expect key_loads -eq "$loads"
+	expect offloaded -eq 0
+	# Later kernels ask for a synchronous driver, and get none of ours.
+	[[ $(uname -r) != 6.* ]] || expect cpu_excluded -gt 512
 }
 
 test_ecryptfs_files_cross_between_gpucrypt_and_the_stock_kernel() {
