@@ -17,7 +17,7 @@ pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
-    libfmt-dev ccache python3-matplotlib""".split()
+    libfmt-dev ccache python3-matplotlib lvm2""".split()
 FOREIGN_VOLUMES = {
     "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
     "bitlk": "bitlk-aes-xts-128.img",
@@ -145,12 +145,12 @@ def make_disks(folder, root):
     call("truncate", "--size=48M", folder / "data.img")
 
 
-def boot(folder, root, extra):
+def boot(folder, root, extra, root_device="/dev/vda"):
     call(
         *"qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split(),
         *"-accel tcg,thread=multi -cpu Westmere -smp 1 -m 2048".split(),
         *("-kernel", root / "vmlinuz", "-initrd", folder / "share/initrd.img"),
-        *("-append", f"root=/dev/vda rw console=ttyS0 panic=-1 {FAST_EMULATION}"),
+        *("-append", f"root={root_device} rw console=ttyS0 panic=-1 {FAST_EMULATION}"),
         *("-serial", f"file:{folder}/console.log"),
         *("-drive", f"file={folder}/root.img,format=raw,if=virtio,cache=unsafe"),
         *("-drive", f"file={folder}/data.img,format=raw,if=virtio,cache=unsafe"),
@@ -191,14 +191,31 @@ def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
             worker.wait()
 
 
-def test_the_units_make_nvidias_nodes_and_stop_around_a_suspend(tmp_path):
-    root, share = debian_root(), tmp_path / "share"
+def prepare_guest_without_dkms(folder, script):
+    """DKMS would take minutes, and has a test of its own."""
+    root, share = debian_root(), folder / "share"
     fill_share(share, root)
-    shutil.copy(REPO / "tests/packages/nvidia.sh", share / "stages.sh")
-    # DKMS would take minutes, and has a test of its own.
+    shutil.copy(REPO / "tests/packages" / script, share / "stages.sh")
     call(REPO / "tools/vm/run", "--kernel=6.1", "--prepare")
     shutil.copy(REPO / "build/vm/modules/6.1/crypto_provider/gpucrypt.ko", share)
-    make_disks(tmp_path, root)
+    make_disks(folder, root)
+    return root, share
+
+
+def test_the_units_make_nvidias_nodes_and_stop_around_a_suspend(tmp_path):
+    root, share = prepare_guest_without_dkms(tmp_path, "nvidia.sh")
     boot(tmp_path, root, [])
     output = (share / "output").read_text(errors="replace")
     assert output.endswith("passed\n"), output[-6000:]
+
+
+def test_the_key_of_root_on_lvm_on_luks_stays_out_of_the_arena(tmp_path):
+    root, share = prepare_guest_without_dkms(tmp_path, "keys.sh")
+    shutil.copy(BIN / "guest-helper", share)
+    call("truncate", "--size=640M", tmp_path / "system.img")
+    disk = ["-drive", f"file={tmp_path}/system.img,format=raw,if=virtio,cache=unsafe"]
+    for stage in ("move_root", "change_root", "look"):
+        (share / "stage").write_text(stage)
+        boot(tmp_path, root, disk, "/dev/vda" if stage == "move_root" else "/dev/mapper/vg-root")
+        output = (share / "output").read_text(errors="replace")
+        assert output.endswith(f"passed {stage}\n"), output[-6000:]

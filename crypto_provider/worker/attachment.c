@@ -219,7 +219,6 @@ struct gpucrypt_attachment *gpucrypt_attachment_open(const struct gpucrypt_attac
 	INIT_WORK(&attachment->probe_work, admit);
 	INIT_WORK(&attachment->erase_work, gpucrypt_erasure_work);
 	INIT_WORK(&attachment->end_work, tear_down);
-	gpucrypt_reset_init(attachment);
 	attachment->readers = readers;
 	attachment->pid = task_tgid_nr(current);
 	attachment->numa_node = request->numa_node;

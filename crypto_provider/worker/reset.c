@@ -77,11 +77,11 @@ static void reset(struct work_struct *work)
 	smp_store_release(&attachment->resetting, false);
 }
 
+/* As it takes its place in the table, so that its contexts come after all that were there. */
 void gpucrypt_reset_init(struct gpucrypt_attachment *attachment)
 {
 	INIT_DELAYED_WORK(&attachment->reset_work, reset);
 	attachment->context = new_context();
-	/* Keys may still name the contexts of an earlier worker in the same place. */
 	attachment->destroyed_context = attachment->context - 1;
 }
 

@@ -120,6 +120,7 @@ int gpucrypt_workers_add(struct gpucrypt_attachment *attachment)
 	if (place >= 0) {
 		attachment->id = ++last_id;
 		attachment->index = place;
+		gpucrypt_reset_init(attachment);
 		rcu_assign_pointer(table[place], attachment);
 	}
 	spin_unlock_bh(&table_lock);

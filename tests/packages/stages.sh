@@ -125,6 +125,7 @@ check_settings_outlasted_the_reboot() {
 	if systemctl restart gpucryptd@0; then false; fi
 	[[ $(gpucrypt doctor || true) == *'volumes.conf, line 1'* ]]
 	: >/etc/gpucrypt/volumes.conf
+	gpucrypt apply
 	systemctl restart gpucryptd@0
 	gpucrypt wait
 }

@@ -32,6 +32,21 @@ std::vector<Message> mixed_messages(u32 repeats) {
 
 }  // namespace
 
+void time_reset(Engine& engine) {
+    using Milliseconds = std::chrono::duration<double, std::milli>;
+    {
+        const Arena arena({1, 256, 16, 0}, -1);
+        Server server(engine, arena, {});
+        const auto started = Clock::now();
+        server.forget();
+        const Milliseconds erased = Clock::now() - started;
+        server.prepare();
+        fmt::print("engine: a reset erases in {:.0f} ms, and ends after {:.0f} ms\n", erased.count(),
+                   Milliseconds(Clock::now() - started).count());
+    }
+    check_known_answers(engine);
+}
+
 void burn_in(Engine& engine, double seconds) {
     constexpr u32 slots_per_ring = 16;
     const bool emulated = engine.info().name == "emulated";

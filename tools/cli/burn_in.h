@@ -10,4 +10,7 @@ namespace gpucrypt::cli {
 /// Each result must pass its checksums, and equal the CPU's. Throws Distrusted otherwise.
 void burn_in(Engine& engine, double seconds);
 
+/// Prints how long the engine takes to replace its GPU context, and checks the new one.
+void time_reset(Engine& engine);
+
 }  // namespace gpucrypt::cli

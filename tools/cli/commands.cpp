@@ -136,6 +136,7 @@ int selftest(const EngineOptions& options, bool engine_named, double thorough_s)
         const auto engine = make_engine(options);
         fmt::print("engine: passed {} known answers ({} engine on {})\n",
                    check_known_answers(*engine), engine->info().name, engine->info().device);
+        time_reset(*engine);
         if (thorough_s != 0) {
             burn_in(*engine, thorough_s);
         }

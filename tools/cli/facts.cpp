@@ -56,7 +56,8 @@ Facts gather_facts(const std::vector<std::string>& headers) {
         add_volumes(*facts.module);
         Claims claims = Claims::load();
         facts.module->doubts = claims.bad_line.empty() ? claims.doubts() : std::vector<std::string>();
-        facts.settings_pending = claims.adopt(facts.settings, false);
+        std::erase_if(claims.all, [](const Claim& claim) { return claim.by_hand; });
+        facts.settings_pending = claims.adopt(facts.settings, true);
     }
     facts.storage = survey_storage(facts.module ? facts.module->volumes : list_volumes(), headers);
     return facts;
