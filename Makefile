@@ -4,15 +4,20 @@
 PYTEST = /usr/bin/python3 -m pytest tests -ra --tb=short --durations=25 -n $(shell nproc) --maxprocesses=8 --dist=loadgroup
 JOBS = --parallel $(shell nproc)
 
-.PHONY: programs deps demo test test-full unit-test lint deb clean
+.PHONY: programs deps demo test test-full unit-test lint deb rpm pacman clean
 .NOTPARALLEL:
 
 programs: build/build.ninja
 	@cmake --build build $(JOBS) --target programs
 
+# Without nvcc, CMake looks for it again each time.
+ifneq ($(shell grep -s '^CMAKE_CUDA_COMPILER:.*NOTFOUND' build/CMakeCache.txt),)
+.PHONY: build/build.ninja
+endif
+
 build/build.ninja:
 	@tools/install-deps build
-	cmake -S . -B build -G Ninja $(CMAKE_OPTIONS)
+	cmake -S . -B build -G Ninja $(if $(shell command -v apt-get),,-DGPUCRYPT_TESTS=OFF) $(CMAKE_OPTIONS)
 
 deps:
 	@tools/install-deps build vm
@@ -40,6 +45,9 @@ lint: deps build/build.ninja
 deb:
 	@tools/install-deps build deb
 	packaging/build-deb $(CMAKE_OPTIONS)
+
+rpm pacman:
+	@packaging/build-$@
 
 clean:
 	rm -rf build

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // parity-bench: the parity service on large stripes, beside ISA-L. Speeds count the data blocks.
+#include <fmt/ranges.h>
 #include <isa-l/raid.h>
 
 #include <algorithm>

@@ -119,6 +119,19 @@ void refuse_unsuitable(const EngineOptions& options) {
     }
 }
 
+/// The build rules them out, but for a GPU that it did not know, the driver compiles the kernel.
+void refuse_spills(const Variant<resident::Launch>& kernel) {
+    cudaFuncAttributes compiled{};
+    cuda::check(cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(kernel.kernel)),
+                "examine its kernel");
+    if (compiled.localSizeBytes != 0) {
+        throw Unsuitable(fmt::format(
+            "NVIDIA's driver compiled the kernel with {} bytes of spilled registers, which would "
+            "put keys in video memory: rebuild gpucrypt with an nvcc that knows this GPU",
+            compiled.localSizeBytes));
+    }
+}
+
 EngineInfo open_gpu(const EngineOptions& options) {
     const int gpu = options.gpu;
     if (const std::string obstacle = cuda_obstacle(gpu); !obstacle.empty()) {
@@ -161,6 +174,7 @@ public:
         cuda::check(cudaSetDevice(options_.gpu), "select the GPU");
         // A kernel's attributes go with the context.
         Variant<resident::Launch> kernel = load_(options_.compact_tables);
+        refuse_spills(kernel);
         if (options_.least_shared_memory) {
             kernel.shared_bytes = least_shared_memory;
         }

@@ -2,6 +2,7 @@
 #include "gpu_worker/hardening.h"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

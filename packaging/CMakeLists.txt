@@ -39,6 +39,7 @@ foreach(file gpucryptd.conf volumes.conf)
     endif()" COMPONENT programs)
 endforeach()
 
+install(FILES prometheus-alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/gpucrypt COMPONENT programs)
 install(PROGRAMS ../benchmarks/disk ../benchmarks/disk-jobs.sh ../benchmarks/plots.py
         DESTINATION ${CMAKE_INSTALL_DATADIR}/gpucrypt COMPONENT programs)
 file(RELATIVE_PATH disk ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/gpucrypt/disk)
@@ -68,5 +69,22 @@ install(FILES ../crypto_provider/include/gpucrypt_service.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpucrypt/kernel COMPONENT module)
 install(FILES boot/modprobe.conf RENAME gpucrypt.conf DESTINATION ${GPUCRYPT_MODPROBE_DIR}
         COMPONENT module)
-install(PROGRAMS boot/initramfs-hook RENAME gpucrypt COMPONENT module
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/initramfs-tools/hooks)
+install(PROGRAMS boot/initramfs-modules DESTINATION ${CMAKE_INSTALL_DATADIR}/gpucrypt
+        COMPONENT module)
+
+# Each generator looks in one place, whatever the prefix.
+set(GPUCRYPT_INITRAMFS initramfs-tools dracut mkinitcpio CACHE STRING "Which generators get a hook")
+set(initramfs-tools_hook /usr/share/initramfs-tools/hooks gpucrypt)
+set(dracut_hook /usr/lib/dracut/modules.d/50gpucrypt module-setup.sh)
+set(mkinitcpio_hook /usr/lib/initcpio/install gpucrypt)
+foreach(generator IN LISTS GPUCRYPT_INITRAMFS)
+  list(GET ${generator}_hook 0 folder)
+  list(GET ${generator}_hook 1 name)
+  configure_file(boot/${generator}.in ${generator} @ONLY)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/${generator} DESTINATION ${folder} RENAME ${name}
+          COMPONENT module)
+endforeach()
+if(mkinitcpio IN_LIST GPUCRYPT_INITRAMFS)
+  install(FILES boot/mkinitcpio.conf DESTINATION /etc/mkinitcpio.conf.d RENAME gpucrypt.conf
+          COMPONENT module)
+endif()

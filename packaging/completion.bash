@@ -2,6 +2,16 @@
 # shellcheck shell=bash
 # Completes gpucrypt and gpucryptd from their own --help.
 
+# compgen -W would run what a name has in it, so these do not go through it. Paths are left to bash.
+_gpucrypt_volumes() {
+	local name
+	COMPREPLY=()
+	while IFS= read -r name; do
+		printf -v name %q "${name//\\x20/ }"
+		[[ $name != "$1"* ]] || COMPREPLY+=("$name")
+	done < <(cat /sys/block/dm-*/dm/name 2>/dev/null)
+}
+
 _gpucrypt() {
 	local current=$2 previous=$3 words asked=("$1")
 	if [[ $previous == --engine ]]; then
@@ -12,12 +22,12 @@ _gpucrypt() {
 		words='cipher ring policy sharing'
 	elif [[ ${COMP_WORDS[1]-} == set && $COMP_CWORD == 3 ]]; then
 		words='auto always never default'
-	elif [[ ${COMP_WORDS[1]-} =~ ^(set|status)$ && $COMP_CWORD == 2 && $current != -* ]]; then
-		# compgen -W would run what a name has in it, so these do not go through it.
-		mapfile -t COMPREPLY < <(cd /dev/mapper 2>/dev/null && compgen -f -X control -- "$current")
+	elif [[ ${COMP_WORDS[1]-} =~ ^(set|status)$ && $previous =~ ^(set|status|--json)$ &&
+		$current != [-/.]* ]]; then
+		_gpucrypt_volumes "$current"
 		return
 	elif [[ ${1##*/} == gpucrypt && $COMP_CWORD == 1 && $current != -* ]]; then
-		words=$("$1" --help | sed -n '/^Subcommands/,$s/^  \([a-z]*\).*/\1/p')
+		words=$("$1" --help | sed -n '/^Subcommands/I,$s/^  \([a-z]\+\).*/\1/p')
 	elif [[ $current == -* ]]; then
 		[[ ${1##*/} != gpucrypt || $COMP_CWORD == 1 ]] || asked+=("${COMP_WORDS[1]}")
 		words=$("${asked[@]}" --help 2>/dev/null | grep -oE -- '--[a-z-]+')

@@ -49,4 +49,6 @@ def test_each_example_for_an_installed_system_is_run_in_the_debian_guest():
 def test_the_version_is_the_same_everywhere(run):
     version = run("gpucrypt", "--version").stdout.split()[1]
     assert f"gpucrypt ({version})" in (REPO / "packaging/debian/changelog").read_text()
+    assert f"Version:        {version}\n" in (REPO / "packaging/rpm/gpucrypt.spec").read_text()
+    assert f"pkgver={version}\n" in (REPO / "packaging/arch/PKGBUILD").read_text()
     assert f"gpucrypt/{version}" in (REPO / "docs/install.md").read_text()

@@ -35,6 +35,7 @@ PLAN = [
     # So do the block layer, the freezer and reclaim.
     ("per_volume", None, ["6.12"], [DEBUG, "7"]),
     ("never", None, ["6.12"], [DEBUG, "6.1", "7"]),
+    ("boot_order", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("power", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("low_memory", None, ["6.1"], [DEBUG, "6.12"]),
     # The debug kernel has no FIPS mode.
@@ -121,6 +122,8 @@ def build_with(module, *arguments):
 def fill_share(share, suite, kernel, bundle):
     shutil.copytree(GUEST, share, ignore=shutil.ignore_patterns("helper"))
     shutil.copy(BIN / "guest-helper", share)
+    for name in ("boot/modprobe.conf", "completion.bash"):
+        shutil.copy(REPO / "packaging" / name, share)
     for cipher in ("aes", "serpent", "twofish", "camellia", "sm4"):
         vectors = subprocess.check_output([BIN / "guest-helper", "export-vectors", cipher])
         (share / f"{cipher}-vectors.txt").write_bytes(vectors)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The demo, the VM runner, the disk benchmark and the installation."""
 
+import re
 import sys
 
 import pytest
@@ -34,9 +35,17 @@ def test_the_runner_fails_on_a_time_out_or_a_warning(run, vm, tmp_path, script, 
 @pytest.fixture
 def promtool():
     """Unpacked, since installing its package would start a server."""
-    folder = common.CACHE / "promtool"
-    common.cached(folder, "prometheus", lambda _: debian.unpack(["prometheus"], folder))
-    return folder / "usr/bin/promtool"
+
+    def unpack(folder):
+        with debian.reference_apt() as apt:
+            debian.unpack(["prometheus"], folder, apt)
+
+    return common.cached(common.CACHE / "promtool", "prometheus", unpack) / "usr/bin/promtool"
+
+
+def test_the_alerts_fire_when_they_should(run, promtool):
+    result = run(promtool, "test", "rules", REPO / "tests/alerts.yml")
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_the_metrics_pass_promtool(run, vm, promtool, tmp_path):
@@ -53,6 +62,9 @@ def test_the_metrics_pass_promtool(run, vm, promtool, tmp_path):
     metrics = (tmp_path / "metrics").read_text()
     assert r'gpucrypt_volume_bytes_total{volume="a \"name\"",path="cpu"}' in metrics
     assert "newer module" not in metrics
+    alerts = (REPO / "packaging/prometheus-alerts.yml").read_text()
+    for name in re.findall(r"gpucrypt_\w+", alerts):
+        assert f"# TYPE {name} " in metrics
     result = run(promtool, "check", "metrics", input=metrics)
     assert result.returncode == 0, result.stderr
 

@@ -6,10 +6,10 @@ target_link_libraries(settings PUBLIC support)
 add_library(cli STATIC
   cli/advice.cpp cli/burn_in.cpp cli/claims.cpp cli/commands.cpp cli/config_check.cpp
   cli/devices.cpp cli/diagnosis.cpp cli/explanation.cpp cli/facts.cpp cli/identify.cpp
-  cli/lookup.cpp cli/mapper.cpp cli/processes.cpp cli/quarantine_command.cpp cli/queries.cpp
-  cli/run_files.cpp cli/snapshot.cpp cli/stack.cpp cli/status_json.cpp cli/status_prometheus.cpp
-  cli/status_text.cpp cli/storage.cpp cli/storage_diagnosis.cpp cli/volume.cpp
-  cli/volume_commands.cpp)
+  cli/lookup.cpp cli/mapper.cpp cli/platform.cpp cli/processes.cpp cli/quarantine_command.cpp
+  cli/queries.cpp cli/run_files.cpp cli/snapshot.cpp cli/stack.cpp cli/status_json.cpp
+  cli/status_prometheus.cpp cli/status_text.cpp cli/storage.cpp cli/storage_diagnosis.cpp
+  cli/volume.cpp cli/volume_commands.cpp)
 target_link_libraries(cli PUBLIC bench settings worker_options)
 foreach(name blkid cryptsetup devmapper udev)
   find_library(${name}_LIBRARY ${name} REQUIRED)

@@ -210,6 +210,7 @@ struct gpucrypt_client {
 	/* For control/volumes.c. */
 	u32 id;
 	enum gpucrypt_algorithm algorithm;
+	const char *fallback_name;			/* of the CPU's driver */
 	dev_t volume;
 	u64 sequence;					/* the volume's, or zero */
 	struct gpucrypt_volume_stats *volume_stats;	/* once it has a volume */

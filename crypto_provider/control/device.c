@@ -9,6 +9,7 @@
 
 #include "control/control.h"
 #include "queue/queue.h"
+#include "skcipher/skcipher.h"
 
 /* Tables of any length, which a sysfs file cannot hold. */
 #define CLIENTS_FILE "driver/" KBUILD_MODNAME
@@ -39,6 +40,8 @@ static int device_open(struct inode *inode, struct file *file)
 
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
+	/* udev has `gpucrypt` open this early in a boot. */
+	gpucrypt_drivers_look_again();
 	session = kzalloc(sizeof(*session), GFP_KERNEL);
 	if (!session)
 		return -ENOMEM;

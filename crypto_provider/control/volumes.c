@@ -204,6 +204,7 @@ struct row {
 	enum gpucrypt_offload offload;
 	dev_t volume;
 	struct gpucrypt_volume_stats *counters;
+	char fallback[CRYPTO_MAX_ALG_NAME];
 };
 
 static bool copy_row(struct row *row, u32 id)
@@ -212,9 +213,11 @@ static bool copy_row(struct row *row, u32 id)
 
 	xa_lock_irq(&clients);
 	client = xa_load(&clients, id);
-	if (client)
+	if (client) {
 		*row = (struct row){ client->algorithm, client->offload, client->volume,
 				     client->volume_stats };
+		strscpy(row->fallback, client->fallback_name, sizeof(row->fallback));
+	}
 	xa_unlock_irq(&clients);
 	return client;
 }
@@ -229,7 +232,7 @@ static void show_row(struct seq_file *file, u32 id, const struct row *row)
 	for (stat = 0; stat <= GPUCRYPT_STAT_CPU_BYTES; stat++)
 		seq_printf(file, " %s=%llu", gpucrypt_stat_name(stat),
 			   gpucrypt_stats_sum(row->counters->stats, stat));
-	seq_putc(file, '\n');
+	seq_printf(file, " fallback=%s\n", row->fallback);
 }
 
 /* A row for each client with a volume, and then the number of the others for each algorithm. */

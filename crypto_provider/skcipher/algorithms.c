@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The table of algorithms, their registration, and the life of a transform. */
+/* The table of algorithms, and the life of a transform. */
 #include <crypto/xts.h>
 #include <linux/module.h>
 
@@ -114,11 +114,16 @@ static int init_tfm(struct crypto_skcipher *skcipher)
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 	int err;
 
+	gpucrypt_drivers_look_again();
+	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg) : 0;
+	if (err)
+		return err;
 	tfm->fallback = gpucrypt_fallback_alloc(alg->skcipher.base.cra_name);
 	if (IS_ERR(tfm->fallback))
 		return PTR_ERR(tfm->fallback);
 	tfm->fallback_is_async = crypto_skcipher_tfm(tfm->fallback)->__crt_alg->cra_flags &
 				 CRYPTO_ALG_ASYNC;
+	tfm->client.fallback_name = crypto_skcipher_driver_name(tfm->fallback);
 	tfm->mode = alg->mode;
 	tfm->ops[0] = alg->ops[0];
 	tfm->ops[1] = alg->ops[1];
@@ -153,7 +158,7 @@ static int setkey(struct crypto_skcipher *skcipher, const u8 *key, unsigned int 
 	return err;
 }
 
-static int register_one(struct gpucrypt_alg *alg)
+int gpucrypt_alg_register(struct gpucrypt_alg *alg)
 {
 	int err;
 
@@ -164,39 +169,6 @@ static int register_one(struct gpucrypt_alg *alg)
 	alg->skcipher.encrypt = gpucrypt_encrypt;
 	alg->skcipher.decrypt = gpucrypt_decrypt;
 	err = crypto_register_skcipher(&alg->skcipher);
-	alg->registered = !err;
+	WRITE_ONCE(alg->registered, !err);
 	return err;
-}
-
-int gpucrypt_drivers_register(void)
-{
-	unsigned long usable = 0;
-	int i, err = 0;
-
-	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT; i++) {
-		const struct gpucrypt_alg *alg = &gpucrypt_algs[i];
-		int lack = gpucrypt_fallback_prepare(alg);
-
-		if (!lack)
-			__set_bit(i, &usable);
-		else if (!alg->optional || lack != -ENOENT)
-			pr_err("the kernel has no CPU cipher for %s to fall back on: error %d\n",
-			       alg->skcipher.base.cra_name, lack);
-		if (lack && !alg->optional)
-			return lack;
-	}
-	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !err; i++)
-		err = test_bit(i, &usable) ? register_one(&gpucrypt_algs[i]) : 0;
-	if (err)
-		gpucrypt_drivers_unregister();
-	return err;
-}
-
-void gpucrypt_drivers_unregister(void)
-{
-	int i;
-
-	for (i = GPUCRYPT_ALGORITHM_COUNT - 1; i >= 0; i--)
-		if (gpucrypt_algs[i].registered)
-			crypto_unregister_skcipher(&gpucrypt_algs[i].skcipher);
 }

@@ -71,7 +71,7 @@ struct gpucrypt_examples *gpucrypt_examples_make(u64 algorithms, unsigned int lo
 	for (i = 0; i < MOST_KEYS && !err; i++) {
 		const struct gpucrypt_alg *alg = &gpucrypt_algs[i / KEY_SIZES];
 
-		if (alg->registered && algorithms & GPUCRYPT_ALGORITHM_BIT(i / KEY_SIZES))
+		if (READ_ONCE(alg->registered) && algorithms & GPUCRYPT_ALGORITHM_BIT(i / KEY_SIZES))
 			err = add_key(set, alg, i % KEY_SIZES, longest);
 	}
 	if (!err)

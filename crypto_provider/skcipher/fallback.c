@@ -25,17 +25,23 @@ static int instantiate(const char *name)
 	return 0;
 }
 
+/* A cipher's alias names its scalar module and its vector ones. A look-up stops at the first. */
+void gpucrypt_fallback_load(const struct gpucrypt_alg *alg)
+{
+	if (alg->optional)
+		request_module("crypto-%s", alg->cipher);
+}
+
 /*
- * The vector drivers of these ciphers offer ECB, and the xts template builds on that.
- * A look-up neither loads them nor builds on them if scalar code has the name already.
+ * The vector drivers of the optional ciphers offer ECB, and the xts template builds on that.
+ * A look-up does not build on them if scalar code has the name already.
  */
-static int instantiate_fastest_xts(const char *cipher)
+int gpucrypt_fallback_prefer_vector(const struct gpucrypt_alg *alg)
 {
 	char name[CRYPTO_MAX_ALG_NAME + sizeof("xts()")];
 	struct crypto_skcipher *ecb;
 
-	request_module("crypto-%s", cipher);
-	snprintf(name, sizeof(name), "ecb(%s)", cipher);
+	snprintf(name, sizeof(name), "ecb(%s)", alg->cipher);
 	ecb = gpucrypt_fallback_alloc(name);
 	if (IS_ERR(ecb))
 		return PTR_ERR(ecb);
@@ -50,8 +56,10 @@ static int instantiate_fastest_xts(const char *cipher)
  */
 int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg)
 {
-	int err = alg->optional ? instantiate_fastest_xts(alg->cipher) : 0;
+	int err;
 
+	gpucrypt_fallback_load(alg);
+	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg) : 0;
 	return err ?: instantiate(alg->skcipher.base.cra_name);
 }
 

@@ -23,7 +23,7 @@ struct gpucrypt_alg {
 	enum gpucrypt_mode mode;
 	enum gpucrypt_op ops[2];	/* encryption, then decryption */
 	unsigned int priority;
-	bool optional;		/* it is left out if the kernel lacks the cipher */
+	bool optional;		/* it is left out while the kernel lacks the cipher */
 	bool registered;
 	char timed_driver[CRYPTO_MAX_ALG_NAME];	/* the fallback whose costs are known */
 	struct skcipher_alg skcipher;
@@ -108,7 +108,11 @@ static inline struct gpucrypt_job *gpucrypt_request_make_job(struct skcipher_req
 /* algorithms.c */
 extern struct gpucrypt_alg gpucrypt_algs[GPUCRYPT_ALGORITHM_COUNT];
 
+int gpucrypt_alg_register(struct gpucrypt_alg *alg);
+
+/* drivers.c */
 int gpucrypt_drivers_register(void);
+void gpucrypt_drivers_look_again(void);
 void gpucrypt_drivers_unregister(void);
 
 /* request.c */
@@ -133,6 +137,8 @@ struct gpucrypt_examples *gpucrypt_examples_make(u64 algorithms, unsigned int lo
 void gpucrypt_examples_free(struct gpucrypt_examples *examples);
 
 /* fallback.c */
+void gpucrypt_fallback_load(const struct gpucrypt_alg *alg);
+int gpucrypt_fallback_prefer_vector(const struct gpucrypt_alg *alg);
 int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg);
 struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name);
 int gpucrypt_fallback_forward(struct skcipher_request *req, bool decrypt);

@@ -95,9 +95,8 @@ TEST(Settings, ThatCannotBeUnderstoodKeepKeysOffTheGpu) {
     for (const std::string& text :
          {std::string("r\0o\0", 4), std::string("root"), std::string("root nevr"),
           std::string("= never"), std::string("never root"), std::string("root home never"),
-          std::string("root,home never"), std::string("/ /home never"),
-          std::string("luks-* never"), std::string("UUID=12 never"),
-          std::string("a auto\na always")}) {
+          std::string("root,home never"), std::string("/ /home never"), std::string("luks-* never"),
+          std::string("UUID=12 never"), std::string("a auto\na always")}) {
         const Settings settings = parse_settings(text);
         EXPECT_EQ(settings.errors.size(), 1) << text;
         EXPECT_TRUE(settings.need_hold());

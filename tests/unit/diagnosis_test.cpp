@@ -3,7 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <functional>
+
+#include "tools/cli/platform.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -38,8 +41,7 @@ protected:
     Volume& offloaded_small_sectors() {
         Volume& volume = facts.storage.volumes[0];
         volume = {"home", "aes-xts-plain64", 512, 1 << 20, {}, true, "8:1", "LUKS2"};
-        volume.binding =
-            Binding{"xts-aes", "auto", {{"bytes_offloaded", 9}, {"bytes_cpu", 9}}};
+        volume.binding = Binding{"xts-aes", "auto", {{"bytes_offloaded", 9}, {"bytes_cpu", 9}}};
         volume.header = Header{"/dev/sda1", 2, volume.cipher};
         volume.physical_block_bytes = 4096;
         volume.file_system = "ext4";
@@ -55,11 +57,16 @@ TEST_F(Doctor, TellsTheCausesOfAMissingModuleApart) {
     facts.module.reset();
     expect_only(Finding::problem, "not loaded", "modprobe gpucrypt");
     facts.secure_boot = true;
-    expect_only(Finding::problem, "Secure Boot", "mokutil --import");
+    facts.dkms_certificate = "/my/key.der";
+    expect_only(Finding::problem, "Secure Boot", "mokutil --import /my/key.der");
+    facts.kept_out = true;
+    expect_only(Finding::problem, "kept out", "blacklist");
     facts.module_installed = false;
-    expect_only(Finding::problem, "not installed", "linux-headers-6.12.1-amd64");
+    expect_only(Finding::problem, "not installed", "headers of Linux 6.12.1-amd64");
     facts.fips = true;
     expect_only(Finding::problem, "FIPS mode", "on the CPU");
+    facts.platform_limit = "This is WSL.";
+    expect_only(Finding::problem, "WSL", "on the hardware");
 }
 
 TEST_F(Doctor, TellsTheCausesOfAMissingWorkerApart) {
@@ -84,6 +91,28 @@ TEST_F(Doctor, SaysWhichGpuIsFaultyAndWhetherAnythingGotOut) {
     expect_only(Finding::problem, "may have reached a disk", "backup");
     facts.has_guest_port = true;
     expect_only(Finding::problem, "GPU-1", "--thorough' on the host");
+}
+
+TEST(Platform, IsKnownByItsFiles) {
+    namespace fs = std::filesystem;
+    const fs::path root = fs::path(testing::TempDir()) / ("platform." + std::to_string(::getpid()));
+    const auto add = [&](const char* name, const char* text) {
+        fs::create_directories((root / name).parent_path());
+        std::ofstream(root / name) << text;
+    };
+    add("etc/dkms/framework.conf", "# mok_certificate=/not/this\n");
+    EXPECT_EQ(dkms_certificate(root), "/var/lib/dkms/mok.pub");
+    add("var/lib/shim-signed/mok/MOK.der", "");
+    EXPECT_EQ(dkms_certificate(root), "/var/lib/shim-signed/mok/MOK.der");
+    add("etc/dkms/framework.conf.d/mine.conf", "mok_certificate=\"/root/mine.der\"\n");
+    EXPECT_EQ(dkms_certificate(root), "/root/mine.der");
+
+    EXPECT_EQ(platform_limit(root), "");
+    add("run/.containerenv", "");
+    EXPECT_THAT(platform_limit(root), HasSubstr("container"));
+    add("proc/sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2\n");
+    EXPECT_THAT(platform_limit(root), HasSubstr("WSL"));
+    fs::remove_all(root);
 }
 
 TEST_F(Doctor, NamesAFailedSelfTest) {

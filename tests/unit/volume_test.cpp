@@ -23,9 +23,9 @@ TEST(Volumes, ComeFromTheirTables) {
 }
 
 TEST(Volumes, HaveTheCipherOfEachSegment) {
-    const Volume volume = parse_volume({line(0, 8, "aes-xts-plain64 0 0 8:1 0"),
-                                        line(16, 24, "serpent-xts-plain64 0 0 8:1 16")},
-                                       "");
+    const Volume volume = parse_volume(
+        {line(0, 8, "aes-xts-plain64 0 0 8:1 0"), line(16, 24, "serpent-xts-plain64 0 0 8:1 16")},
+        "");
     EXPECT_EQ(volume.segments.at(1).offset, 8192);
     EXPECT_EQ(volume.sector_bytes, 512);
     EXPECT_EQ(volume.ciphers(), "aes-xts-plain64, serpent-xts-plain64");

@@ -6,6 +6,7 @@
 #include "gpu_worker/support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/json.h"
+#include "tools/cli/platform.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -131,6 +132,9 @@ std::string advice_as_json(const Advice& advice) {
 
 int advise(const EngineOptions& options, bool json) {
     Advice advice{bench::cpu_name(), bench::default_threads()};
+    if (const std::string limit = platform_limit(); !limit.empty()) {
+        log_line(limit);
+    }
     advice.volumes = list_volumes();
     advice.obstacle = options.name == "cuda" ? cuda_obstacle(options.gpu) : "";
     if (advice.obstacle.empty()) {

@@ -41,8 +41,8 @@ void time_reset(Engine& engine) {
         server.forget();
         const Milliseconds erased = Clock::now() - started;
         server.prepare();
-        fmt::print("engine: a reset erases in {:.0f} ms, and ends after {:.0f} ms\n", erased.count(),
-                   Milliseconds(Clock::now() - started).count());
+        fmt::print("engine: a reset erases in {:.0f} ms, and ends after {:.0f} ms\n",
+                   erased.count(), Milliseconds(Clock::now() - started).count());
     }
     check_known_answers(engine);
 }

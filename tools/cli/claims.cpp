@@ -53,11 +53,12 @@ bool Claims::adopt(const Settings& settings, bool afresh) {
     const std::string first_bad = settings.errors.empty() ? "" : settings.errors[0].describe();
     bool changed = std::exchange(bad_line, first_bad) != first_bad;
     changed |= 0 != std::erase_if(all, [&](const Claim& claim) {
-        if (is_never(claim)) {
-            return afresh && bad_line.empty() && !claim.by_hand && !has_line_for(settings, claim);
-        }
-        return claim.by_hand ? afresh : !has_line_for(settings, claim);
-    });
+                   if (is_never(claim)) {
+                       return afresh && bad_line.empty() && !claim.by_hand &&
+                              !has_line_for(settings, claim);
+                   }
+                   return claim.by_hand ? afresh : !has_line_for(settings, claim);
+               });
     auto missing = settings.rules;
     for (const Claim& claim : all) {
         if (has_line_for(settings, claim)) {
@@ -116,8 +117,9 @@ void Claims::add_by_hand(Claim claim) {
                 fail("{} stays never, because {} was set to never: set that to default first",
                      printable(claim.name), printable(other.name));
             }
-            fail("{} stays never, because {} says '{} never': change that, and run 'gpucrypt apply'",
-                 printable(claim.name), settings_path, printable(other.name));
+            fail(
+                "{} stays never, because {} says '{} never': change that, and run 'gpucrypt apply'",
+                printable(claim.name), settings_path, printable(other.name));
         }
     }
 }
@@ -153,14 +155,15 @@ std::vector<std::string> Claims::doubts() const {
     constexpr std::size_t most_shown = 8;
     std::vector<std::string> causes;
     for (std::size_t i = 0; i < std::min(unmatched.size(), most_shown); ++i) {
-        causes.push_back(fmt::format(
-            "'{} never' in {} matches nothing that is open or in crypttab or fstab{}",
-            printable(unmatched[i]), settings_path, suggest_name(unmatched[i])));
+        causes.push_back(
+            fmt::format("'{} never' in {} matches nothing that is open or in crypttab or fstab{}",
+                        printable(unmatched[i]), settings_path, suggest_name(unmatched[i])));
     }
     for (const std::string& name : awaited) {
-        causes.push_back(fmt::format("'{} never' in {} is not there yet, and may lie on any volume "
-                                     "that holds more than a file system",
-                                     printable(name), settings_path));
+        causes.push_back(
+            fmt::format("'{} never' in {} is not there yet, and may lie on any volume "
+                        "that holds more than a file system",
+                        printable(name), settings_path));
     }
     return causes;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/diagnosis.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>
@@ -14,20 +14,29 @@ namespace {
 using Findings = std::vector<Finding>;
 
 void check_absent_module(const Facts& facts, Findings& found) {
-    if (facts.fips) {
+    if (!facts.platform_limit.empty()) {
+        found.push_back({Finding::problem, facts.platform_limit,
+                         "Install gpucrypt on a Linux system that runs on the hardware."});
+    } else if (facts.fips) {
         found.push_back(
             {Finding::problem,
              "The kernel is in FIPS mode (fips=1), which allows only validated "
              "ciphers, so the module refuses to load.",
              "Volumes work as they are, on the CPU. Remove gpucrypt from this machine."});
     } else if (!facts.module_installed) {
-        found.push_back({Finding::problem,
-                         fmt::format("The module is not installed for Linux {}.", facts.kernel),
-                         fmt::format("Install gpucrypt-dkms and linux-headers-{}.", facts.kernel)});
+        found.push_back(
+            {Finding::problem,
+             fmt::format("The module is not installed for Linux {}.", facts.kernel),
+             fmt::format("Install gpucrypt-dkms and the headers of Linux {}.", facts.kernel)});
+    } else if (facts.kept_out) {
+        found.push_back({Finding::problem, "The module is kept out, so the CPU does all the work.",
+                         "If that is not meant, remove gpucrypt's blacklist or install line from "
+                         "/etc/modprobe.d or the kernel's command line."});
     } else if (facts.secure_boot) {
         found.push_back({Finding::problem, "The module is not loaded, and Secure Boot is on.",
-                         "Run 'modprobe gpucrypt'. If its key is rejected, run 'mokutil --import "
-                         "/var/lib/dkms/mok.pub', reboot and enrol the key."});
+                         fmt::format("Run 'modprobe gpucrypt'. If its key is rejected, run "
+                                     "'mokutil --import {}', reboot and enrol the key.",
+                                     facts.dkms_certificate)});
     } else {
         found.push_back(
             {Finding::problem, "The module is not loaded.", "Run 'modprobe gpucrypt'."});
@@ -159,7 +168,7 @@ void check_configuration(const Facts& facts, Findings& found) {
         found.push_back({Finding::problem, line.describe() + ".",
                          line.file.starts_with("/etc/gpucrypt/")
                              ? "Mend the line, and run 'systemctl restart gpucrypt.target'."
-                             : "Mend the line, and run 'update-initramfs -u'."});
+                             : "Mend the line, and rebuild the initramfs."});
     }
     for (const BadLine& line : facts.settings.errors) {
         found.push_back(

@@ -85,7 +85,7 @@ std::string why_not_ours(const Volume& volume, const Snapshot& snapshot) {
         return fmt::format("{} outranks {}", driver->best_other, driver->name);
     }
     if (std::ranges::count(snapshot.left_out, algorithm) != 0) {
-        return "the kernel lacked its cipher when the module loaded";
+        return "the kernel has no module for its cipher";
     }
     return volume.cipher.empty() ? "it does not use gpucrypt; run this as root to see why"
            : algorithm.empty()   ? "its table names another driver"
@@ -186,6 +186,18 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
 bool was_opened_too_early(const Volume& volume, const Snapshot& snapshot) {
     const Driver* driver = driver_for(volume, snapshot);
     return !volume.binding && volume.why_unknown.empty() && driver != nullptr && driver->wins;
+}
+
+std::string better_fallback_for(const Volume& volume, const Snapshot& snapshot) {
+    const Driver* driver = driver_for(volume, snapshot);
+    const auto is_vector = [](const std::string& name) {
+        return name.find("avx") != std::string::npos || name.find("sse") != std::string::npos ||
+               name.find("aesni") != std::string::npos;
+    };
+    return volume.binding && driver != nullptr && !volume.binding->fallback.empty() &&
+                   !is_vector(volume.binding->fallback) && is_vector(driver->best_other)
+               ? driver->best_other
+               : "";
 }
 
 std::string driver_of(const Volume& volume, const Snapshot& snapshot) {

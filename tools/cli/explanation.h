@@ -25,6 +25,9 @@ std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const
 /// It does not use gpucrypt, and would if it were opened now.
 bool was_opened_too_early(const Volume& volume, const Snapshot& snapshot);
 
+/// The faster CPU driver that it would fall back on if it were opened now. Usually empty.
+std::string better_fallback_for(const Volume& volume, const Snapshot& snapshot);
+
 /// The kernel does not say which of its own drivers a volume has. Empty unless only one can be it.
 std::string driver_of(const Volume& volume, const Snapshot& snapshot);
 

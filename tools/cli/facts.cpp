@@ -11,6 +11,7 @@
 #include "tools/cli/claims.h"
 #include "tools/cli/config_check.h"
 #include "tools/cli/identify.h"
+#include "tools/cli/platform.h"
 #include "tools/cli/processes.h"
 #include "tools/cli/queries.h"
 
@@ -39,6 +40,12 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     facts.module = read_snapshot();
     facts.faulty_gpus = faulty_gpus();
     facts.module_installed = facts.module || ask(command({"modinfo", "gpucrypt"})).text;
+    // With nothing to do, it prints nothing; in the module's place, an `install` line.
+    const auto plan =
+        facts.module ? std::nullopt : ask(command({"modprobe", "-bnv", "gpucrypt"})).text;
+    facts.kept_out = plan && plan->find("gpucrypt.ko") == std::string::npos;
+    facts.platform_limit = platform_limit();
+    facts.dkms_certificate = dkms_certificate();
     facts.secure_boot = secure_boot_is_on();
     facts.fips = read_text("/proc/sys/crypto/fips_enabled") == "1";
     facts.has_guest_port = std::ranges::any_of(
@@ -55,7 +62,8 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     if (facts.module) {
         add_volumes(*facts.module);
         Claims claims = Claims::load();
-        facts.module->doubts = claims.bad_line.empty() ? claims.doubts() : std::vector<std::string>();
+        facts.module->doubts =
+            claims.bad_line.empty() ? claims.doubts() : std::vector<std::string>();
         std::erase_if(claims.all, [](const Claim& claim) { return claim.by_hand; });
         facts.settings_pending = claims.adopt(facts.settings, true);
     }

@@ -13,6 +13,9 @@ struct Facts {
     std::vector<FaultyGpu> faulty_gpus;  ///< With or without the module.
     std::string kernel;                  ///< Its release.
     bool module_installed = false;
+    bool kept_out = false;  ///< modprobe is told not to load it.
+    std::string platform_limit;
+    std::string dkms_certificate;
     bool secure_boot = false;
     bool fips = false;
     bool has_guest_port = false;

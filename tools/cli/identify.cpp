@@ -45,8 +45,9 @@ UniqueFd open_volume(const Device& device, int flags) {
 
 /// Returns the transforms that decrypt the starts of these segments, the lowest first. They stay
 /// on the CPU during `then`.
-std::vector<u32> read_watched(const UniqueFd& file, const std::vector<Segment>& segments,
-                              const std::function<void()>& then = [] {}) {
+std::vector<u32> read_watched(
+    const UniqueFd& file, const std::vector<Segment>& segments,
+    const std::function<void()>& then = [] {}) {
     const Mapping buffer(GPUCRYPT_WATCH_BYTES);
     return ModuleDevice().watch(buffer.bytes(), [&] {
         for (const Segment& segment : segments) {
@@ -78,7 +79,8 @@ bool name_transforms(const Volume& volume, const UniqueFd& file) {
     for (std::size_t i = 0; i < seen.size(); ++i) {
         auto& own = seen[i];
         std::erase_if(own, [&](u32 id) { return others.contains(id); });
-        own.erase(own.begin(), own.end() - std::min<int>(std::ssize(own), keys_of(volume.segments[i])));
+        own.erase(own.begin(),
+                  own.end() - std::min<int>(std::ssize(own), keys_of(volume.segments[i])));
         for (const u32 transform : own) {
             named |= ModuleDevice().name({volume.device.sequence, transform,
                                           major(volume.device.id()), minor(volume.device.id()), 0});

@@ -125,7 +125,8 @@ std::string suggest_name(const std::string& name) {
     // Such as vg-root or cryptroot for root.
     const auto longer = std::ranges::find_if(
         names, [&](const std::string& one) { return one.find(name) != std::string::npos; });
-    const std::string nearest = nearest_word(name, names).value_or(longer != names.end() ? *longer : "");
+    const std::string nearest =
+        nearest_word(name, names).value_or(longer != names.end() ? *longer : "");
     return nearest.empty() ? "" : fmt::format("; did you mean '{}'?", printable(nearest));
 }
 

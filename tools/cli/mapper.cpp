@@ -75,7 +75,8 @@ std::optional<std::vector<CryptLine>> read_crypt_lines(const Device& device) {
 Devices mapped_device(const std::string& name) {
     if (::geteuid() != 0) {
         Devices all = devices_in("/sys/block");
-        std::erase_if(all, [&](const Device& d) { return unescaped(d.attribute("dm/name")) != name; });
+        std::erase_if(all,
+                      [&](const Device& d) { return unescaped(d.attribute("dm/name")) != name; });
         return all;
     }
     const Task task = ask_mapper(

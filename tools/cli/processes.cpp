@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/processes.h"
 
+#include <fmt/ranges.h>
+
 #include "gpu_worker/options.h"
 #include "gpu_worker/support/text.h"
 

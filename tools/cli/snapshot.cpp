@@ -178,6 +178,7 @@ Transforms read_transforms(const std::filesystem::path& root) {
         binding.algorithm = take(row, "algorithm");
         // During a refresh the old transform is still there. The new one is last.
         binding.offload = take(row, "offload");
+        binding.fallback = take(row, "fallback");
         for (const auto& [name, value] : row) {
             binding.counters[name] += to_number(value);
         }

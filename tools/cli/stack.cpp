@@ -14,7 +14,8 @@ bool may_be_layer(const Volume& volume) {
 
 /// `side` is "holders" for the layer above, and "slaves" for the one below.
 std::optional<Volume> next_layer(const Volume& volume, const std::string& side) {
-    const Devices next = may_be_layer(volume) ? devices_in(volume.device.folder() / side) : Devices();
+    const Devices next =
+        may_be_layer(volume) ? devices_in(volume.device.folder() / side) : Devices();
     auto layer = next.size() == 1 ? read_volume(*next.begin()) : std::nullopt;
     const bool paired =
         layer && may_be_layer(*layer) &&

@@ -31,6 +31,7 @@ json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& re
         {"sector_bytes", volume.sector_bytes},
         {"uses_gpucrypt", volume.why_unknown.empty() ? json(volume.binding.has_value()) : json()},
         {"driver", or_null(driver_of(volume, snapshot))},
+        {"fallback", or_null(volume.binding ? volume.binding->fallback : "")},
         {"setting", volume.binding ? json(volume.binding->offload) : json()},
         {"offload", or_null(offload_of(volume, snapshot))},
         {"explanation", explain_volume(volume, snapshot, recent)},

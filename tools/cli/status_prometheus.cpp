@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // Later releases may add metrics and labels, but not rename or remove any.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "gpu_worker/support/text.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -115,6 +115,9 @@ std::string describe_volume(const Volume& volume, const Snapshot& snapshot,
                                       : volume.why_unknown.empty() ? "a driver of the kernel's"
                                                                    : "",
                                       offload.empty() ? "" : "offload=" + offload};
+    if (volume.binding && !volume.binding->fallback.empty()) {
+        facts.push_back("fallback " + volume.binding->fallback);
+    }
     std::erase(facts, "");
     return fmt::format("  {}: {}\n    {}\n    {:.1f} MB read, {:.1f} MB written{}\n",
                        printable(volume.name), explain_volume(volume, snapshot, recent),

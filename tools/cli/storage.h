@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// What `gpucrypt doctor` finds out about volumes and their LUKS headers. It reads only what it is given.
+// What `gpucrypt doctor` finds out about volumes and their LUKS headers. It reads only what it is
+// given.
 #pragma once
 
 #include "tools/cli/volume.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // Advice about volumes can destroy data. So a command is given only where the facts show it to be
 // safe, and then in full, on a line of its own, with the way back.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -90,6 +90,13 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
         if (was_opened_too_early(volume, module) && std::ranges::count(early, owner) == 0) {
             early.push_back(owner);
             names.push_back(printable(owner->name));
+        }
+        if (const auto better = better_fallback_for(volume, module); !better.empty()) {
+            found.push_back({Finding::problem,
+                             fmt::format("{} was opened before {} loaded, so its work on the CPU "
+                                         "is done by a slower driver.",
+                                         printable(volume.name), better),
+                             how_to_move({owner})});
         }
         if (storage.volumes_known && !volume.why_unknown.empty() &&
             module.protocol == GPUCRYPT_PROTOCOL) {
@@ -200,8 +207,7 @@ Findings diagnose_storage(const Facts& facts) {
                          "look at the devices below them."});
     }
     if (!storage.volumes_known) {
-        found.push_back({Finding::note, "Volumes were not checked.",
-                         "Run this as root."});
+        found.push_back({Finding::note, "Volumes were not checked.", "Run this as root."});
     }
     if (facts.module) {
         check_bindings(storage, *facts.module, found);

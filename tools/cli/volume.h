@@ -37,9 +37,10 @@ struct Segment {
 
 /// What the module knows of a volume that uses it.
 struct Binding {
-    std::string algorithm;  ///< Such as xts-aes.
-    std::string offload;    ///< Its own setting.
-    Counters counters;      ///< Since it was identified.
+    std::string algorithm;   ///< Such as xts-aes.
+    std::string offload;     ///< Its own setting.
+    Counters counters;       ///< Since it was identified.
+    std::string fallback{};  ///< The CPU's driver.
 };
 
 struct Volume {
@@ -59,7 +60,7 @@ struct Volume {
     Device device{};
     std::string owner{};     ///< The volume on top, if this is an inner layer of a cascade.
     bool suspended = false;  ///< Or lies on one that is, so that a read would block.
-    Counters io{};                   ///< bytes_read, bytes_written, requests and request_ms.
+    Counters io{};           ///< bytes_read, bytes_written, requests and request_ms.
     u64 in_flight = 0;
 
     // From add_volumes(). With neither of these, it certainly does not use gpucrypt.

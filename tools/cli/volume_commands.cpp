@@ -22,7 +22,8 @@ namespace {
 /// Why the volumes are being given their settings.
 struct Occasion {
     bool afresh = false;
-    /// For an event, the devices that it is about. Other volumes are then left alone if they can be.
+    /// For an event, the devices that it is about. Other volumes are then left alone if they can
+    /// be.
     std::optional<Devices> changed{};
     std::optional<Claim> by_hand{};
     std::string typed{};  ///< A name that may need the volumes' contents to be known.
@@ -122,7 +123,8 @@ Claims settle(const Occasion& occasion) {
     if (occasion.by_hand) {
         claims.add_by_hand(*occasion.by_hand);
     }
-    const bool new_doubts = claims.unmatched != before.unmatched || claims.awaited != before.awaited;
+    const bool new_doubts =
+        claims.unmatched != before.unmatched || claims.awaited != before.awaited;
     if (new_doubts && !everything) {
         volumes = list_volumes();
         claims.follow(settings, volumes);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <fcntl.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

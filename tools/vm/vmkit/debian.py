@@ -4,12 +4,13 @@
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from .common import VmError, call, say
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+REFERENCE = "bookworm"
 
 
 def unpack(packages: list[str], root: Path, apt: Sequence[str] = ()) -> None:
@@ -26,7 +27,7 @@ def unpack(packages: list[str], root: Path, apt: Sequence[str] = ()) -> None:
 def with_missing_libraries(packages: list[str]) -> list[str]:
     """The packages, and the libraries they need that this machine lacks."""
     plan = call("apt-get", "--simulate", "install", "--no-install-recommends", *packages)
-    return sorted({*packages, *re.findall(r"^Inst (lib\S+)", plan, re.MULTILINE)})
+    return sorted({*packages, *re.findall(r"^Inst (lib\S+|openssl-provider\S+)", plan, re.MULTILINE)})
 
 
 def search(pattern: str, apt: Sequence[str] = ()) -> list[str]:
@@ -40,21 +41,21 @@ def numbers_in(name: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", name)]
 
 
-def sources() -> list[str]:
-    """The address and suite of each of Debian's own archives that this machine uses."""
-    fields = ["Created-By: Packages", "Label: Debian", "Component: main"]
-    lines = call("apt-get", "indextargets", "--format=$(REPO_URI) $(RELEASE)", *fields)
-    if not lines:
-        raise VmError("there are no lists of Debian's packages: run 'apt-get update' on Debian 12")
-    return sorted(set(lines.splitlines()))
+def mirror(label: str = "Debian", default: str = "http://deb.debian.org/debian") -> str:
+    """The address at which this machine reaches one of Debian's archives."""
+    fields = ["Created-By: Packages", f"Label: {label}"]
+    known = call("apt-get", "indextargets", "--format=$(REPO_URI)", *fields).split()
+    return known[0] if known else default
 
 
-def mirror() -> str:
-    return sources()[0].split()[0]
+def reference_apt(kind: str = "deb") -> AbstractContextManager[list[str]]:
+    """Kernels and sources come from one release of Debian, whatever this machine runs."""
+    security = mirror("Debian-Security", "http://deb.debian.org/debian-security")
+    return private_apt([f"{mirror()} {REFERENCE}", f"{security} {REFERENCE}-security"], kind)
 
 
-def dependencies(package: str) -> list[str]:
-    return re.findall(r"Depends: (\S+)", call("apt-cache", "depends", package))
+def dependencies(package: str, apt: Sequence[str]) -> list[str]:
+    return re.findall(r"Depends: (\S+)", call("apt-cache", *apt, "depends", package))
 
 
 @contextmanager
@@ -71,6 +72,7 @@ def private_apt(archives: list[str], kind: str) -> Iterator[list[str]]:
             f"-oDir::Etc::SourceParts={state}/parts",
             f"-oDir::State::Lists={state}/lists",
             f"-oDir::Cache={state}",
+            "-oDir::State::Status=/dev/null",
         ]
         call("apt-get", *options, "update")
         yield options
@@ -79,7 +81,7 @@ def private_apt(archives: list[str], kind: str) -> Iterator[list[str]]:
 def unpack_source(package: str, folder: Path) -> None:
     """Unpack a package's upstream source. Debian's deb-src lines are off by default."""
     say(f"downloading the source of {package}")
-    with private_apt(sources(), "deb-src") as apt, tempfile.TemporaryDirectory() as name:
+    with reference_apt("deb-src") as apt, tempfile.TemporaryDirectory() as name:
         call("apt-get", *apt, "source", "--download-only", package, cwd=Path(name))
         tarball = next(p for p in Path(name).glob("*.orig.tar.*") if p.suffix != ".asc")
         call("tar", "-xf", tarball, "--strip-components=1", "-C", folder)

@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,8 +63,8 @@ def prepare(name: str) -> Kernel:
 def unpack_source(series: str, folder: Path, *members: str, apt: Sequence[str] = ()) -> None:
     """Unpack Debian's kernel source, or only some members of it."""
     package = f"linux-source-{series}"
-    with tempfile.TemporaryDirectory() as root:
-        debian.unpack([package], Path(root), apt)
+    with tempfile.TemporaryDirectory() as root, ExitStack() as stack:
+        debian.unpack([package], Path(root), apt or stack.enter_context(debian.reference_apt()))
         tarball = f"{root}/usr/src/{package}.tar.xz"
         paths = [f"{package}/{member}" for member in members]
         call("tar", "-xf", tarball, "--strip-components=1", "-C", folder, *paths)
@@ -87,17 +88,19 @@ def _unpack(name: str, folder: Path) -> None:
 
 
 def _unpack_own(name: str, folder: Path) -> str:
-    """Unpack a kernel of this machine's own Debian release, and return the kernel's release."""
+    """Unpack a kernel of Debian 12, and return the kernel's release."""
     # Cloud kernels lack eCryptfs and 9p; the pattern leaves them and the rt ones out.
     rest = r"([.+-][0-9][0-9deb.+-]*|\+deb[0-9]+)?"
-    found = debian.search(rf"^linux-headers-{re.escape(name)}{rest}-amd64$")
-    found = [package for package in found if package.count(".") > 1]
-    if not found:
-        raise VmError(f"Debian's package lists have no kernel {name}: run 'apt-get update'")
-    headers = found[-1]
-    release = headers.removeprefix("linux-headers-")
-    support = [p for p in debian.dependencies(headers) if re.match("linux-(headers|kbuild)", p)]
-    debian.unpack([f"linux-image-{release}", headers, *support], folder)
+    with debian.reference_apt() as apt:
+        found = debian.search(rf"^linux-headers-{re.escape(name)}{rest}-amd64$", apt)
+        found = [package for package in found if package.count(".") > 1]
+        if not found:
+            raise VmError(f"Debian 12 has no kernel {name}")
+        headers = found[-1]
+        release = headers.removeprefix("linux-headers-")
+        needs = debian.dependencies(headers, apt)
+        support = [package for package in needs if re.match("linux-(headers|kbuild)", package)]
+        debian.unpack([f"linux-image-{release}", headers, *support], folder, apt)
 
     tree = folder / "usr/src" / headers
     makefile = tree / "Makefile"

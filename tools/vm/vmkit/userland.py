@@ -31,13 +31,14 @@ PROGRAMS = {
     "util-linux": ["blkid", "chrt", "setpriv"],
     "xfsprogs": ["mkfs.xfs"],
 }
-# Loaded with dlopen, so no program's header names them.
-PLUGINS = {
-    "libecryptfs1": [f"{LIB}/ecryptfs/libecryptfs_key_mod_passphrase.so"],
-    "libnss3": [f"{LIB}/libsoftokn3.so", f"{LIB}/libfreeblpriv3.so"],
-    "libssl3": [f"{LIB}/ossl-modules/legacy.so"],
-    "libgcc-s1": ["lib/x86_64-linux-gnu/libgcc_s.so.1"],
-}
+# Loaded with dlopen, so no program's header names them. They come with the programs' libraries.
+PLUGINS = [
+    "ecryptfs/libecryptfs_key_mod_passphrase.so",
+    "libsoftokn3.so",
+    "libfreeblpriv3.so",
+    "ossl-modules/legacy.so",
+    "libgcc_s.so.1",
+]
 # Debian's fio links Ceph, Gluster and RDMA, which would double the guest's size.
 FIO_OPTIONS = ["native", "numa", "rdma", "rados", "rbd", "http", "gfapi", "libnfs", "pmem"]
 
@@ -73,14 +74,14 @@ def _build(folder: Path) -> None:
 
     with tempfile.TemporaryDirectory() as name:
         debs = Path(name)
-        debian.unpack(debian.with_missing_libraries([*PROGRAMS, *PLUGINS]), debs)
+        debian.unpack(debian.with_missing_libraries([*PROGRAMS]), debs)
         libraries = [debs / LIB, debs / LIB.removeprefix("usr/")]
         programs = [_find(debs, program) for names in PROGRAMS.values() for program in names]
         add_programs([*programs, _fio()], root, libraries)
-        plugins = [path for paths in PLUGINS.values() for path in paths]
-        for path in plugins:
-            install(debs / path, root / path)
-        _add_libraries([debs / path for path in plugins], root, libraries)
+        for plugin in PLUGINS:
+            places = [place / plugin for place in (*libraries, Path("/", LIB))]
+            install(next(filter(Path.exists, places)), root / LIB / plugin)
+        _add_libraries([root / LIB / plugin for plugin in PLUGINS], root, libraries)
         install(debs / "etc/mke2fs.conf", root / "etc/mke2fs.conf")
 
     binaries = root / "usr/bin"
