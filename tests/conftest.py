@@ -8,7 +8,7 @@ import pytest
 REPO = Path(__file__).resolve().parent.parent
 BIN = REPO / "build/bin"
 # The debug kernel's guests start first, and then these, so that no core is left idle at the end.
-LONGEST_FILES = {"test_native", "test_packages", "test_sanitizers"}
+LONGEST_FILES = {"test_distributions", "test_native", "test_packages", "test_sanitizers"}
 
 
 def files_held(pid):

@@ -30,7 +30,7 @@ def test_every_counter_and_parameter_is_in_the_reference():
 
 def test_the_tests_that_it_names_exist():
     suites = "".join(path.read_text() for path in (REPO / "tests/guest/suites").iterdir())
-    names = re.findall(r"`(\w+(?:_\w+){4,})`", (REPO / "docs/failures.md").read_text())
+    names = re.findall(r"`(\w+(?:_\w+){4,})`", (REPO / "docs/testing.md").read_text())
     assert names
     assert [name for name in names if f"test_{name}()" not in suites] == []
 
@@ -38,7 +38,7 @@ def test_the_tests_that_it_names_exist():
 def test_each_example_for_an_installed_system_is_run_in_the_debian_guest():
     need_the_source = {"under-dm-crypt", "the-rings-alone", "other-distributions"}
     need_the_source |= {"on-a-gpu-host-with-no-packages", "building-the-example", "speed"}
-    stages = (REPO / "tests/packages/stages.sh").read_text()
+    stages = "".join(file.read_text() for file in (REPO / "tests/packages").iterdir())
     run = set(re.findall(r"manual[ /]([a-z0-9-]+)", stages))
     for page in PAGES[1:]:
         for section in page.read_text().split("\n## ")[1:]:

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.full
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
     libfmt-dev ccache python3-matplotlib lvm2""".split()
+RELEASED = "b57b923"
 FOREIGN_VOLUMES = {
     "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
     "bitlk": "bitlk-aes-xts-128.img",
@@ -162,6 +163,13 @@ def boot(folder, root, extra, root_device="/dev/vda"):
     assert not re.search("WARNING: CPU|BUG:|Call Trace", console), console[-4000:]
 
 
+def run_stage(folder, root, stage, *options):
+    (folder / "share/stage").write_text(stage)
+    boot(folder, root, *options)
+    output = (folder / "share/output").read_text(errors="replace")
+    assert output.endswith(f"passed {stage}\n"), output[-6000:]
+
+
 def test_lintian_finds_nothing(run):
     result = run("lintian", "--fail-on=error,warning", *packages(), timeout=600)
     assert result.returncode == 0, result.stdout
@@ -182,10 +190,7 @@ def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
         devices = devices.replace("/run/gpucrypt/vm1/link", str(link)).split()
         try:
             for stage in ("install", "operate", "read_without"):
-                (tmp_path / "share/stage").write_text(stage)
-                boot(tmp_path, root, devices if stage == "operate" else [])
-                output = (tmp_path / "share/output").read_text(errors="replace")
-                assert output.endswith(f"passed {stage}\n"), output[-6000:]
+                run_stage(tmp_path, root, stage, devices if stage == "operate" else [])
         finally:
             worker.terminate()
             worker.wait()
@@ -214,8 +219,31 @@ def test_the_key_of_root_on_lvm_on_luks_stays_out_of_the_arena(tmp_path):
     shutil.copy(BIN / "guest-helper", share)
     call("truncate", "--size=640M", tmp_path / "system.img")
     disk = ["-drive", f"file={tmp_path}/system.img,format=raw,if=virtio,cache=unsafe"]
-    for stage in ("move_root", "change_root", "look"):
-        (share / "stage").write_text(stage)
-        boot(tmp_path, root, disk, "/dev/vda" if stage == "move_root" else "/dev/mapper/vg-root")
-        output = (share / "output").read_text(errors="replace")
-        assert output.endswith(f"passed {stage}\n"), output[-6000:]
+    run_stage(tmp_path, root, "move_root", disk)
+    for stage in ("change_root", "look"):
+        run_stage(tmp_path, root, stage, disk, "/dev/mapper/vg-root")
+
+
+def released_packages():
+    def build(folder):
+        call("git", "clone", "--quiet", REPO, folder)
+        call("git", "-C", folder, "checkout", "--quiet", RELEASED)
+        call(folder / "packaging/build-deb", "-DGPUCRYPT_CUDA=OFF")
+
+    folder = common.cached(common.CACHE / "released", RELEASED, build) / "build"
+    return [next(folder.glob(f"{name}_*.deb")) for name in ("gpucrypt", "gpucrypt-dkms")]
+
+
+def test_an_upgrade_from_the_last_release_keeps_volumes_and_settings(tmp_path):
+    root, share = debian_root(), tmp_path / "share"
+    fill_share(share, root)
+    shutil.copy(REPO / "tests/packages/upgrade.sh", share / "stages.sh")
+    (share / "released").mkdir()
+    for package in released_packages():
+        shutil.copy(package, share / "released")
+        call("dpkg-deb", "--extract", package, tmp_path / "released")
+    for tree in (tmp_path / "released", next(tmp_path.glob("gpucrypt-dkms_*"))):
+        fill_compiler_cache(root, tree)
+    make_disks(tmp_path, root)
+    for stage in ("upgrade", "upgraded", "kept_out"):
+        run_stage(tmp_path, root, stage, [])

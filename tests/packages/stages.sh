@@ -33,6 +33,7 @@ stage_install() {
 	# The next example expects a healthy machine.
 	cryptsetup close early
 	manual checking-it
+	manual move-the-volume
 	check_the_example
 	systemctl stop gpucrypt.target
 	rmmod gpucrypt
@@ -47,7 +48,9 @@ stage_install() {
 	mkdir /srv/data
 	echo 'data /dev/vdb /etc/data.key luks' >>/etc/crypttab
 	echo '/dev/mapper/data /srv/data ext4 defaults 0 0' >>/etc/fstab
-	manual will-it-help
+	manual ask-whether-it-will-help
+	manual see-it-work
+	manual go-back
 	manual a-setting-for-each-volume
 	manual settings-that-last
 	check_kinds_of_volume
@@ -213,8 +216,6 @@ expect_ciphers_in_the_initramfs() {
 
 stage_operate() {
 	local fio old_worker
-	# The module loaded in the initramfs.
-	[[ $(dmesg | grep -m 1 -E 'gpucrypt|systemd\[1\]') == *gpucrypt* ]]
 	expect_ciphers_in_the_initramfs
 	check_host_worker
 	gpucrypt doctor

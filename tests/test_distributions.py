@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""The packages on Debian 13 with each initramfs generator that it has, and those for others."""
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+
+import pytest
+from conftest import REPO
+from vmkit import common, debian
+
+pytestmark = pytest.mark.full
+
+PACKAGES = """git make kmod udev systemd systemd-cryptsetup busybox dkms zstd cryptsetup
+    cryptsetup-initramfs initramfs-tools dracut-core linux-image-amd64 linux-headers-amd64
+    linux-image-cloud-amd64 linux-headers-cloud-amd64""".split()
+UUID = "aaaaaaaa-bbbb-cccc-dddd-eeeeeeeeeeee"
+DRIVERS = "virtio_pci virtio_blk ext4"
+# How to make the initramfs, and what to tell it. With an empty /sys, dracut takes only what it must.
+GENERATORS = {
+    "initramfs-tools": (
+        "cp /boot/initrd.img-$kernel /initrd",
+        "cryptopts=target=root,source=/dev/vda,luks",
+    ),
+    "dracut": (
+        f"""for place in /sys /run; do mount -t tmpfs none $place; done; mount --bind /dev /dev
+        dracut --force --hostonly --no-hostonly-cmdline --no-hostonly-default-device \\
+            --add crypt --add-drivers '{DRIVERS}' /initrd $kernel""",
+        f"rd.luks.name={UUID}=root",
+    ),
+}
+INIT = """#!/usr/bin/busybox sh
+gpucrypt apply
+gpucrypt status root
+echo "the root is up"
+busybox poweroff -f
+"""
+
+
+def inside(root, script):
+    kernel = min(folder.name for folder in (root / "usr/lib/modules").iterdir())
+    enter = ["unshare", "--mount", "--pid", "--fork", f"--root={root}", "--mount-proc"]
+    settings = {"DEBIAN_FRONTEND": "noninteractive", "kernel": kernel}
+    return common.call(*enter, "bash", "-euxc", script, env=settings)
+
+
+def make_debian_13(root):
+    hook = f"""cd $1/etc && mkdir -p initramfs-tools/conf.d
+        echo MODULES=list >initramfs-tools/conf.d/small
+        echo {DRIVERS} | tr ' ' '\\n' >initramfs-tools/modules"""
+    options = [f"--essential-hook={hook}", f"--include={','.join(PACKAGES)}"]
+    common.call("mmdebstrap", "--variant=apt", *options, "trixie", root, debian.mirror())
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """Debian 13, with the packages that a clone of the last commit makes there."""
+    root = tmp_path_factory.mktemp("debian-13") / "root"
+    fresh = common.cached(common.CACHE / "debian-13", " ".join(PACKAGES), make_debian_13)
+    common.call("cp", "-a", fresh, root)
+    common.call("git", "clone", "--bare", "--no-hardlinks", REPO, root / "source.git")
+    inside(
+        root,
+        """git clone file:///source.git /gpucrypt && cd /gpucrypt
+        make deb
+        apt-get install --yes ./build/gpucrypt{,-dkms}_*.deb
+        update-initramfs -u -k all""",
+    )
+    yield root
+    shutil.rmtree(root)
+
+
+@pytest.fixture(scope="module")
+def serpent_root(installed, tmp_path_factory, run):
+    """A disk with just enough on it to run `gpucrypt status`. Its passphrase is "secret"."""
+    inside(
+        installed,
+        r"""mkdir -p /small/{dev,proc,run,sys,sbin} && cd /small
+        cp -L --parents /etc/os-release /usr/bin/{busybox,gpucrypt} \
+            $(ldd /usr/bin/{busybox,gpucrypt} | grep -oP '/\S+(?= \()' | sort -u) .""",
+    )
+    (installed / "small/sbin/init").write_text(INIT)
+    (installed / "small/sbin/init").chmod(0o755)
+    folder = tmp_path_factory.mktemp("disk")
+    common.call("mke2fs", "-q", "-t", "ext4", "-d", installed / "small", folder / "plain", "40M")
+    (folder / "script").write_text(
+        f"""set -e
+        modprobe -a dm-crypt serpent_generic xts
+        printf secret >/tmp/key
+        cryptsetup luksFormat --batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \\
+            --cipher serpent-xts-plain64 --uuid {UUID} --key-file /tmp/key /dev/vda
+        cryptsetup open --key-file /tmp/key /dev/vda root
+        dd if=plain of=/dev/mapper/root bs=1M conv=fsync
+        cryptsetup close root
+        dd if=/dev/vda of=disk bs=1M"""
+    )
+    result = run(REPO / "tools/vm/run", "--disk=60", "--share", folder, folder / "script", timeout=900)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return folder / "disk"
+
+
+def boot(root, disk, words):
+    """Types the passphrase when it is asked for, and returns what the console showed."""
+    command = "qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split()
+    command += "-accel tcg -cpu Westmere -m 1024 -serial stdio".split()
+    command += ["-kernel", min(root.glob("boot/vmlinuz-*")), "-initrd", root / "initrd"]
+    command += ["-append", f"root=/dev/mapper/root rw console=ttyS0 panic=-1 quiet {words}"]
+    command += ["-drive", f"file={disk},format=raw,if=virtio,snapshot=on"]
+    shown, asked = b"", False
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as qemu:
+        limit = threading.Timer(300, qemu.kill)
+        limit.start()
+        while more := os.read(qemu.stdout.fileno(), 4096):
+            shown += more
+            if not asked and re.search(rb"Please (unlock|enter passphrase).*:", shown):
+                asked = True
+                threading.Timer(2, os.write, (qemu.stdin.fileno(), b"secret\n")).start()
+        limit.cancel()
+    text = shown.decode(errors="replace")
+    assert "the root is up" in text, text[-4000:]
+    return text
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_serpent_root_falls_back_on_the_vector_driver_unless_kept_out(
+    installed, serpent_root, generator
+):
+    script, words = GENERATORS[generator]
+    inside(installed, script)
+    text = boot(installed, serpent_root, words)
+    assert re.search(r"driver gpu-xts-serpent, .*fallback xts\(ecb-serpent-sse2\)", text), text
+    text = boot(installed, serpent_root, f"{words} modprobe.blacklist=gpucrypt")
+    assert "the gpucrypt module is not loaded" in text
+
+
+def test_dkms_skips_an_old_kernel_and_a_purge_cleans_every_initramfs(installed):
+    count = "for file in /boot/initrd.img-*; do lsinitramfs $file; done | grep -c gpucrypt.ko || :"
+    assert inside(installed, count).split()[-1] == "2"
+    inside(
+        installed,
+        """mkdir -p /usr/lib/modules/9old && ln -s 9old /usr/lib/modules/5.15.0
+        ln -s ../$kernel/build /usr/lib/modules/9old/build
+        dkms autoinstall -k 5.15.0
+        [[ $(dkms status) != *5.15.0* ]]
+        rm -r /usr/lib/modules/{5.15.0,9old}
+        apt-get purge --yes gpucrypt gpucrypt-dkms""",
+    )
+    assert "0" in inside(installed, count).split()[-3:]
+
+
+@pytest.fixture
+def source():
+    """A clone that anyone may build in, since makepkg refuses root."""
+    folder = common.CACHE.parent / "other-packages"
+    shutil.rmtree(folder, ignore_errors=True)
+    common.call("git", "clone", "--no-hardlinks", REPO, folder)
+    common.call("chown", "-R", "nobody", folder)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def build_as_nobody(source, script, *options):
+    nobody = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
+    settings = {"CMAKE_OPTIONS": "-DGPUCRYPT_CUDA=OFF", "HOME": str(source)}
+    common.call(*nobody, source / "packaging" / script, *options, env=settings)
+
+
+def test_the_rpms_build_and_pass_rpmlint(source):
+    build_as_nobody(source, "build-rpm", "--nodeps")
+    packages = sorted(source.glob("build/*.rpm"))
+    files = common.call("rpm", "--query", "--list", "--package", *packages).split()
+    assert {"/usr/bin/gpucrypt", "/usr/lib/dracut/modules.d/50gpucrypt/module-setup.sh"} < {*files}
+    common.call("rpmlint", "--rpmlintrc", REPO / "packaging/rpm/rpmlintrc", *packages)
+
+
+def test_the_arch_packages_build(source):
+    build_as_nobody(source, "build-pacman", "--nodeps")
+    packages = sorted(source.glob("build/*.pkg.tar*"))
+    files = "".join(common.call("tar", "-tf", package) for package in packages).split()
+    assert {"usr/bin/gpucryptd", "usr/lib/initcpio/install/gpucrypt"} < {*files}
+    assert not [name for name in files if re.match("(usr/)?sbin|lib", name)]
