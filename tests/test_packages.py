@@ -217,7 +217,7 @@ def test_the_units_make_nvidias_nodes_and_stop_around_a_suspend(tmp_path):
 def test_the_key_of_root_on_lvm_on_luks_stays_out_of_the_arena(tmp_path):
     root, share = prepare_guest_without_dkms(tmp_path, "keys.sh")
     shutil.copy(BIN / "guest-helper", share)
-    call("truncate", "--size=640M", tmp_path / "system.img")
+    call("truncate", "--size=660M", tmp_path / "system.img")
     disk = ["-drive", f"file={tmp_path}/system.img,format=raw,if=virtio,cache=unsafe"]
     run_stage(tmp_path, root, "move_root", disk)
     for stage in ("change_root", "look"):

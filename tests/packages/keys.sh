@@ -23,6 +23,7 @@ stage_move_root() {
 	local name
 	install -D /mnt/gpucrypt.ko "/lib/modules/$(uname -r)/updates/gpucrypt.ko"
 	depmod
+	dpkg-deb --fsys-tarfile /mnt/build/gpucrypt-dkms_*.deb | tar -C / -x --keep-directory-symlink
 	mkdir -p $keys /etc/gpucrypt
 	for name in passphrase.key root new_root data layer{0,1,2}; do
 		head -c 64 /dev/urandom >$keys/$name
@@ -31,11 +32,12 @@ stage_move_root() {
 	cryptsetup luksFormat "${luks[@]}" --volume-key-file $keys/data /dev/vdb
 	cryptsetup open --key-file $keys/passphrase.key /dev/vdc cryptroot
 	vgcreate vg /dev/mapper/cryptroot
-	lvcreate --name root --size 520M vg
+	lvcreate --name root --size 600M vg
 	mkfs.ext4 -q /dev/vg/root
 
 	printf '%s\n' "cryptroot /dev/vdc $keys/passphrase.key luks,initramfs" \
 		"data /dev/vdb $keys/passphrase.key luks" >/etc/crypttab
+	chmod 600 $keys/*
 	echo "KEYFILE_PATTERN=$keys/*.key" >>/etc/cryptsetup-initramfs/conf-hook
 	echo 'options gpucrypt offload=always timeout_ms=20000' >/etc/modprobe.d/local.conf
 	echo 'OPTIONS="--engine emulated"' >/etc/gpucrypt/gpucryptd-0.conf
@@ -47,7 +49,8 @@ stage_move_root() {
 	say copying
 	mount /dev/vg/root /srv
 	tar -C / -c --one-file-system --anchored --exclude=./{boot,var/cache,var/lib/apt} \
-		--exclude=./usr/{src,include,share,lib/gcc,lib/python3\*,lib/llvm\*} . | tar -C /srv -x
+		--exclude=./usr/{src,include,share,lib/gcc,lib/python3\*,bin/x86_64-\*} \
+		--exclude=./usr/lib/x86_64-linux-gnu/{\*blas\*,\*.a,libicu\*} . | tar -C /srv -x
 	cp -a --parents /usr/share/dbus-1 /srv
 	echo '/dev/mapper/vg-root / ext4 noatime 0 0' >/srv/etc/fstab
 	umount /srv
@@ -72,7 +75,7 @@ stage_change_root() {
 	local name
 	gpucrypt wait
 	expect_root_kept_out 'the boot'
-	cryptsetup resize --key-file $keys/passphrase.key --size 1200000 cryptroot
+	cryptsetup resize --key-file $keys/passphrase.key --size 1300000 cryptroot
 	expect_root_kept_out resize
 	cryptsetup refresh --key-file $keys/passphrase.key cryptroot
 	expect_root_kept_out refresh
@@ -82,7 +85,7 @@ stage_change_root() {
 	expect_root_kept_out luksSuspend
 	cryptsetup reencrypt "${luks[@]}" --volume-key-file $keys/new_root --resilience none \
 		--active-name cryptroot
-	[[ $(cryptsetup luksDump --dump-volume-key "${luks[@]}" /dev/vdc | tr -d ' \t\n') == *"$(hex_key new_root)" ]]
+	cryptsetup open --test-passphrase --volume-key-file $keys/new_root /dev/vdc
 	expect_root_kept_out re-encryption
 
 	for name in vg/root "UUID=$(findmnt -no UUID /)" "UUID=$(cryptsetup luksUUID /dev/vdc)" /dev/vdc \

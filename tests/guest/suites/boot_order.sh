@@ -44,12 +44,13 @@ test_ciphers_and_vector_drivers_that_come_later_are_used() {
 	eventually has_driver gpu-xts-twofish
 	open_at twofish 4 --cipher twofish-xts-plain64
 	gpucrypt apply
-	expect_text 'fallback xts\(ecb-serpent-(sse2|avx)' gpucrypt status late
 	expect_text 'driver gpu-xts-twofish.*fallback xts\(ecb-twofish-' gpucrypt status twofish
-	expect_text 'problem: early was opened before xts\(ecb-serpent' gpucrypt doctor
 	use twofish
 	use late
 	expect offloaded -ge 4608
+	! is_debug_kernel || skip "this kernel has no vector Serpent for this CPU"
+	expect_text 'fallback xts\(ecb-serpent-(sse2|avx)' gpucrypt status late
+	expect_text 'problem: early was opened before xts\(ecb-serpent' gpucrypt doctor
 }
 
 # kept_out_by LINE: in /etc/modprobe.d.
