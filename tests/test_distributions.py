@@ -18,7 +18,7 @@ PACKAGES = """git make kmod udev systemd systemd-cryptsetup busybox dkms zstd cr
     linux-image-cloud-amd64 linux-headers-cloud-amd64""".split()
 UUID = "aaaaaaaa-bbbb-cccc-dddd-eeeeeeeeeeee"
 DRIVERS = "virtio_pci virtio_blk ext4"
-# How to make the initramfs, and what to tell it. With an empty /sys, dracut takes only what it must.
+# How to make the initramfs, and what to tell it. With /sys empty, dracut takes the least.
 GENERATORS = {
     "initramfs-tools": (
         "cp /boot/initrd.img-$kernel /initrd",
@@ -96,7 +96,8 @@ def serpent_root(installed, tmp_path_factory, run):
         cryptsetup close root
         dd if=/dev/vda of=disk bs=1M"""
     )
-    result = run(REPO / "tools/vm/run", "--disk=60", "--share", folder, folder / "script", timeout=900)
+    options = ["--disk=60", "--share", folder]
+    result = run(REPO / "tools/vm/run", *options, folder / "script", timeout=900)
     assert result.returncode == 0, result.stdout + result.stderr
     return folder / "disk"
 

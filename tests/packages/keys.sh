@@ -26,7 +26,7 @@ stage_move_root() {
 	dpkg-deb --fsys-tarfile /mnt/build/gpucrypt-dkms_*.deb | tar -C / -x --keep-directory-symlink
 	mkdir -p $keys /etc/gpucrypt
 	for name in passphrase.key root new_root data layer{0,1,2}; do
-		head -c 64 /dev/urandom >$keys/$name
+		head -c 64 /dev/urandom >"$keys/$name"
 	done
 	cryptsetup luksFormat "${luks[@]}" --volume-key-file $keys/root --sector-size 4096 /dev/vdc
 	cryptsetup luksFormat "${luks[@]}" --volume-key-file $keys/data /dev/vdb

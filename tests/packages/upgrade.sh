@@ -28,7 +28,7 @@ stage_upgrade() {
 	truncate -s 20M /var/{secret,other}.img
 	for device in /dev/vdb /var/{secret,other}.img; do
 		cryptsetup luksFormat --batch-mode --pbkdf pbkdf2 --pbkdf-force-iterations 1000 \
-			--key-file /etc/data.key --cipher serpent-xts-plain64 $device
+			--key-file /etc/data.key --cipher serpent-xts-plain64 "$device"
 	done
 	printf '%s /etc/data.key luks\n' 'data /dev/vdb' 'secret /var/secret.img' \
 		'other /var/other.img' >/etc/crypttab

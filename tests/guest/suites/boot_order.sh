@@ -16,10 +16,10 @@ on_the_real_root() {
 	if [[ ! -e /tmp/root ]]; then
 		mkdir /tmp/root
 		mount -t tmpfs root /tmp/root
-		for name in /{bin,sbin,lib,lib64}; do cp -a $name /tmp/root; done
+		for name in /{bin,sbin,lib,lib64}; do cp -a "$name" /tmp/root; done
 		for name in /{dev,etc,proc,run,sys,usr}; do
-			mkdir /tmp/root$name
-			mount --rbind $name /tmp/root$name
+			mkdir "/tmp/root$name"
+			mount --rbind "$name" "/tmp/root$name"
 		done
 	fi
 	chroot /tmp/root "$@"

@@ -47,7 +47,7 @@ def call(
             check=False,
         )
     except FileNotFoundError as error:
-        raise VmError(f"{command[0]} is not installed: on Debian or Ubuntu, run 'make deps'") from error
+        raise VmError(f"{command[0]} is not installed: run 'make deps'") from error
     if result.returncode != 0:
         tail = "\n".join(result.stdout.splitlines()[-40:])
         raise VmError(f"'{' '.join(map(str, command))}' failed:\n{tail}")

@@ -27,7 +27,8 @@ def unpack(packages: list[str], root: Path, apt: Sequence[str] = ()) -> None:
 def with_missing_libraries(packages: list[str]) -> list[str]:
     """The packages, and the libraries they need that this machine lacks."""
     plan = call("apt-get", "--simulate", "install", "--no-install-recommends", *packages)
-    return sorted({*packages, *re.findall(r"^Inst (lib\S+|openssl-provider\S+)", plan, re.MULTILINE)})
+    libraries = re.findall(r"^Inst (lib\S+|openssl-provider\S+)", plan, re.MULTILINE)
+    return sorted({*packages, *libraries})
 
 
 def search(pattern: str, apt: Sequence[str] = ()) -> list[str]:
