@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "gpu_worker/support/text.h"
@@ -34,7 +35,7 @@ TEST(Volumes, HaveTheCipherOfEachSegment) {
 TEST(Volumes, HaveTheirHeadersUuidWithOpalToo) {
     const std::string uuid(32, 'a');
     for (const std::string kind : {"LUKS2", "LUKS2-OPAL"}) {
-        const Volume volume = parse_volume({}, "CRYPT-" + kind + "-" + uuid + "-my-disk");
+        const Volume volume = parse_volume({}, fmt::format("CRYPT-{}-{}-my-disk", kind, uuid));
         EXPECT_EQ(volume.kind, "LUKS2");
         EXPECT_EQ(volume.uuid, uuid);
     }

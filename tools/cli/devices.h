@@ -27,6 +27,7 @@ struct Device {
     /// A file of its folder; empty if there is none.
     [[nodiscard]] std::string attribute(const char* name) const;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the comparison with zero
     auto operator<=>(const Device&) const = default;
 };
 

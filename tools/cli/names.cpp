@@ -40,7 +40,7 @@ std::string normal_tag(const std::string& kind, const std::string& value) {
 /// LVM doubles the hyphens in both names, and puts one between them.
 std::string logical_volume(const std::string& group, const std::string& volume) {
     std::string name;
-    for (const char c : group + "/" + volume) {
+    for (const char c : fmt::format("{}/{}", group, volume)) {
         name += c == '-' ? "--" : std::string(1, c == '/' ? '-' : c);
     }
     return name;
