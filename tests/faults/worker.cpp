@@ -61,6 +61,8 @@ public:
         if (name != "idle") {
             inner_->run(launch);
         }
+        // A damaged table is mended now, since a reset frees it.
+        faulty_.inject({});
         progress()[0].crowded |= name == "crowded" && launch.gives_way ? 1 : 0;
     }
 
