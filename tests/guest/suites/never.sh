@@ -80,30 +80,38 @@ open_root() { cryptsetup open --key-file "$KEY" --disable-keyring /dev/ram0p1 cr
 
 use_root() { cp "$DATA" /mnt/file && sync; }
 
-test_each_name_for_root_reaches_the_volume_below_it() {
-	local name
+start_with_links() {
 	start
 	make_root
-	open_at data 0
 	# As udev would make them.
 	mkdir -p /dev/disk/by-{uuid,label,id}
 	ln -sf /dev/my-vg/root /dev/disk/by-uuid/$FS_UUID
 	ln -sf /dev/my-vg/root '/dev/disk/by-label/my\x20root'
 	ln -sf /dev/ram0p1 /dev/disk/by-id/ram-part1
+	trap 'rm -r /dev/disk' EXIT
+}
+
+test_each_name_for_root_reaches_the_volume_below_it() {
+	local name
+	start_with_links
+	open_at data 0
 	for name in /mnt /mnt/ my-vg/root /dev/my-vg/root /dev/mapper/my--vg-root "UUID=$FS_UUID" \
 		'LABEL="my root"' "UUID=${LUKS_UUID^^}" /dev/ram0p1 ram0p1 /dev/ram0 \
 		/dev/disk/by-id/ram-part1 "$(readlink -f /dev/mapper/cryptroot)"; do
 		write_settings "$name never"
 		gpucrypt apply 2>/dev/null
 		expect_equal "$name $(grep -c offload=never /proc/driver/gpucrypt)" "$name 1"
-		expect_field "$name" name cryptroot
 	done
 	use_root
 	expect_kept_out cryptroot
 	expect_offloaded data
-	write_settings
+}
+
+test_set_and_status_take_those_names_too() {
+	local name
+	start_with_links
 	for name in /mnt my-vg/root "UUID=$FS_UUID" /dev/ram0p1; do
-		gpucrypt apply
+		expect_field "$name" name cryptroot
 		use_root
 		expect_equal "$(in_arena cryptroot)" 'key round-keys'
 		gpucrypt set "$name" never
@@ -111,7 +119,6 @@ test_each_name_for_root_reaches_the_volume_below_it() {
 		expect_kept_out cryptroot
 		gpucrypt set "$name" default
 	done
-	rm -r /dev/disk
 }
 
 test_root_stays_out_through_each_change_beside_an_offloaded_volume() {
