@@ -123,7 +123,7 @@ make_gpu_0_faulty() {
 	WORKER=$!
 	gpucrypt wait
 	open_volume
-	gpucrypt status >/dev/null
+	gpucrypt apply
 	kill -USR1 "$WORKER"
 	write_file "$DATA" "$VOLUME"
 	wait "$WORKER" || status=$?
