@@ -55,6 +55,7 @@ def test_the_metrics_pass_promtool(run, vm, promtool, tmp_path):
         gpucryptd --engine emulated 2>/dev/null &
         gpucrypt wait
         cryptsetup open --type plain --key-file /dev/urandom /dev/vda 'a "name"'
+        gpucrypt apply
         gpucrypt status --prometheus >metrics"""
     )
     result = run(*vm("6.12"), "--share", tmp_path, tmp_path / "script", timeout=1200)
