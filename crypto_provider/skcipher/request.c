@@ -27,10 +27,11 @@ static bool caller_would_sleep_in_atomic(void)
 }
 
 /*
- * fscrypt asks for no offload driver, but the cts and essiv templates hide that we are one,
- * and blk-crypto's fallback uses fscrypt's keys too. They forbid weak keys, which templates do
- * pass on. So does eCryptfs, and nobody else. It sends whole extents of CBC, while essiv sends
- * a request that lies inside its caller's, and cts never sends 4096 bytes for a name or a link.
+ * fscrypt asks for no offload driver, but the cts and essiv templates hide that we are one.
+ * They do pass on FORBID_WEAK_KEYS. Apart from the self-tests, only fscrypt, blk-crypto's
+ * fallback for it, and eCryptfs set that flag. So this need only tell eCryptfs from those two:
+ * it sends 4096 bytes of CBC directly. cts never sends that length for a name or a link, and
+ * essiv's request lies just after the start of its caller's, which is the callback's data.
  */
 static bool is_fscrypt(const struct skcipher_request *req, const struct gpucrypt_tfm *tfm)
 {
