@@ -44,11 +44,8 @@ std::optional<GainWatch> serve_module(Server& server, Arena& arena, const Engine
         server.start(arena.geometry());
         GainWatch watch(release_after);
         const auto end = serve_attachment(server, device, watch, stop);
-        // If it is we who leave, requests are still coming, so detach at once. The context then
-        // ends with the process.
-        if (end.value_or(GPUCRYPT_END_NONE) != GPUCRYPT_END_NONE) {
-            server.forget();
-        }
+        device.leave();
+        server.forget();
         device.detach();
         if (!end) {
             return watch;

@@ -82,6 +82,10 @@ gpucrypt_event ModuleDevice::read_event() {
     return event;
 }
 
+void ModuleDevice::leave() {
+    checked(::ioctl(descriptor(), GPUCRYPT_IOC_LEAVE), "leave the module");
+}
+
 void ModuleDevice::detach() {
     checked(::ioctl(descriptor(), GPUCRYPT_IOC_DETACH), "detach from the module");
 }

@@ -45,7 +45,10 @@ public:
 
     gpucrypt_event read_event();
 
-    /// Vouches that the engine is stopped.
+    /// Hands all requests back to the CPU.
+    void leave();
+
+    /// Vouches that the engine is stopped, and that its GPU has no key.
     void detach();
 
     gpucrypt_usage usage();

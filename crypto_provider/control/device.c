@@ -179,13 +179,17 @@ static int attach(struct session *session, struct gpucrypt_attach __user *user, 
 	return PTR_ERR_OR_ZERO(attachment);
 }
 
-static int detach(struct session *session)
+static int detach(struct session *session, bool engine_stopped)
 {
-	int err;
+	int err = 0;
 
 	mutex_lock(&session->lock);
-	err = session->attachment ? 0 : -ENOTCONN;
-	close_attachment(session, true);
+	if (!session->attachment)
+		err = -ENOTCONN;
+	else if (engine_stopped)
+		close_attachment(session, true);
+	else
+		gpucrypt_attachment_end(session->attachment, GPUCRYPT_END_DETACHED);
 	mutex_unlock(&session->lock);
 	return err;
 }
@@ -302,8 +306,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -EPERM;
 	if ((command & ~IOCSIZE_MASK) == (GPUCRYPT_IOC_ATTACH & ~IOCSIZE_MASK))
 		return attach(file->private_data, (void __user *)argument, _IOC_SIZE(command));
-	if (command == GPUCRYPT_IOC_DETACH)
-		return detach(file->private_data);
+	if (command == GPUCRYPT_IOC_LEAVE || command == GPUCRYPT_IOC_DETACH)
+		return detach(file->private_data, command == GPUCRYPT_IOC_DETACH);
 	if (command == GPUCRYPT_IOC_SELFTEST)
 		return selftest();
 	if (command == GPUCRYPT_IOC_STANDBY)

@@ -62,12 +62,13 @@ void gpucrypt_drivers_look_again(void)
 	int i;
 
 	/* The kernel's self-tests run in its threads, and a module's loading waits for them. */
-	if (current->flags & PF_KTHREAD || !current->fs || root_device() == first_root)
+	if (READ_ONCE(looked) || current->flags & PF_KTHREAD || !current->fs ||
+	    root_device() == first_root)
 		return;
 	mutex_lock(&looking_lock);
 	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !looked; i++)
 		gpucrypt_fallback_load(&gpucrypt_algs[i]);
-	looked = true;
+	WRITE_ONCE(looked, true);
 	mutex_unlock(&looking_lock);
 }
 

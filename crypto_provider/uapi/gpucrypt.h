@@ -603,4 +603,7 @@ struct gpucrypt_finding {
  */
 #define GPUCRYPT_IOC_SET	_IOW(GPUCRYPT_IOC_TYPE, 0x49, struct gpucrypt_setting)
 
+/* Ends the attachment, so that the CPU serves while the worker gets ready to detach. */
+#define GPUCRYPT_IOC_LEAVE	_IO(GPUCRYPT_IOC_TYPE, 0x4a)
+
 #endif /* _UAPI_GPUCRYPT_H */

@@ -82,7 +82,9 @@ void Claims::follow(const Settings& settings, const std::vector<Volume>& volumes
         } else {
             const Listing listing = look_in_tables(claim.name, volumes);
             extend(claim, listing.devices);
-            if (claim.subjects.empty() && has_line_for(settings, claim) &&
+            // Mounting causes no event, so any volume may be the next at a vacant mount point.
+            const bool vacant = is_place(claim.name) && !listing.listed && listing.devices.empty();
+            if ((claim.subjects.empty() || vacant) && has_line_for(settings, claim) &&
                 (!listing.listed || listing.awaited)) {
                 (listing.listed ? awaited : unmatched).push_back(claim.name);
             }
@@ -139,7 +141,10 @@ gpucrypt_offload Claims::offload_of(const Device& volume, bool is_file_system) c
         return GPUCRYPT_OFFLOAD_NEVER;
     }
     const bool in_doubt = !unmatched.empty() || (!awaited.empty() && !is_file_system);
-    if (!bad_line.empty() || (own == nullptr && in_doubt)) {
+    // `set NAME default` only takes an earlier `set` back.
+    const bool has_own =
+        own != nullptr && !(own->by_hand && own->offload == GPUCRYPT_OFFLOAD_DEFAULT);
+    if (!bad_line.empty() || (!has_own && in_doubt)) {
         return GPUCRYPT_OFFLOAD_UNSET;
     }
     return chosen != nullptr ? chosen->offload : GPUCRYPT_OFFLOAD_DEFAULT;

@@ -59,6 +59,23 @@ bool same_name(const std::string& one, const std::string& other) {
     return !one.empty() && (one == other || (!mapped.empty() && mapped == mapper_name_in(other)));
 }
 
+/// The mount point of the file system that holds a file, or will once fstab is followed.
+std::string home_of(const std::string& file, const std::set<std::string>& passed_over) {
+    std::vector<std::string> points = mount_points();
+    for (const auto& pair : read_pairs("/etc/fstab")) {
+        points.push_back(pair[1]);
+    }
+    std::error_code missing;
+    std::filesystem::path folder = std::filesystem::weakly_canonical(file, missing);
+    for (folder = missing ? file : folder.string(); folder.has_relative_path();) {
+        folder = folder.parent_path();
+        if (std::ranges::count(points, folder.string()) != 0 && !passed_over.contains(folder)) {
+            return folder;
+        }
+    }
+    return "";
+}
+
 }  // namespace
 
 Devices devices_called(const std::string& name, const std::vector<Volume>& volumes) {
@@ -75,7 +92,8 @@ Devices devices_called(const std::string& name, const std::vector<Volume>& volum
     return found;
 }
 
-Listing look_in_tables(const std::string& name, const std::vector<Volume>& volumes) {
+Listing look_in_tables(const std::string& name, const std::vector<Volume>& volumes,
+                       std::set<std::string> seen) {
     Listing listing;
     std::vector<std::string> names = {name};
     for (const auto& [source, point] : read_pairs("/etc/fstab")) {
@@ -84,8 +102,14 @@ Listing look_in_tables(const std::string& name, const std::vector<Volume>& volum
             names.push_back(source);
         }
     }
+    std::vector<std::string> files;
     for (const std::string& one : names) {
         listing.devices.merge(devices_called(one, volumes));
+        std::error_code missing;
+        if (is_place(one) && listing.devices.empty() &&
+            std::filesystem::is_regular_file(one, missing)) {
+            files.push_back(one);
+        }
     }
     // A partition that is not open may have another name in crypttab.
     const Devices closed = subjects_of(listing.devices).empty() ? listing.devices : Devices();
@@ -99,9 +123,19 @@ Listing look_in_tables(const std::string& name, const std::vector<Volume>& volum
             listing.awaited = !mapper_name_in(source).empty();
             listing.devices.merge(under);
             listing.devices.merge(devices_called(volume, volumes));
+            files.push_back(source);
         }
     }
     listing.awaited &= listing.devices.empty();
+    // A closed container has no device, but what holds it is covered all the same.
+    seen.insert(name);
+    for (const std::string& file : files) {
+        if (const std::string home = is_place(file) ? home_of(file, seen) : ""; !home.empty()) {
+            Listing holder = look_in_tables(home, volumes, seen);
+            listing.devices.merge(holder.devices);
+            listing.awaited |= holder.awaited;
+        }
+    }
     return listing;
 }
 

@@ -16,7 +16,9 @@ struct Listing {
     bool awaited = false;  ///< It is not there yet, and may turn out to lie on any volume.
 };
 
-Listing look_in_tables(const std::string& name, const std::vector<Volume>& volumes);
+/// `seen` has the names that led here: a container may be mounted over its own folder.
+Listing look_in_tables(const std::string& name, const std::vector<Volume>& volumes,
+                       std::set<std::string> seen = {});
 
 /// Such as "; did you mean 'cryptroot'?", or empty if nothing is like it.
 std::string suggest_name(const std::string& name);

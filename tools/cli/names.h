@@ -16,6 +16,11 @@ std::string normal_name_or_none(const std::string& given);
 /// Whether a normal name is UUID=..., LABEL=..., PARTUUID=... or PARTLABEL=...
 bool is_tag(const std::string& name);
 
+/// Whether a normal name is a mount point or a file.
+inline bool is_place(const std::string& name) {
+    return name.starts_with('/') && !name.starts_with("/dev/");
+}
+
 /// What the device mapper would call a normal name: /dev/vg/lv is vg-lv. Else empty.
 std::string mapper_name_in(const std::string& name);
 

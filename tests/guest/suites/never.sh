@@ -172,6 +172,48 @@ test_a_container_file_takes_the_volume_that_holds_it_along() {
 	cryptsetup close vault
 }
 
+test_a_closed_container_takes_it_along_from_the_start() {
+	local line
+	open_at home 0
+	mkfs.ext4 -qF -U $FS_UUID /dev/mapper/home
+	mount /dev/mapper/home /mnt
+	truncate -s 4M /mnt/vault.img
+	umount /mnt
+	echo "UUID=$FS_UUID /mnt ext4 defaults 0 0" >/etc/fstab
+	echo 'vault /mnt/vault.img none noauto' >/etc/crypttab
+	write_settings 'vault never'
+	start_counting
+	reload home
+	tell_of home
+	mount /dev/mapper/home /mnt
+	for line in vault /mnt/vault.img; do
+		write_settings "$line never" 'home always'
+		gpucrypt apply
+		use_root
+		expect_field home setting never
+		: >/etc/crypttab
+	done
+	expect_loads 0
+}
+
+test_a_vacant_mount_point_may_get_any_volume_next() {
+	local name
+	start_counting
+	write_settings '/mnt never'
+	for name in first:0 second:2; do
+		open_at "${name%:*}" "${name#*:}"
+		name=${name%:*}
+		tell_of "$name"
+		mkfs.ext4 -qF "/dev/mapper/$name"
+		mount "/dev/mapper/$name" /mnt
+		use_root
+		gpucrypt apply
+		expect_field "$name" setting never
+		umount /mnt
+	done
+	expect_loads 0
+}
+
 test_a_volume_with_opal_answers_to_its_uuid() {
 	start
 	crypt drive "$DISK" aes --uuid "CRYPT-LUKS2-OPAL-${LUKS_UUID//-/}-drive"
@@ -190,6 +232,7 @@ test_a_misspelt_line_holds_volumes_without_one_and_is_named() {
 	expect_text "$why" gpucrypt apply
 	expect_text "cryptroot: on the CPU, because $why" gpucrypt status
 	expect_text "problem: .*$why" gpucrypt doctor
+	gpucrypt set cryptroot default
 	use cryptroot
 	expect_kept_out cryptroot
 	expect_offloaded data

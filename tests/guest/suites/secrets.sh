@@ -157,6 +157,16 @@ test_a_reset_that_takes_too_long_is_unconfirmed_until_it_ends() {
 	gpucrypt wait
 }
 
+test_a_worker_that_is_stopped_vouches_only_after_its_reset() {
+	start_slow_worker
+	kill "$WORKER"
+	eventually state_is erasure_unconfirmed 1
+	use brief
+	expect_equal "$(state last_end) $(in_arena brief)" 'detached nothing'
+	wait "$WORKER"
+	state_is erasure_unconfirmed 0
+}
+
 test_closed_ecryptfs_files_share_one_later_reset() {
 	local name
 	start
