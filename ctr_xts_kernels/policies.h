@@ -6,6 +6,7 @@
 // batch_warps       the warps of the batch kernel, each of which does every mode
 // erased_registers  nearly all that a thread has
 // window            how many requests a block of the resident kernel works on at once
+// cached_keys       how many keys it keeps expanded for them: one for each crypter, or more
 #pragma once
 
 #include "ctr_xts_kernels/cipher_list.h"
@@ -30,6 +31,7 @@ struct WidePolicy {
     static constexpr u32 batch_warps = 12;
     static constexpr u32 erased_registers = 120;
     static constexpr u32 window = 64;
+    static constexpr u32 cached_keys = 8;
 };
 
 /// For the rest, which have 64 KiB or more.
@@ -41,6 +43,7 @@ struct CompactPolicy {
     static constexpr u32 batch_warps = 4;
     static constexpr u32 erased_registers = 160;
     static constexpr u32 window = 32;
+    static constexpr u32 cached_keys = 4;
 };
 
 template <class Policy>

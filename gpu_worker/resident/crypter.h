@@ -3,8 +3,7 @@
 #pragma once
 
 #include "ctr_xts_kernels/cipher_list.h"
-#include "gpu_worker/resident/atomics.h"
-#include "gpu_worker/resident/held_key.h"
+#include "gpu_worker/resident/key_cache.h"
 
 namespace gpucrypt::resident {
 
@@ -13,15 +12,13 @@ class Crypter {
 public:
     using Ciphers = typename Policy::Ciphers;
 
-    GPUCRYPT_TEAM Crypter(Queues<Policy>& queues, const Ciphers& ciphers, HeldKey<Ciphers>& key,
+    GPUCRYPT_TEAM Crypter(Queues<Policy>& queues, const Ciphers& ciphers, KeyCache<Policy>& keys,
                           u32 number)
         : queues_(queues),
           ciphers_(ciphers),
-          key_(key),
+          cache_(keys),
           lone_tile_(queues.counters.lone_tiles[number]),
-          ticket_(claim<Team>(queues.counters.tiles_claimed, 1)) {
-        key.template remember<Team>({});
-    }
+          ticket_(claim<Team>(queues.counters.tiles_claimed, 1)) {}
 
     GPUCRYPT_TEAM Step step() {
         Counters& counters = queues_.counters;
@@ -37,11 +34,13 @@ public:
             lone_tile_ = 0;  // The next comes only after this one is counted.
         }
         const Job& job = queues_.jobs[tile.place()];
-        const bool keyed = job.op == Op::copy ||
-                           key_.template use<Team>(ciphers_, job, queues_.receipts[tile.place()]);
+        const bool keyed =
+            job.op == Op::copy ||
+            cache_.template use<Team>(entry_, ciphers_, job, queues_.receipts[tile.place()]);
         if (keyed) {
-            ciphers_.template crypt<Team>(
-                key_.key.schedules, {job, queues_.sums[tile.place()], tile.shape(), key_.key.sum});
+            const auto& key = cache_.keys[entry_ % cache_.size];  // A copy reads none.
+            ciphers_.template crypt<Team>(key.schedules,
+                                          {job, queues_.sums[tile.place()], tile.shape(), key.sum});
         }
         Team::sync();
         if (Team::rank() == 0) {
@@ -61,7 +60,8 @@ public:
 private:
     Queues<Policy>& queues_;
     const Ciphers& ciphers_;
-    HeldKey<Ciphers>& key_;
+    KeyCache<Policy>& cache_;
+    u32 entry_ = KeyCache<Policy>::none;
     u32& lone_tile_;
     u32 ticket_;
 };

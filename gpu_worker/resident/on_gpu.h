@@ -28,7 +28,7 @@ struct BlockMemory {
     typename Dispatcher<WarpTeam, Policy>::Stage stage;
     struct {
         Queues<Policy> queues;  ///< Its sums are of plaintext.
-        HeldKey<Ciphers> keys[crypters<Policy>];
+        KeyCache<Policy> cache;
         Chains chains[Policy::chain_warps];  ///< Last, since a GPU may lack room for some.
     } secrets;
 };
@@ -52,6 +52,7 @@ __device__ __forceinline__ void run_block(const Launch& launch) {
     Queues<Policy>& queues = memory.secrets.queues;
     if (threadIdx.x == 0) {
         queues.counters = {launch.progress[ring.block]};
+        memory.secrets.cache.directory = {};
     }
     memory.ciphers.fill(threadIdx.x, blockDim.x);
     __syncthreads();
@@ -72,8 +73,7 @@ __device__ __forceinline__ void run_block(const Launch& launch) {
         }
     } else {
         const u32 number = warp - first_crypter<Policy>;
-        auto& key = memory.secrets.keys[number];
-        play(Crypter<WarpTeam, Policy>(queues, memory.ciphers, key, number), 20);
+        play(Crypter<WarpTeam, Policy>(queues, memory.ciphers, memory.secrets.cache, number), 20);
     }
 
     __syncthreads();
@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(launch_bound<Policy>, 1)
 
 template <class Policy>
 Variant<Launch> variant() {
-    static_assert(crypters<Policy> <= max_crypters);
+    static_assert(crypters<Policy> <= max_crypters && crypters<Policy> <= Policy::cached_keys);
     // Turing has room for two chainers.
     constexpr auto spare = (Policy::chain_warps - 2) * sizeof(typename BlockMemory<Policy>::Chains);
     static_assert(Policy::wide || sizeof(BlockMemory<Policy>) - spare <= least_shared_memory);

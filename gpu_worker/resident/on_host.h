@@ -22,7 +22,7 @@ struct HostBlock {
 
     Queues<Policy> queues;
     typename Dispatcher<Team, Policy>::Stage stage;
-    HeldKey<Ciphers> key;
+    KeyCache<Policy> cache;
     ChainSpace<Team, typename Ciphers::Chained> chains;
 };
 
@@ -34,7 +34,7 @@ public:
     HostRoles(RingView ring, const Ciphers& ciphers, HostBlock<Team, Policy>& block)
         : supervisor_{{ring, block.queues.counters}},
           dispatcher_{{ring, block.queues, block.stage, 1}},
-          crypter_{{block.queues, ciphers, block.key, 0}},
+          crypter_{{block.queues, ciphers, block.cache, 0}},
           completer_{{ring, block.queues}},
           chainer_{{ring, block.queues.counters, ciphers.first, block.chains}} {}
 

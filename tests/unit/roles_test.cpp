@@ -66,7 +66,6 @@ protected:
     }
 
     u32 step_roles(u32 warps) {
-        std::vector<HeldKey<Ciphers>> keys(warps);
         u32 busy = 0;
         u32 completed_early = 0;
         Team::run([&] {
@@ -75,7 +74,7 @@ protected:
             Dispatcher<Team, Policy>(view, block->queues, block->stage, warps).step();
             for (u32 warp = warps; warp-- != 0;) {
                 completed_early += completer.step() == Step::worked ? 1 : 0;
-                Crypter<Team, Policy> crypter(block->queues, *ciphers, keys[warp], warp);
+                Crypter<Team, Policy> crypter(block->queues, *ciphers, block->cache, warp);
                 busy += crypter.step() == Step::worked && Team::rank() == 0 ? 1 : 0;
                 Team::sync();
             }
@@ -136,17 +135,29 @@ TEST_F(Roles_lockstep, ALoneRequestOfAnyCipherIsSplit) {
     }
 }
 
+TEST_F(Roles_lockstep, TheLayersOfACascadeAreExpandedOnceForAllWarps) {
+    reset();
+    for (u32 turn = 0; turn < 6; ++turn) {
+        const CipherId cipher = turn % 2 == 0 ? CipherId::serpent : CipherId::twofish;
+        const Sent sent = send({Op::xts_decrypt, cipher}, 1024);
+        Counters& counters = block->queues.counters;
+        counters.progress = std::exchange(counters, {}).progress;
+        EXPECT_EQ(step_roles(2), 2);
+        expect_result(sent);
+    }
+    EXPECT_EQ(block->cache.directory.last_filled, 2);
+}
+
 TEST_F(Roles_lockstep, ASlowRequestHoldsUpNoLaterOne) {
     reset();
     const Sent slow = send({Op::xts_encrypt, CipherId::serpent}, 512);
     const Sent fast = send(Op::xts_encrypt, 512);
-    std::array<HeldKey<Ciphers>, 2> keys{};
     std::vector<u32> retired;
     Team::run([&] {
         const RingView view{launch, 0};
         Completer<Team, Policy> completer(view, block->queues);
-        Crypter<Team, Policy> first(block->queues, *ciphers, keys[0], 0);
-        Crypter<Team, Policy> second(block->queues, *ciphers, keys[1], 1);
+        Crypter<Team, Policy> first(block->queues, *ciphers, block->cache, 0);
+        Crypter<Team, Policy> second(block->queues, *ciphers, block->cache, 1);
         Dispatcher<Team, Policy>(view, block->queues, block->stage, 2).step();
         for (auto* crypter : {&second, &first}) {
             crypter->step();
