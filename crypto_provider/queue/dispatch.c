@@ -78,10 +78,8 @@ void gpucrypt_dispatch_remove(struct gpucrypt_client *client)
 	free_percpu(client->unreported[1]);
 }
 
-static void publish(struct gpucrypt_choice *choice, const struct gpucrypt_policy *policy)
+static void publish(struct gpucrypt_choice *choice, const struct gpucrypt_policy *policy, u8 path)
 {
-	enum gpucrypt_stat stays = policy->verdicts ? GPUCRYPT_CPU_SOONER : GPUCRYPT_CPU_UNMEASURED;
-	u8 path = gpucrypt_policy_offloads(policy) ? GPUCRYPT_STAT_OFFLOADED : stays;
 	u32 report_bytes = gpucrypt_policy_report_bytes(policy);
 
 	if (choice->path == path && choice->report_bytes == report_bytes &&
@@ -92,61 +90,61 @@ static void publish(struct gpucrypt_choice *choice, const struct gpucrypt_policy
 	WRITE_ONCE(choice->gains, gpucrypt_policy_gains(policy));
 }
 
-/* From any context. If another CPU is reporting, the next request does it instead. */
-static noinline void report(struct gpucrypt_client *client, struct gpucrypt_attachment *attachment,
-			    enum gpucrypt_op op, bool encrypts, unsigned int length)
+/* Tells the policy of so many bytes of requests of one length, and returns its path. */
+static enum gpucrypt_stat consult(struct gpucrypt_judge *judge, const struct gpucrypt_client *client,
+				  enum gpucrypt_op op, unsigned int length, u32 bytes)
 {
-	unsigned int changes = READ_ONCE(gpucrypt_params.offload_changes);
 	unsigned int size = length >= GPUCRYPT_PAGE, unit = gpucrypt_size_bytes(size);
 	struct gpucrypt_costs costs = gpucrypt_dispatch_cost(op, size);
-	struct gpucrypt_judge *judge = &client->judges[encrypts];
+	struct gpucrypt_queue *queue = gpucrypt_workers_route(op);
 	struct gpucrypt_policy *policy = &judge->policy;
-	struct gpucrypt_traffic traffic;
-	u32 verdicts;
+	struct gpucrypt_traffic traffic = { .bytes = bytes };
+	u32 verdicts = policy->verdicts;
+
+	/* Traffic that cannot take the policy's path says nothing of that path. */
+	if (!queue)
+		return GPUCRYPT_CPU_NO_WORKER;
+	if (gpucrypt_attachment_is_crowded(queue->attachment))
+		return GPUCRYPT_CPU_CROWDED;
+	if (gpucrypt_attachment_is_resetting(queue->attachment))
+		return GPUCRYPT_CPU_RESETTING;
+
+	traffic.cipher_ns = div_u64((u64)costs.cipher_ns * bytes, unit);
+	traffic.offload_ns = div_u64(gpucrypt_offload_ns(costs, unit) * bytes, unit);
+	traffic.waited_ns = atomic64_xchg(&judge->waited_ns, 0);
+	gpucrypt_policy_report(policy, &traffic, ktime_get_ns());
+	if (policy->verdicts != verdicts)
+		trace_gpucrypt_trial(client, op, length, policy->favours_worker);
+	if (policy->wants_warm_up)
+		gpucrypt_attachment_warm_up(queue->attachment);
+	policy->wants_warm_up = false;
+	if (gpucrypt_policy_offloads(policy))
+		return GPUCRYPT_STAT_OFFLOADED;
+	return policy->verdicts ? GPUCRYPT_CPU_SOONER : GPUCRYPT_CPU_UNMEASURED;
+}
+
+/*
+ * Reports this CPU's traffic, and chooses the path of the next. From any context.
+ * If another CPU is reporting, the next request does it instead.
+ */
+void gpucrypt_dispatch_report(struct gpucrypt_client *client, enum gpucrypt_op op, bool encrypts,
+			      unsigned int length)
+{
+	unsigned int changes = READ_ONCE(gpucrypt_params.offload_changes);
+	struct gpucrypt_judge *judge = &client->judges[encrypts];
+	enum gpucrypt_stat path;
 
 	if (test_and_set_bit_lock(0, &judge->busy))
 		return;
 	if (judge->offload_changes != changes) {
 		judge->offload_changes = changes;
-		memset(policy, 0, sizeof(*policy));
+		memset(&judge->policy, 0, sizeof(judge->policy));
 	}
-	traffic.bytes = this_cpu_xchg(*client->unreported[encrypts], 0);
-	traffic.cipher_ns = div_u64((u64)costs.cipher_ns * traffic.bytes, unit);
-	traffic.offload_ns = div_u64(gpucrypt_offload_ns(costs, unit) * traffic.bytes, unit);
-	traffic.waited_ns = atomic64_xchg(&judge->waited_ns, 0);
-	verdicts = policy->verdicts;
-	gpucrypt_policy_report(policy, &traffic, ktime_get_ns());
-	if (policy->verdicts != verdicts)
-		trace_gpucrypt_trial(client, op, length, policy->favours_worker);
-	if (policy->wants_warm_up)
-		gpucrypt_attachment_warm_up(attachment);
-	policy->wants_warm_up = false;
-	publish(&client->choices[encrypts], policy);
-	clear_bit_unlock(0, &judge->busy);
-}
-
-/* Counts a request that could gain, and returns its path under offload=auto. */
-enum gpucrypt_stat gpucrypt_dispatch_choose(struct gpucrypt_client *client, enum gpucrypt_op op,
-					    bool encrypts, unsigned int length)
-{
-	const struct gpucrypt_choice *choice = &client->choices[encrypts];
-	enum gpucrypt_stat path = GPUCRYPT_CPU_NO_WORKER;
-	struct gpucrypt_queue *queue;
-
 	rcu_read_lock();
-	queue = gpucrypt_workers_route(op);
-	if (queue && gpucrypt_attachment_is_crowded(queue->attachment)) {
-		path = GPUCRYPT_CPU_CROWDED;
-	} else if (queue && gpucrypt_attachment_is_resetting(queue->attachment)) {
-		path = GPUCRYPT_CPU_RESETTING;
-	} else if (queue) {
-		if (this_cpu_add_return(*client->unreported[encrypts], length) >=
-		    READ_ONCE(choice->report_bytes))
-			report(client, queue->attachment, op, encrypts, length);
-		path = READ_ONCE(choice->path);
-	}
+	path = consult(judge, client, op, length, this_cpu_xchg(*client->unreported[encrypts], 0));
 	rcu_read_unlock();
-	return path;
+	publish(&client->choices[encrypts], &judge->policy, path);
+	clear_bit_unlock(0, &judge->busy);
 }
 
 static enum gpucrypt_stat try_offload(struct gpucrypt_job *job)

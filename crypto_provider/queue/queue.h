@@ -93,8 +93,8 @@ struct gpucrypt_costs gpucrypt_dispatch_cost(enum gpucrypt_op op, unsigned int s
 u32 gpucrypt_dispatch_time_copies(u8 *buffer, unsigned int length);
 void gpucrypt_dispatch_apply_costs(struct gpucrypt_client *client, enum gpucrypt_op op,
 				   bool encrypts);
-enum gpucrypt_stat gpucrypt_dispatch_choose(struct gpucrypt_client *client, enum gpucrypt_op op,
-					    bool encrypts, unsigned int length);
+void gpucrypt_dispatch_report(struct gpucrypt_client *client, enum gpucrypt_op op, bool encrypts,
+			      unsigned int length);
 enum gpucrypt_stat gpucrypt_dispatch(struct gpucrypt_job *job);
 
 /* Whether the policy decides, for a client that may be offloaded. */
@@ -136,12 +136,17 @@ static inline enum gpucrypt_stat gpucrypt_dispatch_wanted(struct gpucrypt_client
 							  enum gpucrypt_op op, bool encrypts,
 							  unsigned int length)
 {
-	enum gpucrypt_stat verdict;
+	const struct gpucrypt_choice *choice = &client->choices[encrypts];
+	enum gpucrypt_stat verdict = GPUCRYPT_CPU_CHEAPER;
 
 	if (!gpucrypt_dispatch_is_auto(client))
 		return GPUCRYPT_STAT_OFFLOADED;
-	verdict = length < READ_ONCE(client->choices[encrypts].least_length) ? GPUCRYPT_CPU_CHEAPER :
-		  gpucrypt_dispatch_choose(client, op, encrypts, length);
+	if (length >= READ_ONCE(choice->least_length)) {
+		this_cpu_add(*client->unreported[encrypts], length);
+		if (raw_cpu_read(*client->unreported[encrypts]) >= READ_ONCE(choice->report_bytes))
+			gpucrypt_dispatch_report(client, op, encrypts, length);
+		verdict = READ_ONCE(choice->path);
+	}
 	trace_gpucrypt_verdict(client, op, length, verdict);
 	return verdict;
 }
