@@ -13,7 +13,7 @@ namespace {
 constexpr double stock_request_ns = 60;
 constexpr double offloaded_request_ns = 450;
 /// With every CPU allocating, they wait for the allocator's lock.
-constexpr double crowded_request_ns = 700;
+constexpr double crowded_request_ns = 550;
 /// For all ciphers but AES, the kernel's XTS is a template. It encrypts each tweak with scalar
 /// code, and goes over the data twice more.
 constexpr double template_request_ns = 275;

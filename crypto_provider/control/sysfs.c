@@ -87,11 +87,12 @@ static int emit_worker(char *text, int at, const struct gpucrypt_attachment *att
 	for (i = 0; i < geometry->ring_count; i++)
 		finished += READ_ONCE(attachment->queues[i].finished);
 	return sysfs_emit_at(text, at,
-			     "id=%llu state=%s pid=%d engine=%s numa_node=%d rings=%u ring_depth=%u key_slots=%u requests=%llu offer=%llx device=%s\n",
+			     "id=%llu state=%s pid=%d engine=%s numa_node=%d rings=%u ring_depth=%u key_slots=%u requests=%llu offer=%llx resetting=%d device=%s\n",
 			     attachment->id, states[gpucrypt_attachment_state(attachment)],
 			     attachment->pid, attachment->engine, attachment->numa_node,
 			     geometry->ring_count, geometry->ring_depth, geometry->key_slots,
-			     finished, attachment->algorithms, attachment->device);
+			     finished, attachment->algorithms,
+			     gpucrypt_attachment_is_resetting(attachment), attachment->device);
 }
 
 static ssize_t workers_show(struct device *device, struct device_attribute *file, char *text)

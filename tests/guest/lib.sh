@@ -170,10 +170,17 @@ start_trace() { : >$TRACING/trace && echo 1 >$TRACING/tracing_on; }
 
 stop_trace() { echo 0 >$TRACING/tracing_on && grep -v '^#' $TRACING/trace >/tmp/trace; }
 
+is_resetting() { grep -qs resetting=1 "$MODULE/workers"; }
+
+has_reset() { ! is_resetting; }
+
+# After a volume is closed, a real GPU takes a fifth of a second to serve again.
+await_gpu() { ! has_host_worker || eventually has_reset; }
+
 # open_volume [OPTION...], on DISK; NAME overrides the volume's name.
 open_volume() {
 	cryptsetup open --type plain --cipher aes-xts-plain64 --key-size 512 --key-file "$KEY" \
-		--shared --sector-size 4096 "$@" "$DISK" "${NAME:-volume}"
+		--shared --sector-size 4096 "$@" "$DISK" "${NAME:-volume}" && await_gpu
 }
 
 # format_luks TYPE OPTION...: with KEY as the volume key and the data 2 MiB in.
@@ -182,7 +189,7 @@ format_luks() {
 		--key-file "$KEY" --volume-key-file "$KEY" --offset 4096 "${@:2}" "$DISK" >/dev/null
 }
 
-open_luks() { cryptsetup open --key-file "$KEY" "$@" "$DISK" volume; }
+open_luks() { cryptsetup open --key-file "$KEY" "$@" "$DISK" volume && await_gpu; }
 
 mount_ecryptfs() {
 	local signature

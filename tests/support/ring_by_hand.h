@@ -16,7 +16,7 @@ protected:
         if (IsSkipped()) {
             return;
         }
-        server = std::make_unique<Server>(*engine, arena, LaunchLimits{});
+        server = std::make_unique<Server>(*engine, arena, LaunchLimits{.gives_way = false});
         server->start(geometry);
         gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, slots.data());
         bench::fill_with_noise(data(), 1);

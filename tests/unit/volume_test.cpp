@@ -64,7 +64,7 @@ TEST(Forecast, IsBoundByTheCpusOrByTheGpu) {
     const double cpu = 4;
     const auto cpu_bound = bench::forecast_from(Op::xts_decrypt, 512, 10, cpu, {30, 0.3});
     EXPECT_NEAR(cpu_bound.stock_gbps, 3.8, 0.1);
-    EXPECT_NEAR(cpu_bound.offloaded_gbps, 6.0, 0.3);
+    EXPECT_NEAR(cpu_bound.offloaded_gbps, 7.3, 0.3);
     EXPECT_DOUBLE_EQ(bench::forecast_from(Op::xts_decrypt, 4096, 10, cpu, {3, 0.3}).offloaded_gbps,
                      3);
 }

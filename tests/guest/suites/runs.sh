@@ -23,6 +23,7 @@ open_both() {
 		dmsetup create "${PAIR[i]##*/}" \
 			--table "0 256 crypt $1 $key $first $DISK $((i * 256)) ${#flags[@]} ${flags[*]}"
 	done
+	await_gpu
 }
 
 close_both() { dmsetup remove --retry one other; }

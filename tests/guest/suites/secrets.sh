@@ -140,6 +140,7 @@ test_the_cpu_serves_during_a_reset_which_has_its_own_time_limit() {
 	open_volume
 	start_load
 	dmsetup remove brief
+	is_resetting
 	expect resets -eq 1
 	expect cpu_resetting -gt 0
 	expect_progress
