@@ -2,11 +2,13 @@
 """The demo, the VM runner, the disk benchmark and the installation."""
 
 import re
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from conftest import REPO
-from vmkit import common, debian
+from vmkit import common, debian, example
 
 
 def test_the_demo_passes_and_names_its_engine(run, vm, has_gpu):
@@ -93,6 +95,28 @@ def test_an_nvcc_that_is_too_old_is_named_with_the_remedy(run, tmp_path):
     assert result.returncode != 0
     assert "is CUDA 11.8, and gpucrypt needs 12.4 or later" in " ".join(result.stderr.split())
     assert run("env", f"CUDA_HOME={tmp_path}", *configure, "-DGPUCRYPT_CUDA=OFF").returncode == 0
+
+
+def test_an_nvcc_installed_later_is_found_and_gives_an_unknown_gpu_ptx(run, tmp_path):
+    if not (nvcc := example.cuda_compiler()) or Path("/usr/bin/nvcc").exists():
+        pytest.skip("no nvcc that can be hidden from CMake")
+    source, programs = tmp_path / "source", tmp_path / "bin"
+    shutil.copytree(REPO, source, ignore=shutil.ignore_patterns("build", ".*"))
+    programs.mkdir()
+    # A GPU that no toolkit knows.
+    (programs / "nvidia-smi").write_text("#!/bin/sh\necho 99.0\n")
+    (programs / "nvidia-smi").chmod(0o755)
+    make = ["env", f"PATH={programs}:/usr/bin:/bin", "make", "-C", source, "build/build.ninja"]
+    hidden = f"{Path(nvcc).parent};/usr/local/bin;/usr/local/cuda/bin"
+    make += [f"CMAKE_OPTIONS='-DCMAKE_IGNORE_PATH={hidden}'"]
+    assert "Building without the cuda engine" in run(*make).stdout
+
+    (programs / "nvcc").write_text(f'#!/bin/sh\nexec {nvcc} "$@"\n')
+    (programs / "nvcc").chmod(0o755)
+    result = run(*make, timeout=300)
+    newest = max(map(int, re.findall(r"\d+", run(nvcc, "--list-gpu-code").stdout)))
+    assert f"Building for compute capability {newest}\n" in result.stdout, result.stderr
+    assert f"code=[compute_{newest},sm_{newest}]" in (source / "build/build.ninja").read_text()
 
 
 def test_installing_gives_an_options_file_and_keeps_an_edited_one(run, tmp_path):
