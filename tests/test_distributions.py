@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""The packages on Debian 13 with each initramfs generator that it has, and those for others."""
+"""The packages on Debian 13 with each initramfs generator, and those for others."""
 
 import os
 import re
@@ -29,6 +29,22 @@ GENERATORS = {
         dracut --force --hostonly --no-hostonly-cmdline --no-hostonly-default-device \\
             --add crypt --add-drivers '{DRIVERS}' /initrd $kernel""",
         f"rd.luks.name={UUID}=root",
+    ),
+    # It runs from its source, and expects Arch's paths. Debian's package lacks the hook.
+    "mkinitcpio": (
+        f"""cd /gpucrypt/build/deb/gpucrypt/obj-*
+        cmake -DGPUCRYPT_INITRAMFS=mkinitcpio . && DESTDIR=/hook cmake --install . --component module
+        cd /mkinitcpio
+        cp -r /hook/etc/mkinitcpio.conf.d . && cp -r /hook/usr/lib/initcpio /usr/lib
+        install -m755 init init_functions /usr/bin/busybox /usr/lib/initcpio
+        install -D /dev/null /usr/lib/initcpio/udev/11-dm-initramfs.rules
+        ln -s /usr/lib/x86_64-linux-gnu/{{libkmod.so.2,libgcc_s.so.1,ossl-modules}} /usr/lib
+        sed -i "s|^export PATH=.*|&:/usr/sbin|" mkinitcpio
+        sed -i 's|@UDEVD_PATH@|/usr/lib/systemd/systemd-udevd|; s|@TMPFILES_PATH@||' install/udev
+        sed -i 's/10-dm/55-dm/; s/13-dm-disk/60-persistent-storage-dm/' install/encrypt
+        echo 'HOOKS=(base udev modconf encrypt) MODULES=({DRIVERS})' >mkinitcpio.conf
+        CRYPTO_MODULES=sha256 bash mkinitcpio --kernel $kernel --generate /initrd""",
+        "cryptdevice=/dev/vda:root",
     ),
 }
 INIT = """#!/usr/bin/busybox sh
@@ -115,7 +131,7 @@ def boot(root, disk, words):
         limit.start()
         while more := os.read(qemu.stdout.fileno(), 4096):
             shown += more
-            if not asked and re.search(rb"Please (unlock|enter passphrase).*:", shown):
+            if not asked and re.search(rb"(Please unlock|[Ee]nter passphrase).*:", shown):
                 asked = True
                 threading.Timer(2, os.write, (qemu.stdin.fileno(), b"secret\n")).start()
         limit.cancel()
@@ -128,6 +144,10 @@ def boot(root, disk, words):
 def test_a_serpent_root_falls_back_on_the_vector_driver_unless_kept_out(
     installed, serpent_root, generator
 ):
+    if generator == "mkinitcpio":
+        if not (source := os.environ.get("GPUCRYPT_MKINITCPIO")):
+            pytest.skip("Debian has no mkinitcpio: set GPUCRYPT_MKINITCPIO to its source")
+        shutil.copytree(source, installed / "mkinitcpio")
     script, words = GENERATORS[generator]
     inside(installed, script)
     text = boot(installed, serpent_root, words)
