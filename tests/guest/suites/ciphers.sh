@@ -51,8 +51,10 @@ test_the_fallback_is_the_vector_driver_even_after_a_scalar_user() {
 	local cipher peer before
 	grep -qw avx /proc/cpuinfo || skip "this CPU has no AVX"
 	for cipher in "${CIPHERS[@]}"; do
-		open_volume --cipher "capi:xts(ecb($cipher-generic))-plain64" --key-size 256
-		cryptsetup close volume
+		# cryptsetup 2.7 refuses such a name.
+		dmsetup create volume --table \
+			"0 8 crypt capi:xts(ecb($cipher-generic))-plain64 $(printf %064d 1) 0 $DISK 0"
+		dmsetup remove volume
 	done
 	load_module
 	for cipher in "${CIPHERS[@]}"; do

@@ -139,8 +139,9 @@ test_the_cpu_serves_during_a_reset_which_has_its_own_time_limit() {
 	start_slow_worker timeout_ms="$(by_kernel 1500 3500)"
 	open_volume
 	start_load
-	dmsetup remove brief
-	is_resetting
+	dmsetup remove brief &
+	eventually is_resetting
+	wait $!
 	expect resets -eq 1
 	expect cpu_resetting -gt 0
 	expect_progress
