@@ -32,8 +32,10 @@ GENERATORS = {
     ),
     # It runs from its source, and expects Arch's paths. Debian's package lacks the hook.
     "mkinitcpio": (
-        f"""cd /gpucrypt/build/deb/gpucrypt/obj-*
-        cmake -DGPUCRYPT_INITRAMFS=mkinitcpio . && DESTDIR=/hook cmake --install . --component module
+        f"""apt-get install --yes libarchive-tools
+        cd /gpucrypt/build/deb/gpucrypt/obj-*
+        cmake -DGPUCRYPT_INITRAMFS=mkinitcpio .
+        DESTDIR=/hook cmake --install . --component module
         cd /mkinitcpio
         cp -r /hook/etc/mkinitcpio.conf.d . && cp -r /hook/usr/lib/initcpio /usr/lib
         install -m755 init init_functions /usr/bin/busybox /usr/lib/initcpio
@@ -42,8 +44,10 @@ GENERATORS = {
         sed -i "s|^export PATH=.*|&:/usr/sbin|" mkinitcpio
         sed -i 's|@UDEVD_PATH@|/usr/lib/systemd/systemd-udevd|; s|@TMPFILES_PATH@||' install/udev
         sed -i 's/10-dm/55-dm/; s/13-dm-disk/60-persistent-storage-dm/' install/encrypt
-        echo 'HOOKS=(base udev modconf encrypt) MODULES=({DRIVERS})' >mkinitcpio.conf
-        CRYPTO_MODULES=sha256 bash mkinitcpio --kernel $kernel --generate /initrd""",
+        echo 'HOOKS=(base udev modconf encrypt)' >mkinitcpio.conf
+        echo 'MODULES=({DRIVERS})' >>mkinitcpio.conf
+        CRYPTO_MODULES=sha256 bash mkinitcpio --kernel $kernel --generate /tmp/image
+        mv /tmp/image /initrd""",
         "cryptdevice=/dev/vda:root",
     ),
 }
