@@ -46,7 +46,7 @@ GENERATORS = {
         sed -i 's/10-dm/55-dm/; s/13-dm-disk/60-persistent-storage-dm/' install/encrypt
         echo 'HOOKS=(base udev modconf encrypt)' >mkinitcpio.conf
         echo 'MODULES=({DRIVERS})' >>mkinitcpio.conf
-        CRYPTO_MODULES=sha256 bash mkinitcpio --kernel $kernel --generate /tmp/image
+        CRYPTO_MODULES=algif_skcipher bash mkinitcpio --kernel $kernel --generate /tmp/image
         mv /tmp/image /initrd""",
         "cryptdevice=/dev/vda:root",
     ),
