@@ -64,13 +64,19 @@ test_status_and_top_show_where_work_goes() {
 	finish_load
 }
 
+# How much traffic the first verdict takes depends on the guest's speed.
+is_mostly_judged() {
+	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=4m --direct=1 >/dev/null &&
+		(($(counter cpu_sooner) > 2 * $(counter cpu_unmeasured) + 8192))
+}
+
 test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	start
 	echo auto >"$PARAMETERS/offload"
 	open_volume --sector-size 512 --cipher aes-cbc-plain64 --key-size 256
-	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=8m --direct=1 >/dev/null
+	PATIENCE=300 eventually is_mostly_judged
 	expect offloaded -gt 0
-	expect offloaded -lt 4000
+	expect offloaded -lt $(($(counter cpu) / 3))
 	expect_text 'has stayed on the CPU: the CPU is faster' gpucrypt status
 	# What the policy did earlier explains nothing now.
 	echo always >"$PARAMETERS/offload"
