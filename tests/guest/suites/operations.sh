@@ -76,7 +76,8 @@ test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	open_volume --sector-size 512 --cipher aes-cbc-plain64 --key-size 256
 	PATIENCE=300 eventually is_mostly_judged
 	expect offloaded -gt 0
-	expect offloaded -lt $(($(counter cpu) / 3))
+	# Under 4000 of each 16384 requests.
+	expect offloaded -lt $((($(counter cpu) - $(counter cpu_no_worker)) * 4000 / (16384 - 4000)))
 	expect_text 'has stayed on the CPU: the CPU is faster' gpucrypt status
 	# What the policy did earlier explains nothing now.
 	echo always >"$PARAMETERS/offload"
