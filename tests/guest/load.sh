@@ -2,8 +2,11 @@
 # shellcheck shell=bash
 # fio with verification, running while a test injects faults.
 
+# While a write is held up, a timed load goes round again and reads blocks that it is rewriting.
+# Any disk may answer such a read with sectors of both writes, so serialize_overlap makes it wait.
 LOAD=(--name=load --size=2m --bs=16k --direct=1 --ioengine=libaio --iodepth=32 --thread
-	--verify=crc32c --verify_fatal=1 --verify_state_save=0 --output-format=terse)
+	--serialize_overlap=1 --verify=crc32c --verify_fatal=1 --verify_state_save=0
+	--output-format=terse)
 
 # start_load [OPTION...]: on VOLUME. No request may take a second longer than the time-out.
 start_load() {

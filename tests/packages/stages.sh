@@ -6,7 +6,8 @@ trap 'echo "failed at line $LINENO: $BASH_COMMAND"; journalctl -b -n 40 --no-pag
 export DEBIAN_FRONTEND=noninteractive HOME=/root
 stats=/sys/class/misc/gpucrypt/stats
 load=(--name=load --filename=/srv/data/file --size=8m --bs=16k --direct=1 --ioengine=libaio
-	--iodepth=16 --verify=crc32c --verify_fatal=1 --verify_state_save=0 --output-format=terse)
+	--iodepth=16 --serialize_overlap=1 --verify=crc32c --verify_fatal=1
+	--verify_state_save=0 --output-format=terse)
 ln -s vdb /dev/sdX
 cd /mnt
 

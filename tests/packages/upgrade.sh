@@ -5,7 +5,8 @@ set -eEuo pipefail
 trap 'echo "failed at line $LINENO: $BASH_COMMAND"; gpucrypt status; journalctl -b -n 40 --no-pager' ERR
 export DEBIAN_FRONTEND=noninteractive
 load=(--name=load --filename=/dev/mapper/data --size=4m --bs=16k --direct=1 --ioengine=libaio
-	--iodepth=16 --verify=crc32c --verify_fatal=1 --verify_state_save=0 --output-format=terse)
+	--iodepth=16 --serialize_overlap=1 --verify=crc32c --verify_fatal=1
+	--verify_state_save=0 --output-format=terse)
 
 manual() { bash -ex "/mnt/manual/$1"; }
 
