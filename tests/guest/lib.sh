@@ -170,12 +170,13 @@ start_trace() { : >$TRACING/trace && echo 1 >$TRACING/tracing_on; }
 
 stop_trace() { echo 0 >$TRACING/tracing_on && grep -v '^#' $TRACING/trace >/tmp/trace; }
 
-is_resetting() { grep -qs resetting=1 "$MODULE/workers"; }
+is_resetting() { [[ -e $MODULE && $(<"$MODULE/workers") == *resetting=1* ]]; }
 
 has_reset() { ! is_resetting; }
 
-# After a volume is closed, a real GPU takes a fifth of a second to serve again.
-await_gpu() { ! has_host_worker || eventually has_reset; }
+# Erasing a disk's key returns once the GPU's context is gone. Until the worker has made another,
+# the CPU serves. So this comes between an erasure and any I/O that a test expects to be offloaded.
+await_gpu() { eventually has_reset; }
 
 # open_volume [OPTION...], on DISK; NAME overrides the volume's name.
 open_volume() {

@@ -16,6 +16,7 @@ field() { gpucrypt status --json "$1" | sed -n "s/^ *\"$2\": \"\?\([^\"]*[^\",]\
 expect_field() { expect_equal "$1 $2 $(field "$1" "$2")" "$*"; }
 
 use() {
+	await_gpu
 	write_file "$DATA" "/dev/mapper/$1"
 	read_mebibyte "/dev/mapper/$1" | cmp - "$DATA"
 }

@@ -5,6 +5,9 @@
  * XTS has no standard output IV, so that is compared with the displaced driver's.
  */
 #include <crypto/skcipher.h>
+#include <linux/delay.h>
+#include <linux/file.h>
+#include <linux/fs.h>
 #include <linux/interrupt.h>
 #include <linux/prandom.h>
 #include <linux/scatterlist.h>
@@ -267,10 +270,31 @@ static void release(struct trial *t)
 	kfree(t->dst.memory);
 }
 
+/* Replacing or freeing a key resets the worker's GPU, and the CPU would serve meanwhile. */
+static int await_gpu(void)
+{
+	struct file *file = filp_open("/sys/class/misc/gpucrypt/workers", O_RDONLY, 0);
+	char rows[512];
+	ssize_t length;
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	for (;;) {
+		loff_t start = 0;
+
+		length = kernel_read(file, rows, sizeof(rows), &start);
+		if (length <= 0 || !strnstr(rows, "resetting=1", length))
+			break;
+		msleep(20);
+	}
+	fput(file);
+	return length < 0 ? length : 0;
+}
+
 static int run_wave(struct run *run, unsigned int count)
 {
 	struct trial *t, *end = run->trials;
-	int err = 0;
+	int err = await_gpu();
 
 	while (!err && end < run->trials + count)
 		err = prepare(run, end++);

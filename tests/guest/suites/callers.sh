@@ -122,7 +122,10 @@ test_a_real_time_submitter_that_spins_is_served() {
 	expect_served 1024
 }
 
-take_cpu() { taskset 2 sh -c 'echo 1 >/sys/module/gpucrypt_test/parameters/take_cpu'; }
+take_cpu() {
+	taskset 2 sh -c 'echo 1 >/sys/module/gpucrypt_test/parameters/take_cpu'
+	await_gpu
+}
 
 test_a_real_time_task_on_the_submitters_cpu_stops_no_result_or_time_out() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us
@@ -213,6 +216,7 @@ create_volume() {
 	local flags=("${@:3}") key
 	key=$(head -c "${1##*:}" "$DATA" | xxd -p | tr -d '\n')
 	dmsetup create volume --table "0 $SECTORS crypt ${1%:*} $key 0 $2 0 ${#flags[@]} ${flags[*]}"
+	await_gpu
 }
 
 read_sectors() { dd if="$1" bs=$((SECTORS * 512)) count=1 iflag=direct status=none; }

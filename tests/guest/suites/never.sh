@@ -78,7 +78,7 @@ make_root() {
 
 open_root() { cryptsetup open --key-file "$KEY" --disable-keyring /dev/ram0p1 cryptroot; }
 
-use_root() { cp "$DATA" /mnt/file && sync; }
+use_root() { await_gpu && cp "$DATA" /mnt/file && sync; }
 
 start_with_links() {
 	start

@@ -27,6 +27,7 @@ test_luks_suspend_erases_key_and_plaintext() {
 	left=$(search)
 	cryptsetup luksResume --key-file "$KEY" volume
 	expect_equal "$left" nothing
+	await_gpu
 	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
 	expect_served 96
 	expect resets -eq 1
@@ -187,6 +188,7 @@ test_closed_ecryptfs_files_share_one_later_reset() {
 	expect resets -eq 1
 	echo 0 >"$MODULE/hold"
 	echo 1 >"$PARAMETERS/key_linger_s"
+	await_gpu
 	head -c 65536 "$DATA" >/mnt/last
 	sync
 	rm /mnt/last
