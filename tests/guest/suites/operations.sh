@@ -73,7 +73,8 @@ is_mostly_judged() {
 test_auto_keeps_lone_requests_on_a_faster_cpu() {
 	start
 	echo auto >"$PARAMETERS/offload"
-	open_volume --sector-size 512 --cipher aes-cbc-plain64 --key-size 256
+	# KASAN makes offloading's copies cost as much as AES, which would then get no trial.
+	open_volume --sector-size 512 --cipher "$(by_kernel aes-cbc serpent-xts)-plain64" --key-size 256
 	PATIENCE=300 eventually is_mostly_judged
 	expect offloaded -gt 0
 	# Under 4000 of each 16384 requests.
