@@ -40,10 +40,11 @@ Judge::Judge(const OpenSsl& openssl, Operation operation, u32 length)
       costs_(time_costs(openssl, operation, length)),
       can_gain_(gpucrypt_can_gain(costs_, length)) {}
 
-bool Judge::offloads(Loopback& loopback, u32& unreported) {
+bool Judge::offloads(Loopback& loopback, u32 thread) {
     if (!can_gain_ || loopback.is_crowded()) {
         return false;
     }
+    u32& unreported = unreported_.at(thread).bytes;
     unreported += length_;
     if (unreported >= report_bytes_) {
         if (const std::unique_lock hold(busy_, std::try_to_lock); hold) {

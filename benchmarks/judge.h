@@ -14,12 +14,17 @@ public:
     /// Times the cipher and the copies for requests of this length, as the module does.
     Judge(const OpenSsl& openssl, Operation operation, u32 length);
 
-    /// Counts a request in `unreported`, which is the thread's own, and chooses its path.
-    bool offloads(Loopback& loopback, u32& unreported);
+    /// Counts a request of the thread with this number, and chooses its path.
+    bool offloads(Loopback& loopback, u32 thread);
 
     void add_wait(Duration wait) { waited_ns_ += wait.count(); }
 
 private:
+    /// It outlasts a run, since a run on a slow path may move too little for a report.
+    struct alignas(GPUCRYPT_LINE) Unreported {
+        u32 bytes = 0;
+    };
+
     void report(Loopback& loopback, u32 bytes);
 
     u32 length_;
@@ -27,6 +32,7 @@ private:
     bool can_gain_;
     std::atomic<bool> offloads_ = false;
     std::atomic<u32> report_bytes_ = 0;
+    std::array<Unreported, most_useful_rings> unreported_;
 
     alignas(GPUCRYPT_LINE) std::atomic<u64> waited_ns_ = 0;
     std::mutex busy_;

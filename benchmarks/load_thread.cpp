@@ -87,7 +87,7 @@ void LoadThread::submit() {
     const u64 sent_ns = number % time_every == 0 ? now_ns() : 0;
 
     const bool wanted =
-        judge_ != nullptr ? judge_->offloads(loopback_, unreported_) : point_.path != Path::never;
+        judge_ != nullptr ? judge_->offloads(loopback_, index_) : point_.path != Path::never;
     if (wanted && !spare_flights_.empty()) {
         Flight& flight = *spare_flights_.back();
         spare_flights_.pop_back();

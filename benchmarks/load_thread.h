@@ -90,7 +90,6 @@ private:
     u64 submitted_ = 0;
     u32 in_flight_ = 0;
     u32 unsent_ = 0;
-    u32 unreported_ = 0;
     bool waiting_ = false;
     Clock::time_point waiting_since_;
     Tally tally_;
