@@ -19,6 +19,8 @@ u32 best_time_ns(const auto& work) {
     return best.count() / repeats + 1;
 }
 
+}  // namespace
+
 gpucrypt_costs time_costs(const OpenSsl& openssl, Operation operation, u32 length) {
     Bytes key(longest_key(operation));
     fill_with_noise(key, 0);
@@ -33,12 +35,8 @@ gpucrypt_costs time_costs(const OpenSsl& openssl, Operation operation, u32 lengt
     return {best_time_ns([&] { cipher.crypt({}, one, other.data()); }), best_time_ns(copy)};
 }
 
-}  // namespace
-
-Judge::Judge(const OpenSsl& openssl, Operation operation, u32 length)
-    : length_(length),
-      costs_(time_costs(openssl, operation, length)),
-      can_gain_(gpucrypt_can_gain(costs_, length)) {}
+Judge::Judge(gpucrypt_costs costs, u32 length)
+    : length_(length), costs_(costs), can_gain_(gpucrypt_can_gain(costs, length)) {}
 
 bool Judge::offloads(Loopback& loopback, u32 thread) {
     if (!can_gain_ || loopback.is_crowded()) {

@@ -9,15 +9,20 @@
 
 namespace gpucrypt::bench {
 
+/// Times the cipher and the copies for requests of this length, as the module does.
+gpucrypt_costs time_costs(const OpenSsl& openssl, Operation operation, u32 length);
+
 class Judge {
 public:
-    /// Times the cipher and the copies for requests of this length, as the module does.
-    Judge(const OpenSsl& openssl, Operation operation, u32 length);
+    Judge(gpucrypt_costs costs, u32 length);
 
     /// Counts a request of the thread with this number, and chooses its path.
     bool offloads(Loopback& loopback, u32 thread);
 
     void add_wait(Duration wait) { waited_ns_ += wait.count(); }
+
+    /// Read it only between runs.
+    [[nodiscard]] const gpucrypt_policy& policy() const { return policy_; }
 
 private:
     /// It outlasts a run, since a run on a slow path may move too little for a report.

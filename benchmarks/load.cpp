@@ -108,7 +108,8 @@ void LoadGenerator::extend(Series& series, double seconds) {
     }
     const Point& point = series.point;
     if (point.path == Path::automatic && !series.judge) {
-        series.judge = std::make_unique<Judge>(openssl_, point.operation, point.bytes);
+        series.judge = std::make_unique<Judge>(time_costs(openssl_, point.operation, point.bytes),
+                                               point.bytes);
     }
     // Late enough for every thread to be ready.
     const auto start = Clock::now() + 3ms;

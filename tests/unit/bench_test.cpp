@@ -13,16 +13,20 @@ TEST(Bench, ThePolicyHearsOfTrafficThatIsSpreadOverShortRuns) {
     WorkingSet working_set(1 << 20);
     const auto engine = make_emulated_engine();
     LoadGenerator generator(*engine, 1, openssl, working_set, stop);
-    Series series({{Op::xts_encrypt, CipherId::serpent}, 4096, 1, 1, Path::automatic});
-    const auto grows = [&](const u64& count) {
-        const u64 before = count;
-        for (int run = 0; run < 5000 && count == before; ++run) {
-            generator.extend(series, 0);
-        }
-        return count > before;
-    };
-    ASSERT_TRUE(grows(series.tally.offloaded));
-    EXPECT_TRUE(grows(series.tally.on_cpu));
+    constexpr u32 length = 4096;
+    Series series({{Op::xts_encrypt, CipherId::serpent}, length, 1, 1, Path::automatic});
+    // These costs earn the worker a trial on any machine. Either path may win it.
+    series.judge = std::make_unique<Judge>(gpucrypt_costs{10'000, 100}, length);
+    for (int run = 0; run < 5000 && series.tally.offloaded == 0; ++run) {
+        generator.extend(series, 0);
+    }
+    ASSERT_GT(series.tally.offloaded, 0U);
+
+    const gpucrypt_policy before = series.judge->policy();
+    for (u32 bytes = 0; bytes < gpucrypt_policy_report_bytes(&before); bytes += length) {
+        generator.extend(series, 0);
+    }
+    EXPECT_GT(series.judge->policy().reported_ns, before.reported_ns);
 }
 
 }  // namespace
