@@ -42,6 +42,13 @@ constexpr BothSides<Table> on_both_sides(const Table& table) {
     return {{table, table}};
 }
 
+/// The check side's own copy of a value that is the same in every lane. The compiler cannot see
+/// through a shuffle, and so cannot keep both copies in one register.
+template <class Team>
+GPUCRYPT_TEAM u32 copy_for(Side side, u32 value) {
+    return side == work_side ? value : Team::shuffle(value, Team::rank());
+}
+
 /// As checksum.h defines them, but for the descriptor's terms.
 struct alignas(Block) Sums {
     u64 input;

@@ -7,6 +7,18 @@
 
 namespace gpucrypt {
 
+/// The same bytes expand differently for each cipher, and for XTS.
+GPUCRYPT_INLINE constexpr u32 key_kind(Op op, CipherId cipher) {
+    return 2U * static_cast<u8>(cipher) + (is_xts(op) ? 1 : 0);
+}
+
+/// The seed of a job's sums, from a TeamKey's `sum`. It is the module's only if the key was
+/// expanded for this kind of job: later jobs use a key that an earlier one has expanded.
+GPUCRYPT_INLINE u64 seed_for(u64 key_sum, Op op, CipherId cipher) {
+    const u64 of_bytes = op == Op::copy ? 0 : key_sum - key_kind(op, cipher);
+    return gpucrypt_seed(of_bytes, operation_number(op, cipher));
+}
+
 /// `Ciphers` is a CipherList.
 template <class Ciphers>
 struct TeamKey {
@@ -14,11 +26,10 @@ struct TeamKey {
 
     typename Ciphers::Schedules schedules;
     Block bytes[blocks];  ///< With zeros after its end.
-    u64 sum;
-    u32 length;
+    u64 sum;              ///< Of the bytes and their number, plus the `key_kind` that was expanded.
 
-    /// The key crosses the bus once. Its sum is taken last, from the copy that was expanded, so
-    /// that it shows any change up to then.
+    /// The key crosses the bus once. Its sum is taken last, from the copy that was expanded and
+    /// from the job, so that it shows any change to either up to then.
     template <class Team>
     GPUCRYPT_TEAM void load(const Ciphers& ciphers, const Job& job) {
         constexpr u32 share = sizeof bytes / Team::size;
@@ -37,13 +48,13 @@ struct TeamKey {
         Team::sync();
         ciphers.template expand<Team>(schedules, job, copy);
         if (Team::rank() == 0) {
-            length = job.key_bytes;
+            const u32 length = job.key_bytes;
             u64 terms = 0;
             GPUCRYPT_NO_UNROLL
             for (u32 i = 0; i * block_bytes < length; ++i) {
                 terms ^= term_of(bytes[i], length, i);
             }
-            sum = terms;
+            sum = terms + key_kind(job.op, job.cipher);
         }
         Team::sync();
     }

@@ -35,6 +35,7 @@ public:
     struct Schedule {
         typename Core::RoundKeys keys[key_roles];
         KeyWords staged[key_roles];
+        u32 key_bytes;
     };
 
     static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) { return Core::takes_key(bytes); }
@@ -51,21 +52,23 @@ public:
             cores_[side].expand(schedule.keys[role], schedule.staged[role],
                                 job.key_bytes / key_roles);
         }
+        if (rank_on<Team>(side) == 0) {
+            schedule.key_bytes = job.key_bytes / key_roles;
+        }
         Team::sync();
     }
 
     template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, u32 key_bytes,
-                             Block (&blocks)[Count]) const {
-        cores_[side].template crypt<Inverse>(schedule.keys[data_key], key_bytes, blocks);
+    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, Block (&blocks)[Count]) const {
+        cores_[side].template crypt<Inverse>(schedule.keys[data_key], schedule.key_bytes, blocks);
     }
 
     template <class Team>
     [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
-                                                    u32 key_bytes, const Block& iv,
+                                                    const Block& iv,
                                                     bool /*same_in_every_lane*/) const {
         Block blocks[1] = {iv};
-        cores_[side].template crypt<false>(schedule.keys[tweak_key], key_bytes, blocks);
+        cores_[side].template crypt<false>(schedule.keys[tweak_key], schedule.key_bytes, blocks);
         return blocks[0];
     }
 

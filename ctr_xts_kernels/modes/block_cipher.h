@@ -8,8 +8,8 @@
 
 namespace gpucrypt {
 
-/// A team shares one key's `Schedule` for each side. A function reads only its side's tables,
-/// and shares out work by the ranks of that side.
+/// A team shares one key's `Schedule` for each side, which has that side's own note of the key's
+/// length. A function reads only its side's tables, and shares out work by the ranks of that side.
 template <class Cipher, class Team>
 concept BlockCipher = LaneTeam<Team> &&
     requires(Cipher& empty, const Cipher& cipher, Side side, typename Cipher::Schedule& schedule,
@@ -21,9 +21,9 @@ concept BlockCipher = LaneTeam<Team> &&
     // Both directions of the job's key, and for XTS its tweak key too, from an aligned copy.
     cipher.template expand<Team>(side, schedule, job, key);
     // Any number of blocks for each lane; `true` decrypts. Lanes may call it by themselves.
-    cipher.template crypt<Team, true>(side, schedule, key_bytes, blocks);
+    cipher.template crypt<Team, true>(side, schedule, blocks);
     {
-        cipher.template encrypt_tweak<Team>(side, schedule, key_bytes, job.iv, same_in_every_lane)
+        cipher.template encrypt_tweak<Team>(side, schedule, job.iv, same_in_every_lane)
         } -> std::same_as<Block>;
 };
 

@@ -58,8 +58,7 @@ public:
         GPUCRYPT_NO_UNROLL
         for (u32 i = 0; i < blocks; ++i) {
             Block state[1] = {staged(Team::rank(), i) ^ chain.last};
-            cipher.template crypt<Team, false>(work_side, schedules.on[work_side], key.length,
-                                               state);
+            cipher.template crypt<Team, false>(work_side, schedules.on[work_side], state);
             staged(Team::rank(), i) = chain.last = state[0];
         }
         Team::sync();
@@ -94,8 +93,8 @@ private:
         for (u32 i = 0; i < wide; ++i) {
             state[i] = results[i] = staged(rank_on<Team>(check_side), first + i);
         }
-        cipher.template crypt<Team, true>(check_side, schedule, key.length, state);
-        const u64 seed = gpucrypt_seed(key.sum, operation_number(Op::cbc_encrypt, CipherId::aes));
+        cipher.template crypt<Team, true>(check_side, schedule, state);
+        const u64 seed = seed_for(key.sum, Op::cbc_encrypt, CipherId::aes);
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < wide; ++i) {
             if (check.done < check.blocks) {

@@ -5,6 +5,7 @@
 
 #include "ctr_xts_kernels/modes/block_cipher.h"
 #include "ctr_xts_kernels/modes/sequences.h"
+#include "ctr_xts_kernels/team_key.h"
 
 namespace gpucrypt {
 
@@ -32,9 +33,8 @@ public:
           key_sum_(work.key_sum) {}
 
     GPUCRYPT_TEAM void run() {
-        const u32 ragged = job_.length % block_bytes;
         // Stealing needs the last whole block too.
-        body_blocks_ = job_.length / block_bytes - (xts && ragged != 0 ? 1 : 0);
+        body_blocks_ = job_.length / block_bytes - (xts && ragged() != 0 ? 1 : 0);
         const u32 unit = cbc ? min(1U << sector_shift(), body_blocks_) : Team::size;
         const u32 units = divide_up(body_blocks_, unit);
         u32 first = tile_.part;
@@ -48,13 +48,13 @@ public:
         u32 next = first * unit;
         GPUCRYPT_NO_UNROLL
         do {
-            first_block_ = next;
+            const u32 from = next;
             next = min(end, (sector_of(next) + Team::size) << sector_shift());
-            crypt_sectors(next);
+            crypt_sectors(from, next);
         } while (next != end);
         if constexpr (xts || ctr) {
-            if (ragged != 0 && tile_.part + 1 == tile_.parts) {
-                finish(ragged);
+            if (ragged() != 0 && tile_.part + 1 == tile_.parts) {
+                finish();
             }
         }
     }
@@ -65,29 +65,36 @@ private:
     static constexpr bool ctr = Mode == Op::ctr;
     static constexpr u32 wide = 4;
 
-    /// How far one side has got.
+    /// How far one side has got. The check side's `block` is the place of its terms in the sums.
     struct Cursor {
+        u32 first = 0;  ///< The block at which it began these sectors.
+        u32 last = 0;   ///< The last of them, counted from the first.
         u32 block = 0;
         Block sequence{};  ///< The tweak, the counter or the last ciphertext.
         Block start{};     ///< Rank N has the first tweak, or for CBC the IV, of the Nth sector.
     };
 
-    // Each use reads these from the job again. One wrong value in a register would mislead
-    // both sides alike, and a wrong value in the job shows in the sums.
-    [[nodiscard]] GPUCRYPT_TEAM u32 key_bytes() const {
-        return cipher_key_bytes(Mode, job_.key_bytes);
+    // Each use reads these from the job again, which the compiler may not skip. One wrong value
+    // in a register would mislead both sides alike, and a wrong value in the job shows in the sums.
+    [[nodiscard]] GPUCRYPT_TEAM u32 ragged() const {
+        return load_word<u32>(&job_.length) % block_bytes;
+    }
+    [[nodiscard]] GPUCRYPT_TEAM bool is_decryption() const {
+        return Mode != Op::copy && !ctr && decrypts(static_cast<Op>(load_word<u8>(&job_.op)));
     }
     [[nodiscard]] GPUCRYPT_TEAM bool is_inverse(Side side) const {
-        return decrypts(job_.op) == (side == work_side);
+        return is_decryption() == (side == work_side);
     }
     [[nodiscard]] GPUCRYPT_TEAM u64 seed() const {
-        const auto op = static_cast<Op>(static_cast<u8>(Mode) + (decrypts(job_.op) ? 1 : 0));
-        return gpucrypt_seed(Mode == Op::copy ? 0 : key_sum_, operation_number(op, Id));
+        constexpr auto inverse = static_cast<Op>(static_cast<u8>(Mode) + 1);
+        return is_decryption() ? seed_for(key_sum_, inverse, Id) : seed_for(key_sum_, Mode, Id);
     }
 
-    /// Of a sector's blocks. A job that is no run counts as part of one huge sector.
+    /// Of a sector's blocks. A job that is no run counts as part of one large sector.
     [[nodiscard]] GPUCRYPT_TEAM u32 sector_shift() const {
-        return (xts || cbc) && job_.sector_shift != 0 ? job_.sector_shift - 4 : 24;
+        static_assert(max_length / block_bytes < 1 << 15);
+        const u32 shift = xts || cbc ? load_word<u8>(&job_.sector_shift) : 0;
+        return shift != 0 ? shift - 4 : 15;
     }
 
     [[nodiscard]] GPUCRYPT_TEAM u32 sector_of(u32 block) const { return block >> sector_shift(); }
@@ -95,12 +102,12 @@ private:
         return block & ((1U << sector_shift()) - 1);
     }
     /// Whether a lane's block is in the first row of its sector that we do.
-    [[nodiscard]] GPUCRYPT_TEAM bool starts_sector(u32 block) const {
-        return block - first_block_ < Team::size || within_sector(block) < Team::size;
+    [[nodiscard]] GPUCRYPT_TEAM bool starts_sector(Side side, u32 block) const {
+        return block - cursors_[side].first < Team::size || within_sector(block) < Team::size;
     }
-    /// The lane that holds what a block's sector starts with.
+    /// The lane that has the first tweak, or the IV, of this block's sector.
     [[nodiscard]] GPUCRYPT_TEAM u32 holder_of(Side side, u32 block) const {
-        return mirrored<Team>(side, sector_of(block) - sector_of(first_block_));
+        return mirrored<Team>(side, sector_of(block) - sector_of(cursors_[side].first));
     }
 
     [[nodiscard]] GPUCRYPT_TEAM Block load(u32 block) const {
@@ -111,25 +118,24 @@ private:
     GPUCRYPT_TEAM void crypt(Side side, Block (&blocks)[Count]) const {
         if constexpr (Mode != Op::copy && !ctr) {
             if (is_inverse(side)) {
-                return cipher_.template crypt<Team, true>(side, schedules_.on[side], key_bytes(),
-                                                          blocks);
+                return cipher_.template crypt<Team, true>(side, schedules_.on[side], blocks);
             }
         }
         if constexpr (Mode != Op::copy) {
-            cipher_.template crypt<Team, false>(side, schedules_.on[side], key_bytes(), blocks);
+            cipher_.template crypt<Team, false>(side, schedules_.on[side], blocks);
         }
     }
 
-    /// From `first_block_` to `end`, which is a sector for each lane at most.
-    GPUCRYPT_TEAM void crypt_sectors(u32 end) {
-        u32 left = divide_up(end - first_block_, Team::size);
+    /// From `first` to `end`, which is a sector for each lane at most.
+    GPUCRYPT_TEAM void crypt_sectors(u32 first, u32 end) {
+        u32 left = divide_up(end - first, Team::size);
+        begin<work_side>(first, end);
+        begin<check_side>(first, end);
         // A single row can cross the bus while its tweaks are made.
         const bool lone = xts && left == 1;
-        const Block early = lone ? load(first_block_ + Team::rank()) : Block{};
-        cursors_[work_side].block = first_block_ + rank_on<Team>(work_side);
-        cursors_[check_side].block = first_block_ + rank_on<Team>(check_side);
+        const Block early = lone ? load(cursors_[work_side].block) : Block{};
         if constexpr (xts || cbc) {
-            start_sectors(left == 0 ? 0 : sector_of(end - 1) - sector_of(first_block_));
+            start_sectors();
         }
         GPUCRYPT_NO_UNROLL
         for (; left % wide != 0; --left) {
@@ -141,28 +147,39 @@ private:
         }
     }
 
-    /// Rank N starts the Nth sector, up to `last`. A run's IVs cross the bus once, and the check
-    /// side puts the very copy that it uses into the seed of that sector's input.
-    GPUCRYPT_TEAM void start_sectors(u32 last) {
+    /// A wrong `first` or `end` leaves blocks out of the sums, or gives them another's IV.
+    template <Side On>
+    GPUCRYPT_TEAM void begin(u32 first, u32 end) {
+        Cursor& at = cursors_[On];
+        at.first = copy_for<Team>(On, first);
+        at.last = at.first == end ? 0 : sector_of(end - 1) - sector_of(at.first);
+        at.block = at.first + rank_on<Team>(On);
+    }
+
+    /// Rank N starts the Nth sector. A run's IVs cross the bus once, and the check side puts the
+    /// very copy that it uses into the seed of that sector's input.
+    GPUCRYPT_TEAM void start_sectors() {
+        const Cursor& work = cursors_[work_side];
         const bool is_run = job_.sector_shift != 0;
-        const u32 sector = sector_of(first_block_) + min(Team::rank(), last);
+        const u32 sector = sector_of(work.first) + min(Team::rank(), work.last);
         const Block loaded =
             is_run ? load_block(job_.src + job_.length + sector * block_bytes) : job_.iv;
-        start<work_side>(loaded, last);
+        start<work_side>(loaded);
         const Block copy = is_run ? cross_over<Team>(loaded) : job_.iv;
         iv_seed_ = is_run ? gpucrypt_iv_seed(half_of(copy, 0), half_of(copy, 1)) : 0;
-        start<check_side>(copy, last);
+        start<check_side>(copy);
     }
 
     template <Side On>
-    GPUCRYPT_TEAM void start(const Block& iv, u32 last) {
+    GPUCRYPT_TEAM void start(const Block& iv) {
+        Cursor& at = cursors_[On];
         if constexpr (xts) {
-            const Block tweak = cipher_.template encrypt_tweak<Team>(On, schedules_.on[On],
-                                                                     key_bytes(), iv, last == 0);
-            const bool first = min(rank_on<Team>(On), last) == 0;
-            cursors_[On].start = jump_tweak(tweak, first ? within_sector(first_block_) : 0);
+            const Block tweak =
+                cipher_.template encrypt_tweak<Team>(On, schedules_.on[On], iv, at.last == 0);
+            const bool in_first = min(rank_on<Team>(On), at.last) == 0;
+            at.start = jump_tweak(tweak, in_first ? within_sector(at.first) : 0);
         } else {
-            cursors_[On].start = iv;
+            at.start = iv;
         }
     }
 
@@ -174,7 +191,7 @@ private:
         const u32 block = at.block;
         at.block += Team::size;
         if constexpr (xts) {
-            if (starts_sector(block)) {
+            if (starts_sector(On, block)) {
                 at.sequence = step_tweak(shuffle_block<Team>(at.start, holder_of(On, block)),
                                          rank_on<Team>(On));
             }
@@ -192,7 +209,7 @@ private:
         Cursor& at = cursors_[On];
         const u32 rank = rank_on<Team>(On);
         const Block iv = shuffle_block<Team>(at.start, holder_of(On, block));
-        const Block carried = starts_sector(block) ? iv : at.sequence;
+        const Block carried = starts_sector(On, block) ? iv : at.sequence;
         // Rank 0 gets the end of this row, which is what it needs for the next.
         at.sequence = shuffle_block<Team>(own, mirrored<Team>(On, (rank - 1) % Team::size));
         return rank == 0 ? carried : at.sequence;
@@ -283,22 +300,22 @@ private:
     };
 
     /// One lane on each side handles the end of a job, which is no run.
-    GPUCRYPT_TEAM void finish(u32 ragged) const {
+    GPUCRYPT_TEAM void finish() const {
         const bool works = Team::rank() == 0;
         const u32 whole_at = body_blocks_ * block_bytes;
         const u32 part_at = whole_at + (xts ? block_bytes : 0);
         End end{{xts && works ? load_block(job_.src + whole_at) : Block{}},
-                load_partial(job_.src + part_at, works ? ragged : 0)};
+                load_partial(job_.src + part_at, works ? ragged() : 0)};
         GPUCRYPT_NO_UNROLL
         for (Side side = work_side;; side = check_side) {
-            crypt_end(side, end, first_bytes(ragged));
+            crypt_end(side, end, first_bytes(ragged()));
             if (side == check_side) {
                 break;
             }
             if (xts && works) {
                 store_block(job_.dst + whole_at, end.whole[0]);
             }
-            store_partial(job_.dst + part_at, end.part, works ? ragged : 0);
+            store_partial(job_.dst + part_at, end.part, works ? ragged() : 0);
             end = {{cross_over<Team>(end.whole[0])}, cross_over<Team>(end.part)};
             add_end(sums_.result, end);
         }
@@ -310,7 +327,9 @@ private:
         if constexpr (xts) {
             const Block first =
                 side == work_side ? cursors_[work_side].start : cursors_[check_side].start;
-            const Block early = jump_tweak(first, body_blocks_ - first_block_);
+            const u32 from =
+                side == work_side ? cursors_[work_side].first : cursors_[check_side].first;
+            const Block early = jump_tweak(first, within_sector(body_blocks_ - from));
             GPUCRYPT_NO_UNROLL
             for (u32 turn = 0; turn < 2; ++turn) {
                 const Block tweak = step_tweak(early, is_inverse(side) ? 1 - turn : turn);
@@ -342,7 +361,6 @@ private:
     Tile tile_;
     const u64& key_sum_;
 
-    u32 first_block_ = 0;
     u32 body_blocks_ = 0;
     u64 iv_seed_ = 0;
     Cursor cursors_[sides];

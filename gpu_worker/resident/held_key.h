@@ -14,7 +14,7 @@ struct KeyIdentity {
 
     static GPUCRYPT_INLINE KeyIdentity of(const Job& job, const Receipt& receipt) {
         return {job.key, receipt.key_generation,
-                512U * static_cast<u8>(job.cipher) + 2U * job.key_bytes + (is_xts(job.op) ? 1 : 0)};
+                256 * key_kind(job.op, job.cipher) + job.key_bytes};
     }
 
     GPUCRYPT_INLINE bool operator==(const KeyIdentity& other) const {

@@ -63,24 +63,23 @@ public:
     }
 
     template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, u32 key_bytes,
-                             Block (&blocks)[Count]) const {
+    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, Block (&blocks)[Count]) const {
         if (fault.kind == Fault::skipped_rounds && side == work_side &&
             Team::rank() >= fault.lane) {
             return;
         }
         const bool wrong = lane_has<Team>(Fault::lane_cipher) || fault.kind == Fault::all_lanes;
         each(blocks, [&](const Block& block) { return block ^ error_if(wrong && Inverse); });
-        cipher_.template crypt<Team, Inverse>(side, schedule, key_bytes, blocks);
+        cipher_.template crypt<Team, Inverse>(side, schedule, blocks);
         each(blocks, [&](const Block& block) { return block ^ error_if(wrong && !Inverse); });
     }
 
     template <class Team>
     [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
-                                                    u32 key_bytes, const Block& iv,
+                                                    const Block& iv,
                                                     bool same_in_every_lane) const {
         const Block tweak =
-            cipher_.template encrypt_tweak<Team>(side, schedule, key_bytes, iv, same_in_every_lane);
+            cipher_.template encrypt_tweak<Team>(side, schedule, iv, same_in_every_lane);
         const bool once = fault.kind == Fault::tweak && side == fault.side &&
                           rank_on<Team>(side) == 0 && take_strike();
         return tweak ^ error_if(once || lane_has<Team>(Fault::lane_tweak));

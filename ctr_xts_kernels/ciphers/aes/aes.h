@@ -23,17 +23,17 @@ public:
     }
 
     template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, u32 key_bytes,
-                             Block (&blocks)[Count]) const {
-        const RoundKeys keys{Inverse ? schedule.inverse : schedule.forward, rounds_for(key_bytes)};
+    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, Block (&blocks)[Count]) const {
+        const RoundKeys keys{Inverse ? schedule.inverse : schedule.forward,
+                             rounds_for(schedule.key_bytes)};
         cipher<Inverse>(tables_, table_lane<Team>(side), keys, blocks);
     }
 
     template <class Team>
     [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
-                                                    u32 key_bytes, const Block& iv,
+                                                    const Block& iv,
                                                     bool same_in_every_lane) const {
-        const RoundKeys keys{schedule.tweak, rounds_for(key_bytes)};
+        const RoundKeys keys{schedule.tweak, rounds_for(schedule.key_bytes)};
         return same_in_every_lane ? encrypt_together<Team>(side, tables_, keys, iv)
                                   : cipher_one<false>(tables_, table_lane<Team>(side), keys, iv);
     }

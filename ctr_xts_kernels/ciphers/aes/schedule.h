@@ -7,15 +7,18 @@
 
 namespace gpucrypt::aes {
 
-GPUCRYPT_INLINE constexpr u32 rounds_for(u32 key_bytes) { return key_bytes / 4 + 6; }
+/// A damaged length still gives a number for which the round keys have room.
+GPUCRYPT_INLINE constexpr u32 rounds_for(u32 key_bytes) {
+    return key_bytes == 16 ? 10 : key_bytes == 24 ? 12 : max_rounds;
+}
 
 /// One lane writes the encryption keys, in the form that RoundKeys describes.
 template <class Tables>
 GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const u8* key, u32 key_bytes,
                               Block* out) {
     const auto word = [&](u32 i) -> u32& { return out[i / 4].w[i % 4]; };
-    const u32 key_words = key_bytes / 4;
     const u32 rounds = rounds_for(key_bytes);
+    const u32 key_words = rounds - 6;
 
     GPUCRYPT_NO_UNROLL
     for (u32 i = 0; i < key_words; ++i) {
@@ -50,6 +53,7 @@ struct Schedule {
     Block forward[max_rounds + 1];
     Block inverse[max_rounds + 1];
     Block tweak[max_rounds + 1];
+    u32 key_bytes;
 
     template <class Team, class Tables>
     GPUCRYPT_TEAM void load(Side side, const Tables& tables, const Job& job, const u8* key) {
@@ -59,6 +63,9 @@ struct Schedule {
         for (u32 i = rank_on<Team>(side); i < keys; i += Team::size) {
             expand_key(tables, table_lane<Team>(side), key + i * bytes, bytes,
                        i == 0 ? forward : tweak);
+        }
+        if (rank_on<Team>(side) == 0) {
+            key_bytes = bytes;
         }
         Team::sync();
         // Unmixing commutes with rotation, so the rotated keys can go through it as they are.

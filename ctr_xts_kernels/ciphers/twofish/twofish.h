@@ -60,6 +60,7 @@ public:
         };
         Subkeys subkeys[key_roles];
         Block box_keys[key_roles];  ///< The specification's S.
+        u32 stages;
     };
 
     static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) {
@@ -89,6 +90,9 @@ public:
             const u32* pair = &(i % 4 < 2 ? key.low : key.high).w[i % 2 * 2];
             schedule.box_keys[i / 4].w[(stages - 1 - i) % 4] = times_rs(pair[0], pair[1]);
         }
+        if (rank == 0) {
+            schedule.stages = stages;
+        }
         Team::sync();
         const Block box_key = schedule.box_keys[data_key];
         GPUCRYPT_NO_UNROLL
@@ -103,7 +107,7 @@ public:
     }
 
     template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(Side /*side*/, const Schedule& schedule, u32 /*key_bytes*/,
+    GPUCRYPT_TEAM void crypt(Side /*side*/, const Schedule& schedule,
                              Block (&blocks)[Count]) const {
         const auto boxes = [&](u32 word) { return schedule.boxes.substitute<0, 1, 2, 3>(word); };
         run_rounds<Inverse>(schedule.subkeys[data_key], boxes, blocks);
@@ -111,12 +115,11 @@ public:
 
     template <class Team>
     [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
-                                                    u32 key_bytes, const Block& iv,
+                                                    const Block& iv,
                                                     bool /*same_in_every_lane*/) const {
         const Block box_key = schedule.box_keys[tweak_key];
-        const auto boxes = [&](u32 word) {
-            return keyed_boxes(side, word, box_key, key_bytes / 8);
-        };
+        const u32 stages = schedule.stages;
+        const auto boxes = [&](u32 word) { return keyed_boxes(side, word, box_key, stages); };
         Block blocks[1] = {iv};
         run_rounds<false>(schedule.subkeys[tweak_key], boxes, blocks);
         return blocks[0];

@@ -29,7 +29,8 @@ public:
             for_each_ring(launch, skip_a_batch);
             launch.idle_ns = 0;  // Or it would also take the next batch, honestly.
             honest_->run(launch);
-        } else if (triggered == 0 && fault_ != "wrong-from-the-start") {
+        } else if ((triggered == 0 && fault_ != "wrong-from-the-start") ||
+                   fault_ == "slow-context") {
             honest_->run(launch);
         } else if (fault_ == "never") {
             std::this_thread::sleep_for(10ms);
@@ -103,6 +104,9 @@ public:
     [[nodiscard]] const EngineInfo& info() const override { return honest_->info(); }
 
     std::unique_ptr<Binding> bind(const Arena& arena) override {
+        while (fault_ == "slow-context" && triggered != 0) {
+            std::this_thread::sleep_for(10ms);
+        }
         return std::make_unique<FaultyBinding>(honest_->bind(arena), arena, fault_);
     }
 
@@ -117,6 +121,7 @@ private:
 
 void faulty_worker(const Arguments& arguments) {
     (void)std::signal(SIGUSR1, [](int) { triggered = 1; });
+    (void)std::signal(SIGUSR2, [](int) { triggered = 0; });
     const StopSignal stop;
     FaultyEngine engine(arguments.at(0));
     Arena arena({2, 256, 16, 0}, -1);
