@@ -107,6 +107,7 @@ static void exit_tfm(struct crypto_skcipher *skcipher)
 	crypto_free_skcipher(tfm->fallback);
 }
 
+/* This never waits for modprobe, which may need the very volume that is being resumed. */
 static int init_tfm(struct crypto_skcipher *skcipher)
 {
 	struct gpucrypt_alg *alg = container_of(crypto_skcipher_alg(skcipher), struct gpucrypt_alg,
@@ -114,11 +115,10 @@ static int init_tfm(struct crypto_skcipher *skcipher)
 	struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(skcipher);
 	int err;
 
-	gpucrypt_drivers_look_again();
-	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg) : 0;
+	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg, CRYPTO_NOLOAD) : 0;
 	if (err)
 		return err;
-	tfm->fallback = gpucrypt_fallback_alloc(alg->skcipher.base.cra_name);
+	tfm->fallback = gpucrypt_fallback_alloc(alg->skcipher.base.cra_name, CRYPTO_NOLOAD);
 	if (IS_ERR(tfm->fallback))
 		return PTR_ERR(tfm->fallback);
 	tfm->fallback_is_async = crypto_skcipher_tfm(tfm->fallback)->__crt_alg->cra_flags &

@@ -5,7 +5,10 @@
 
 #include "skcipher/skcipher.h"
 
-/* Ciphers that were missing at first, and whose modules have been loaded since. */
+/*
+ * Ciphers for which a module has been loaded since we were. A better driver retires the templates'
+ * instances that were built on a worse one, so these are prepared again even if they are registered.
+ */
 static unsigned long arrived;
 
 static void register_arrivals(struct work_struct *work)
@@ -13,8 +16,9 @@ static void register_arrivals(struct work_struct *work)
 	int i;
 
 	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT; i++)
-		if (test_and_clear_bit(i, &arrived) && !gpucrypt_algs[i].registered &&
-		    !gpucrypt_fallback_prepare(&gpucrypt_algs[i]))
+		if (test_and_clear_bit(i, &arrived) &&
+		    !gpucrypt_fallback_prepare(&gpucrypt_algs[i]) &&
+		    !gpucrypt_algs[i].registered)
 			gpucrypt_alg_register(&gpucrypt_algs[i]);
 }
 
@@ -26,8 +30,7 @@ static int note_arrival(struct notifier_block *notifier, unsigned long event, vo
 	int i;
 
 	for (i = 0; event == CRYPTO_MSG_ALG_LOADED && i < GPUCRYPT_ALGORITHM_COUNT; i++) {
-		if (READ_ONCE(gpucrypt_algs[i].registered) ||
-		    strcmp(loaded->cra_name, gpucrypt_algs[i].cipher))
+		if (strcmp(loaded->cra_name, gpucrypt_algs[i].cipher))
 			continue;
 		set_bit(i, &arrived);
 		queue_work(gpucrypt_chore_wq, &arrival_work);
@@ -50,26 +53,27 @@ static dev_t root_device(void)
 
 static dev_t first_root;
 
+static void search(struct work_struct *work)
+{
+	int i;
+
+	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT; i++)
+		gpucrypt_fallback_load(&gpucrypt_algs[i]);
+}
+
+static DECLARE_WORK(search_work, search);
+
 /*
  * An initramfs may lack ciphers, or their vector drivers, and once we have a cipher's name the
- * kernel loads no more for it. So ask again, when the root has changed. Only once: dm-crypt may
- * be loading a table while the disk with those modules is suspended.
+ * kernel loads no more for it. So ask again, once, when the root has changed. The caller does
+ * not wait: the disk with those modules may be suspended.
  */
 void gpucrypt_drivers_look_again(void)
 {
-	static DEFINE_MUTEX(looking_lock);
-	static bool looked;
-	int i;
+	static unsigned long looked;
 
-	/* The kernel's self-tests run in its threads, and a module's loading waits for them. */
-	if (READ_ONCE(looked) || current->flags & PF_KTHREAD || !current->fs ||
-	    root_device() == first_root)
-		return;
-	mutex_lock(&looking_lock);
-	for (i = 0; i < GPUCRYPT_ALGORITHM_COUNT && !looked; i++)
-		gpucrypt_fallback_load(&gpucrypt_algs[i]);
-	WRITE_ONCE(looked, true);
-	mutex_unlock(&looking_lock);
+	if (root_device() != first_root && !test_and_set_bit(0, &looked))
+		queue_work(gpucrypt_chore_wq, &search_work);
 }
 
 int gpucrypt_drivers_register(void)
@@ -102,6 +106,7 @@ void gpucrypt_drivers_unregister(void)
 {
 	int i;
 
+	cancel_work_sync(&search_work);
 	crypto_unregister_notifier(&arrival_notifier);
 	cancel_work_sync(&arrival_work);
 	for (i = GPUCRYPT_ALGORITHM_COUNT - 1; i >= 0; i--)

@@ -7,17 +7,17 @@
 
 /*
  * AES-NI is flagged asynchronous on some kernels, so that flag cannot be masked.
- * These keep out our own drivers and other accelerators.
+ * These keep out our own drivers and other accelerators. @mask is CRYPTO_NOLOAD or zero.
  */
-struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name)
+struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name, u32 mask)
 {
-	return crypto_alloc_skcipher(name, 0, CRYPTO_ALG_NEED_FALLBACK |
+	return crypto_alloc_skcipher(name, 0, mask | CRYPTO_ALG_NEED_FALLBACK |
 				     CRYPTO_ALG_ALLOCATES_MEMORY | CRYPTO_ALG_KERN_DRIVER_ONLY);
 }
 
-static int instantiate(const char *name)
+static int instantiate(const char *name, u32 mask)
 {
-	struct crypto_skcipher *tfm = gpucrypt_fallback_alloc(name);
+	struct crypto_skcipher *tfm = gpucrypt_fallback_alloc(name, mask);
 
 	if (IS_ERR(tfm))
 		return PTR_ERR(tfm);
@@ -36,31 +36,34 @@ void gpucrypt_fallback_load(const struct gpucrypt_alg *alg)
  * The vector drivers of the optional ciphers offer ECB, and the xts template builds on that.
  * A look-up does not build on them if scalar code has the name already.
  */
-int gpucrypt_fallback_prefer_vector(const struct gpucrypt_alg *alg)
+int gpucrypt_fallback_prefer_vector(const struct gpucrypt_alg *alg, u32 mask)
 {
 	char name[CRYPTO_MAX_ALG_NAME + sizeof("xts()")];
 	struct crypto_skcipher *ecb;
 
 	snprintf(name, sizeof(name), "ecb(%s)", alg->cipher);
-	ecb = gpucrypt_fallback_alloc(name);
+	ecb = gpucrypt_fallback_alloc(name, mask);
 	if (IS_ERR(ecb))
 		return PTR_ERR(ecb);
 	snprintf(name, sizeof(name), "xts(%s)", crypto_skcipher_driver_name(ecb));
 	crypto_free_skcipher(ecb);
-	return instantiate(name);
+	return instantiate(name, mask);
 }
 
 /*
  * A template is instantiated only while nothing has its name. Without AES-NI,
  * ours would otherwise be the only ctr(aes), and be chosen at any priority.
+ * This also loads every module that a transform will need.
  */
 int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg)
 {
 	int err;
 
 	gpucrypt_fallback_load(alg);
-	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg) : 0;
-	return err ?: instantiate(alg->skcipher.base.cra_name);
+	if (!crypto_has_alg(alg->cipher, CRYPTO_ALG_TYPE_CIPHER, CRYPTO_ALG_TYPE_MASK))
+		return -ENOENT;
+	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg, 0) : 0;
+	return err ?: instantiate(alg->skcipher.base.cra_name, 0);
 }
 
 /* This also passes on the -EINPROGRESS that tells of leaving the backlog. */

@@ -138,9 +138,9 @@ void gpucrypt_examples_free(struct gpucrypt_examples *examples);
 
 /* fallback.c */
 void gpucrypt_fallback_load(const struct gpucrypt_alg *alg);
-int gpucrypt_fallback_prefer_vector(const struct gpucrypt_alg *alg);
+int gpucrypt_fallback_prefer_vector(const struct gpucrypt_alg *alg, u32 mask);
 int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg);
-struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name);
+struct crypto_skcipher *gpucrypt_fallback_alloc(const char *name, u32 mask);
 int gpucrypt_fallback_forward(struct skcipher_request *req, bool decrypt);
 void gpucrypt_fallback_run_job(struct gpucrypt_job *job, struct scatterlist *src,
 			       struct scatterlist *dst, gpucrypt_step_t next);

@@ -87,7 +87,7 @@ static int classify(struct gpucrypt_tfm *tfm, const char *cipher, struct experim
 	tfm->xts_iv = GPUCRYPT_XTS_IV_UNCHANGED;
 	if (!memcmp(test->iv, test->expected, sizeof(test->iv)))
 		return 0;
-	tweak = crypto_alloc_cipher(cipher, 0, 0);
+	tweak = crypto_alloc_cipher(cipher, 0, CRYPTO_NOLOAD);
 	if (IS_ERR(tweak))
 		return PTR_ERR(tweak);
 	tfm->tweak = tweak;
