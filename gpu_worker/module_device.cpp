@@ -73,6 +73,15 @@ ModuleDevice::Answer ModuleDevice::attach(const Offer& offer, gpucrypt_memory me
     if (error == EUSERS) {
         fail("the module has as many workers or services as it takes: stop one");
     }
+    // The module's pin is a long-term one, which must first move pages out of such memory.
+    if (memory == GPUCRYPT_MEMORY_USER && (error == ENOMEM || error == EFAULT)) {
+        fail(
+            "the module could not pin the arena ({}): either memory is short, or an NVIDIA driver "
+            "before 550.67 has pinned it in movable or CMA memory; then upgrade the driver, or "
+            "boot "
+            "without movablecore=, kernelcore= and cma=",
+            describe_errno(error));
+    }
     fail("the module refused the arena: {}", describe_errno(error));
 }
 

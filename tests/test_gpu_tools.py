@@ -6,7 +6,7 @@ import csv
 import shutil
 
 import pytest
-from conftest import BIN
+from conftest import BIN, REPO
 
 WAVEFRONTS = "memory_l1_wavefronts_shared"
 IDEAL = "memory_l1_wavefronts_shared_ideal"
@@ -51,3 +51,20 @@ def test_bank_conflicts_depend_on_neither_key_nor_data(run, tool):
     for case, values in counts.items():
         print(*case, *values)
         assert len(values) == 3 and len(set(values)) == 1 and values[0] not in ("0", "n/a"), case
+
+
+def test_a_kernel_that_the_driver_compiles_is_kept_in_the_units_cache(
+    run, has_gpu, monkeypatch, tmp_path
+):
+    unit = (REPO / "packaging/systemd/gpucryptd@.service").read_text()
+    assert "CUDA_CACHE_PATH=" in unit and "CUDA_CACHE_DISABLE" not in unit
+    if not has_gpu:
+        pytest.skip("no GPU")
+    monkeypatch.setenv("CUDA_FORCE_PTX_JIT", "1")
+    monkeypatch.setenv("CUDA_CACHE_PATH", str(tmp_path))
+    entries = []
+    for _ in range(2):
+        result = run("gpucrypt", "selftest", "--engine=cuda", timeout=600)
+        assert "a reset erases" in result.stdout, result.stderr
+        entries.append({path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*/*")})
+    assert entries[0] and entries[0] == entries[1]

@@ -59,6 +59,6 @@ MODULE_PARM_DESC(timeout_ms, "How long a worker may take, 10 to 60000 (default 2
 module_param_cb(verify_every, &verify_ops, &gpucrypt_params.verify_every, 0644);
 MODULE_PARM_DESC(verify_every, "Also redo one result in so many on the CPU, at random; 0 for none (default 4096)");
 module_param_cb(reset_timeout_ms, &timeout_ops, &gpucrypt_params.reset_timeout_ms, 0644);
-MODULE_PARM_DESC(reset_timeout_ms, "How long a worker may take to replace its GPU context, 10 to 60000 (default 10000)");
+MODULE_PARM_DESC(reset_timeout_ms, "How long a worker may take to destroy its GPU context, 10 to 60000 (default 10000)");
 module_param_cb(key_linger_s, &linger_ops, &gpucrypt_params.key_linger_s, 0644);
 MODULE_PARM_DESC(key_linger_s, "How long the key of a closed file or socket may stay in video memory, 0 to 86400 (default 300)");

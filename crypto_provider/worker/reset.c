@@ -23,17 +23,25 @@ static void nap(void)
 	usleep_range(500, 1000);
 }
 
-/* Returns false if the attachment ends first, as it does at the deadline. */
-static bool await_word(struct gpucrypt_attachment *attachment, const u32 *word, u32 value,
-		       unsigned long deadline)
+static bool has_arrived(struct gpucrypt_attachment *attachment, const u32 *word, u32 value)
 {
-	while (!gpucrypt_attachment_ended(attachment)) {
-		bool late = time_after(jiffies, deadline), arrived;
+	bool arrived;
 
-		spin_lock_irq(&attachment->keys.lock);
-		arrived = !attachment->keys.closed && READ_ONCE(*word) == value;
-		spin_unlock_irq(&attachment->keys.lock);
-		if (arrived)
+	spin_lock_irq(&attachment->keys.lock);
+	arrived = !attachment->keys.closed && READ_ONCE(*word) == value;
+	spin_unlock_irq(&attachment->keys.lock);
+	return arrived;
+}
+
+/* Returns false if the attachment ends first, as it does at the deadline. */
+static bool await_destruction(struct gpucrypt_attachment *attachment, const u32 *word, u32 context)
+{
+	unsigned long deadline = jiffies + gpucrypt_reset_timeout();
+
+	while (!gpucrypt_attachment_ended(attachment)) {
+		bool late = time_after(jiffies, deadline);
+
+		if (has_arrived(attachment, word, context))
 			return true;
 		if (late)
 			gpucrypt_attachment_end(attachment, GPUCRYPT_END_ERASE_TIMEOUT);
@@ -48,7 +56,6 @@ static void reset(struct work_struct *work)
 							      typeof(*attachment), reset_work);
 	struct gpucrypt_control *control = attachment->arena.control;
 	u32 context = attachment->context;
-	unsigned long deadline;
 
 	if (!gpucrypt_reset_is_owed(attachment))
 		return;
@@ -64,14 +71,19 @@ static void reset(struct work_struct *work)
 	}
 	spin_unlock_irq(&attachment->keys.lock);
 
-	deadline = jiffies + gpucrypt_reset_timeout();
-	if (!await_word(attachment, &control->reset_confirmed, context, deadline))
+	if (!await_destruction(attachment, &control->reset_confirmed, context))
 		return;
 	gpucrypt_stat_inc(GPUCRYPT_STAT_RESETS);
-	/* Nobody waits for the rest. Making a context may need a disk that is suspended now. */
 	WRITE_ONCE(attachment->destroyed_context, context);
-	if (!await_word(attachment, &control->reset_finished, context, deadline))
-		return;
+	/*
+	 * The rest has no deadline, since the GPU has no key and nobody waits. Making a context may
+	 * need a disk that is suspended now, or the driver may compile the CUDA kernel for it.
+	 */
+	while (!has_arrived(attachment, &control->reset_finished, context)) {
+		if (gpucrypt_attachment_ended(attachment))
+			return;
+		schedule_timeout_idle(msecs_to_jiffies(2));
+	}
 	attachment->context = new_context();
 	/* The number before any job that notes it. Pairs with gpucrypt_attachment_is_resetting(). */
 	smp_store_release(&attachment->resetting, false);

@@ -22,6 +22,7 @@ install_stand_in() {
 	add_gpu 0000:02:00.0 1
 	install /dev/stdin /usr/bin/nvidia-modprobe <<-'END'
 		#!/bin/sh
+		echo "$*" >>/run/nvidia-modprobe
 		case $* in
 		'-u -c 0') node=nvidia-uvm ;;
 		'-c 255') node=nvidiactl ;;
@@ -84,6 +85,30 @@ check_nodes() {
 	gpucrypt wait
 }
 
+# nvidia-modprobe loads modules whatever the blacklist says.
+check_that_no_unwanted_driver_is_loaded() {
+	rm /run/nvidia-modprobe
+	mv /proc/driver/nvidia{,.unloaded}
+	systemctl start gpucrypt-nvidia-nodes
+	mv /proc/driver/nvidia{.unloaded,}
+	echo 'blacklist nvidia-uvm' >/etc/modprobe.d/no-cuda.conf
+	systemctl start gpucrypt-nvidia-nodes
+	rm /etc/modprobe.d/no-cuda.conf
+	[[ ! -e /run/nvidia-modprobe ]]
+}
+
+# Each worker can write its own cache of compiled code, and no other's.
+check_caches() {
+	local unit pid path paths=()
+	for unit in "${workers[@]}"; do
+		pid=$(main_pid "$unit")
+		path=$(tr '\0' '\n' <"/proc/$pid/environ" | sed -n 's/^CUDA_CACHE_PATH=//p')
+		nsenter --target "$pid" --mount --setuid "$(ps -o uid= -p "$pid" | tr -d ' ')" \
+			sh -c "touch $path/entry && ! touch ${paths[0]-/usr}/entry"
+		paths+=("$path")
+	done
+}
+
 check_sleep() {
 	echo freezer >/sys/power/pm_test
 	printf '[Sleep]\nSuspendState=freeze\n' >/etc/systemd/sleep.conf
@@ -112,6 +137,8 @@ check_standby() {
 install_stand_in
 install_workers
 check_nodes
+check_that_no_unwanted_driver_is_loaded
+check_caches
 check_sleep
 check_standby
 [[ $(journalctl -b --unit 'gpucryptd*') != *'running without'* ]]

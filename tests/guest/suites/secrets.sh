@@ -160,6 +160,29 @@ test_a_reset_that_takes_too_long_is_unconfirmed_until_it_ends() {
 	gpucrypt wait
 }
 
+# As when the driver compiles the CUDA kernel for each context.
+test_making_the_next_context_has_no_deadline() {
+	load_module reset_timeout_ms="$(by_kernel 2000 8000)"
+	guest-helper faulty-worker slow-context &
+	WORKER=$!
+	gpucrypt wait
+	open_at brief 8
+	open_at other 10
+	use brief
+	kill -USR1 "$WORKER"
+	dmsetup remove brief
+	expect resets -eq 1
+	nap "$(by_kernel 3 9)"
+	write_file "$DATA" /dev/mapper/other
+	expect cpu_resetting -ge 256
+	gpucrypt set other never
+	gpucrypt set other default
+	kill -USR2 "$WORKER"
+	use other
+	expect_served 1024
+	expect attachments -eq 1
+}
+
 test_a_worker_that_is_stopped_vouches_only_after_its_reset() {
 	start_slow_worker
 	kill "$WORKER"
