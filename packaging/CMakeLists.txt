@@ -69,8 +69,8 @@ install(FILES ../crypto_provider/include/gpucrypt_service.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpucrypt/kernel COMPONENT module)
 install(FILES boot/modprobe.conf RENAME gpucrypt.conf DESTINATION ${GPUCRYPT_MODPROBE_DIR}
         COMPONENT module)
-install(PROGRAMS boot/initramfs-modules DESTINATION ${CMAKE_INSTALL_DATADIR}/gpucrypt
-        COMPONENT module)
+install(PROGRAMS boot/initramfs-modules boot/initramfs-settings
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/gpucrypt COMPONENT module)
 
 # Each generator looks in one place, whatever the prefix.
 set(GPUCRYPT_INITRAMFS initramfs-tools dracut mkinitcpio CACHE STRING "Which generators get a hook")
@@ -85,6 +85,6 @@ foreach(generator IN LISTS GPUCRYPT_INITRAMFS)
           COMPONENT module)
 endforeach()
 if(mkinitcpio IN_LIST GPUCRYPT_INITRAMFS)
-  install(FILES boot/mkinitcpio.conf DESTINATION /etc/mkinitcpio.conf.d RENAME gpucrypt.conf
+  install(FILES boot/mkinitcpio.conf DESTINATION /etc/mkinitcpio.conf.d RENAME zz-gpucrypt.conf
           COMPONENT module)
 endif()

@@ -18,16 +18,20 @@ PACKAGES = """git make kmod udev systemd systemd-cryptsetup busybox dkms zstd cr
     linux-image-cloud-amd64 linux-headers-cloud-amd64""".split()
 UUID = "aaaaaaaa-bbbb-cccc-dddd-eeeeeeeeeeee"
 DRIVERS = "virtio_pci virtio_blk ext4"
+DRACUT = f"""for place in /sys /run; do mount -t tmpfs none $place; done; mount --bind /dev /dev
+    dracut --force --add crypt --add-drivers '{DRIVERS}' /initrd $kernel"""
 # How to make the initramfs, and what to tell it. With /sys empty, dracut takes the least.
 GENERATORS = {
     "initramfs-tools": (
-        "cp /boot/initrd.img-$kernel /initrd",
+        "mkinitramfs -o /initrd $kernel",
         "cryptopts=target=root,source=/dev/vda,luks",
     ),
     "dracut": (
-        f"""for place in /sys /run; do mount -t tmpfs none $place; done; mount --bind /dev /dev
-        dracut --force --hostonly --no-hostonly-cmdline --no-hostonly-default-device \\
-            --add crypt --add-drivers '{DRIVERS}' /initrd $kernel""",
+        f"{DRACUT} --hostonly --no-hostonly-cmdline --no-hostonly-default-device",
+        f"rd.luks.name={UUID}=root",
+    ),
+    "dracut-generic": (
+        f"{DRACUT} --no-hostonly --omit 'kernel-modules kernel-modules-extra i18n'",
         f"rd.luks.name={UUID}=root",
     ),
     # It runs from its source, and expects Arch's paths. Debian's package lacks the hook.
@@ -40,16 +44,22 @@ GENERATORS = {
         cp -r /hook/etc/mkinitcpio.conf.d . && cp -r /hook/usr/lib/initcpio /usr/lib
         install -m755 init init_functions /usr/bin/busybox /usr/lib/initcpio
         install -D /dev/null /usr/lib/initcpio/udev/11-dm-initramfs.rules
-        ln -s /usr/lib/x86_64-linux-gnu/{{libkmod.so.2,libgcc_s.so.1,ossl-modules}} /usr/lib
-        sed -i "s|^export PATH=.*|&:/usr/sbin|" mkinitcpio
+        ln -sf /usr/lib/x86_64-linux-gnu/{{libkmod.so.2,libgcc_s.so.1,ossl-modules}} /usr/lib
+        sed -i '/:.usr.sbin$/! s|^export PATH=.*|&:/usr/sbin|' mkinitcpio
         sed -i 's|@UDEVD_PATH@|/usr/lib/systemd/systemd-udevd|; s|@TMPFILES_PATH@||' install/udev
         sed -i 's/10-dm/55-dm/; s/13-dm-disk/60-persistent-storage-dm/' install/encrypt
-        echo 'HOOKS=(base udev modconf encrypt)' >mkinitcpio.conf
+        echo 'HOOKS=(base)' >mkinitcpio.conf
+        echo 'HOOKS="base udev encrypt"' >mkinitcpio.conf.d/mine.conf
         echo 'MODULES=({DRIVERS})' >>mkinitcpio.conf
         CRYPTO_MODULES=algif_skcipher bash mkinitcpio --kernel $kernel --generate /tmp/image
         mv /tmp/image /initrd""",
         "cryptdevice=/dev/vda:root",
     ),
+}
+# Lines in /etc/modprobe.d, and what the boot must then show.
+OWNERS_WISHES = {
+    "options gpucrypt \\\n offload=never\n": "the module's offload is set to never",
+    "blacklist gpucrypt\n": "the gpucrypt module is not loaded",
 }
 INIT = """#!/usr/bin/busybox sh
 gpucrypt apply
@@ -158,6 +168,40 @@ def test_a_serpent_root_falls_back_on_the_vector_driver_unless_kept_out(
     assert re.search(r"driver gpu-xts-serpent, .*fallback xts\(ecb-serpent-sse2\)", text), text
     text = boot(installed, serpent_root, f"{words} modprobe.blacklist=gpucrypt")
     assert "the gpucrypt module is not loaded" in text
+    settings = installed / "etc/modprobe.d/local.conf"
+    try:
+        for lines, shown in OWNERS_WISHES.items():
+            settings.write_text(lines)
+            inside(installed, script)
+            assert shown in boot(installed, serpent_root, words)
+    finally:
+        settings.unlink()
+
+
+def test_doctor_finds_an_initramfs_that_lacks_the_module(installed):
+    script = f"""mount -t tmpfs none /boot
+        mkinitramfs -o /boot/initrd.img-{os.uname().release} $kernel
+        printf '#!/bin/sh\\n' | install /dev/stdin /boot/modinfo
+        PATH=/boot:$PATH gpucrypt doctor || :"""
+    assert "lacks the module" not in inside(installed, script)
+    without_hook = "mount --bind /dev/null /usr/share/initramfs-tools/hooks/gpucrypt"
+    assert "lacks the module" in inside(installed, f"{without_hook}\n{script}")
+
+
+def test_the_rpms_script_builds_for_every_kernel(installed):
+    spec = (REPO / "packaging/rpm/gpucrypt.spec").read_text()
+    script = re.search(r"^%posttrans dkms\n(.*?)\n\n", spec, re.M | re.S)[1]
+    version = re.search(r"^Version: +(.*)", spec, re.M)[1]
+    script = script.replace("%{name}", "gpucrypt").replace("%{version}", version)
+    output = inside(
+        installed,
+        f"""dkms remove gpucrypt/{version} --all
+        dracut() {{ echo "would run dracut $*"; }}
+        {script}
+        dkms status""",
+    )
+    assert len(re.findall(r"^gpucrypt.*: installed", output, re.M)) == 2
+    assert "would run dracut --regenerate-all" in output
 
 
 def test_dkms_skips_an_old_kernel_and_a_purge_cleans_every_initramfs(installed):

@@ -4,7 +4,7 @@
 %global workers gpucrypt.target
 
 Name:           gpucrypt
-Version:        0.3.0
+Version:        0.4.0
 Release:        1%{?dist}
 Summary:        Disk encryption for the Linux kernel on a GPU
 License:        GPL-2.0-only OR MIT
@@ -67,7 +67,10 @@ dkms remove %{name}/%{version} --all || :
 
 # After the old release's scripts, which remove its module.
 %posttrans dkms
-dkms install %{name}/%{version} && dracut --force || :
+for headers in /lib/modules/*/build/Makefile; do
+    [ ! -e "$headers" ] || dkms install %{name}/%{version} -k "$(echo "$headers" | cut -d / -f 4)" || :
+done
+dracut --regenerate-all --force || :
 
 %files
 %license LICENSE
@@ -83,7 +86,7 @@ dkms install %{name}/%{version} && dracut --force || :
 /usr/lib/udev/rules.d/*.rules
 %{_datadir}/bash-completion/completions/*
 %{_datadir}/gpucrypt
-%exclude %{_datadir}/gpucrypt/initramfs-modules
+%exclude %{_datadir}/gpucrypt/initramfs-*
 %doc %{_datadir}/doc/gpucrypt
 %exclude %{_datadir}/doc/gpucrypt/examples
 %{_mandir}/man?/*
@@ -92,7 +95,7 @@ dkms install %{name}/%{version} && dracut --force || :
 %license LICENSE
 %{_usrsrc}/%{name}-%{version}
 %{_includedir}/gpucrypt/kernel
-%{_datadir}/gpucrypt/initramfs-modules
+%{_datadir}/gpucrypt/initramfs-*
 /usr/lib/dracut/modules.d/50gpucrypt
 /usr/lib/modprobe.d/gpucrypt.conf
 
@@ -103,5 +106,5 @@ dkms install %{name}/%{version} && dracut --force || :
 %doc %{_datadir}/doc/gpucrypt/examples
 
 %changelog
-* Thu Dec 31 2026 The gpucrypt project <gpucrypt@gpucrypt.invalid> - 0.3.0-1
+* Sat Jan 02 2027 The gpucrypt project <gpucrypt@gpucrypt.invalid> - 0.4.0-1
 - See packaging/debian/changelog in the source.
