@@ -5,8 +5,8 @@ target_link_libraries(settings PUBLIC support)
 
 add_library(cli STATIC
   cli/advice.cpp cli/burn_in.cpp cli/claims.cpp cli/commands.cpp cli/config_check.cpp
-  cli/devices.cpp cli/diagnosis.cpp cli/explanation.cpp cli/facts.cpp cli/identify.cpp
-  cli/lookup.cpp cli/mapper.cpp cli/platform.cpp cli/processes.cpp cli/quarantine_command.cpp
+  cli/devices.cpp cli/diagnosis.cpp cli/explanation.cpp cli/facts.cpp cli/holds.cpp
+  cli/identify.cpp cli/lookup.cpp cli/mapper.cpp cli/platform.cpp cli/processes.cpp cli/quarantine_command.cpp
   cli/queries.cpp cli/run_files.cpp cli/snapshot.cpp cli/stack.cpp cli/status_json.cpp
   cli/status_prometheus.cpp cli/status_text.cpp cli/storage.cpp cli/storage_diagnosis.cpp
   cli/volume.cpp cli/volume_commands.cpp)

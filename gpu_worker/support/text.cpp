@@ -4,10 +4,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <fstream>
 #include <numeric>
-#include <sstream>
 #include <utility>
 
 #include "gpu_worker/support/error.h"
@@ -16,12 +16,13 @@ namespace gpucrypt {
 
 std::optional<std::string> read_text(const std::filesystem::path& path) {
     std::ifstream file(path);
-    if (!file) {
+    std::string text;
+    for (std::array<char, 4096> piece{}; file; text.append(piece.data(), file.gcount())) {
+        file.read(piece.data(), piece.size());
+    }
+    if (!file.eof() || file.bad()) {
         return std::nullopt;
     }
-    std::ostringstream content;
-    content << file.rdbuf();
-    std::string text = content.str();
     if (text.ends_with('\n')) {
         text.pop_back();
     }

@@ -250,13 +250,17 @@ remove_modules() {
 
 remove_array() { [[ ! -e /sys/block/md0 ]] || mdadm --stop --quiet /dev/md0; }
 
+# An array may lie on volumes, or under them.
+remove_stack() {
+	if remove_volumes; then remove_array; else remove_array && remove_volumes; fi
+}
+
 shut_down() {
 	killall -q -KILL "${PROGRAMS[@]}" || true
 	eventually nothing_runs 2>/dev/null
 	[[ ! -e /dev/mapper/swap ]] || swapoff /dev/mapper/swap 2>/dev/null || true
 	remove_modules gpucrypt_{,call_,parity_}test gpucrypt_parity page_hashes || true
-	eventually remove_volumes 2>/dev/null
-	eventually remove_array
+	eventually remove_stack 2>/dev/null
 	remove_modules brd || true
 	eventually unload_module
 	[[ ! -e $QUARANTINE ]] || rm -r $QUARANTINE

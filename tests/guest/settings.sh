@@ -38,7 +38,9 @@ reload() {
 	dmsetup resume "$1"
 }
 
-forget_settings() { rm -rf "$SETTINGS" /etc/{fs,crypt}tab /run/gpucrypt-volumes; }
+forget_claims() { rm -rf /run/gpucrypt-volumes /var/lib/gpucrypt/known-names; }
+
+forget_settings() { forget_claims && rm -f "$SETTINGS" /etc/{fs,crypt}tab; }
 
 # run_lvm COMMAND ARGUMENT...
 run_lvm() {

@@ -44,7 +44,7 @@ stage_move_root() {
 	dpkg --install /mnt/build/gpucrypt_*.deb
 	update-initramfs -u
 	cp /initrd.img /mnt/initrd.img
-	echo '/ never' >$settings
+	printf '%s\n' '/ never' 'data default' >$settings
 
 	say copying
 	mount /dev/vg/root /srv
@@ -90,14 +90,14 @@ stage_change_root() {
 
 	for name in vg/root "UUID=$(findmnt -no UUID /)" "UUID=$(cryptsetup luksUUID /dev/vdc)" /dev/vdc \
 		/dev/disk/by-id/dm-name-vg-root cryptroot; do
-		echo "$name never" >$settings
+		printf '%s\n' "$name never" 'data default' >$settings
 		gpucrypt apply
 		expect_root_kept_out "$name"
 	done
 	dmsetup rename cryptroot renamed
 	gpucrypt apply
 	expect_root_kept_out rename
-	echo "UUID=$(findmnt -no UUID /) never" >$settings
+	printf '%s\n' "UUID=$(findmnt -no UUID /) never" 'data default' >$settings
 }
 
 # crypt NAME DEVICE CIPHER KEY [OPTION...]
@@ -108,7 +108,7 @@ check_cascade() {
 	local below=$loop layer=0 name ciphers=(serpent twofish aes)
 	say "$3"
 	cp $settings /tmp/settings
-	printf '%s\n' "$3 never" 'data default' >>$settings
+	echo "$3 never" >>$settings
 	gpucrypt apply
 	for name in "${@:1:3}"; do
 		crypt "$name" "$below" "${ciphers[layer]}" layer$layer ${4:+--uuid "$4-$name"}

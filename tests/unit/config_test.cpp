@@ -54,21 +54,24 @@ TEST(Settings, AreMissingOnlyIfNothingStandsInTheirPlace) {
     fs::create_symlink("nowhere", folder / "link");
     EXPECT_FALSE(read_settings(folder / "missing").need_hold());
     EXPECT_FALSE(read_settings(folder / "missing/file").need_hold());
-    for (const char* name : {"link", "link/file", "folder"}) {
+    // This opens, and then every read fails.
+    fs::create_symlink("/proc/self/mem", folder / "faulty");
+    for (const char* name : {"link", "link/file", "folder", "faulty"}) {
         EXPECT_TRUE(read_settings(folder / name).need_hold()) << name;
     }
     fs::remove_all(folder);
 }
 
-/// What a volume gets if every line but `*` reaches it.
-gpucrypt_offload setting_under(const std::string& text, Claims claims = {},
-                               bool is_file_system = false) {
+/// What a volume gets if every line but `*` reaches it, beside a `never` that holds others.
+gpucrypt_offload setting_under(const std::string& text, Hold hold = Hold::none) {
     const Device volume{"253:0", 1};
+    Claims claims;
     claims.adopt(parse_settings(text), true);
     for (Claim& claim : claims.all) {
         claim.volumes = claim.name == "*" ? Devices() : Devices{volume};
     }
-    return claims.offload_of(volume, is_file_system);
+    claims.all.push_back({.name = "/srv", .offload = GPUCRYPT_OFFLOAD_NEVER, .hold = hold});
+    return claims.ruling_on(volume).offload;
 }
 
 TEST(Settings, GoByNeverThenUuidNamePathAndStar) {
@@ -81,14 +84,23 @@ TEST(Settings, GoByNeverThenUuidNamePathAndStar) {
     EXPECT_EQ(setting_under("/home never\n" + uuid + " always"), GPUCRYPT_OFFLOAD_NEVER);
 }
 
-TEST(Settings, InDoubtHoldVolumesThatHaveNoLine) {
-    const Claims misspelt{{}, "", {"hoem"}, {}};
-    const Claims waiting{{}, "", {}, {"/home"}};
-    EXPECT_EQ(setting_under("* always", misspelt, true), GPUCRYPT_OFFLOAD_UNSET);
-    EXPECT_EQ(setting_under("data auto", misspelt), GPUCRYPT_OFFLOAD_AUTO);
-    EXPECT_EQ(setting_under("", waiting), GPUCRYPT_OFFLOAD_UNSET);
-    EXPECT_EQ(setting_under("", waiting, true), GPUCRYPT_OFFLOAD_DEFAULT);
+TEST(Settings, LiftAHoldOnlyWithALineOfTheVolumesOwn) {
+    EXPECT_EQ(setting_under("", Hold::without_a_line), GPUCRYPT_OFFLOAD_UNSET);
+    EXPECT_EQ(setting_under("* always", Hold::without_a_line), GPUCRYPT_OFFLOAD_UNSET);
+    EXPECT_EQ(setting_under("data auto", Hold::without_a_line), GPUCRYPT_OFFLOAD_AUTO);
+    EXPECT_EQ(setting_under("data auto", Hold::all), GPUCRYPT_OFFLOAD_UNSET);
     EXPECT_EQ(setting_under("data always\nhome nevr"), GPUCRYPT_OFFLOAD_UNSET);
+}
+
+TEST(Names, MayBeOfContentsByTheirForm) {
+    for (const char* name : {"/mnt", "UUID=dead-babe", "LABEL=x", "vg/lv", "my-vg/l-v",
+                             "/dev/vg/lv", "/dev/mapper/vg-lv"}) {
+        EXPECT_TRUE(may_name_contents(normal_name(name))) << name;
+    }
+    for (const char* name :
+         {"data", "sda2", "/dev/sda2", "PARTUUID=1234-01", "luks-1-2-3", "/dev/disk/by-id/ata-1"}) {
+        EXPECT_FALSE(may_name_contents(normal_name(name))) << name;
+    }
 }
 
 TEST(Settings, ThatCannotBeUnderstoodKeepKeysOffTheGpu) {
@@ -133,6 +145,9 @@ TEST(WorkerFiles, AreJudgedAsSystemdAndTheWorkerWould) {
     for (const char* line : {"export OPTIONS=", "options=--rings 2", "--rings=2", "OPTION=x"}) {
         EXPECT_THAT(check(line), HasSubstr("systemd ignores")) << line;
     }
+    EXPECT_THAT(check("offload=never"), HasSubstr("'options gpucrypt offload=never'"));
+    EXPECT_THAT(check("TIMEOUT_MS=500"), HasSubstr("'options gpucrypt timeout_ms=500'"));
+    EXPECT_THAT(check("MAX_SHARE=50"), HasSubstr("nothing reads MAX_SHARE"));
 }
 
 TEST(WorkerOptions, TakeUnitsCapitalsLeadingZerosAndRepeats) {

@@ -161,10 +161,10 @@ TEST_F(Doctor, NamesAStalledWorker) {
 }
 
 TEST_F(Doctor, NotesANeverThatMatchesNoVolume) {
-    module().doubts = {"'hoem never' matches nothing"};
-    expect_only(Finding::note, "hoem never", "Correct the name");
+    module().holds = {"'hoem never' matches nothing"};
+    expect_only(Finding::note, "hoem never", "the encrypted volume itself");
     facts.storage.volumes[0].binding = Binding{"xts-aes", "unset", {}};
-    expect_only(Finding::problem, "hoem never", "Correct the name");
+    expect_only(Finding::problem, "hoem never", "the encrypted volume itself");
 }
 
 TEST_F(Doctor, GivesARefreshWithEveryFlagAndTheNameAsOneWord) {
@@ -207,11 +207,22 @@ TEST_F(Doctor, KeepsQuietAboutSectorsUnlessSafeAndUseful) {
 }
 
 TEST_F(Doctor, NeverAdvisesReencryptingADetachedHeaderByItself) {
-    facts.storage.headers = {{"/dev/sdb", 2, "capi:gpu-xts-aes-plain64", 512, false}};
+    facts.storage.headers = {{"/dev/sdb", 2, "capi:gpu-xts-sm4-plain64", 512, false, "", 32}};
     expect_only(Finding::problem, "/dev/sdb",
-                "--cipher aes-xts-plain64 --sector-size 512 /dev/sdb");
+                "--cipher sm4-xts-plain64 --key-size 256 --sector-size 512 /dev/sdb");
     facts.storage.headers[0].detached = true;
     expect_only(Finding::problem, "/dev/sdb", "do not re-encrypt it by itself");
+}
+
+TEST_F(Doctor, GivesNoCommandForADriverInsideATemplate) {
+    facts.storage.headers = {{"/dev/sdb", 2, "capi:xts(gpu-ecb-aes)-plain64", 512, false, "", 64}};
+    expect_only(Finding::problem, "/dev/sdb", "volumes.md");
+    EXPECT_THAT(diagnose(facts).at(0).remedy, testing::Not(HasSubstr("cryptsetup")));
+}
+
+TEST_F(Doctor, NamesAnInitramfsThatLacksTheModule) {
+    facts.bare_initramfs = "/boot/initramfs-linux.img";
+    expect_only(Finding::problem, "initramfs-linux.img lacks the module", "HOOKS");
 }
 
 TEST_F(Doctor, NamesDevicesThatDoNotAnswer) {

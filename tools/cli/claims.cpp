@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "gpu_worker/support/text.h"
-#include "tools/cli/lookup.h"
 #include "tools/cli/names.h"
 #include "tools/cli/run_files.h"
 #include "tools/cli/stack.h"
@@ -12,8 +11,9 @@
 namespace gpucrypt::cli {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, number, sequence)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, name, offload, by_hand, subjects, volumes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claims, all, bad_line, unmatched, awaited)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Claim, name, offload, by_hand, subjects, volumes,
+                                                kind, hold, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claims, all, bad_line)
 
 namespace {
 
@@ -40,7 +40,25 @@ void extend(Claim& claim, const Devices& named) {
     claim.volumes.merge((is_never(claim) ? all_volumes_of : nearest_volumes_of)(claim.subjects));
 }
 
+/// Contents can come to lie on any volume. If they are nowhere, nothing says which volume is not
+/// meant. A name that has never matched may be theirs, or a volume's with a typing mistake.
+Hold hold_for(const Claim& claim, const Match& found) {
+    if (claim.kind == Kind::volume) {
+        return Hold::none;
+    }
+    const bool present =
+        !found.devices.empty() || (!is_place(claim.name) && !claim.subjects.empty());
+    const bool contents = claim.kind == Kind::contents || may_name_contents(claim.name);
+    return contents && !present && !found.in_fstab ? Hold::all : Hold::without_a_line;
+}
+
 }  // namespace
+
+std::string Claim::describe() const {
+    const std::string words = fmt::format("{} {}", printable(name), gpucrypt_offload_name(offload));
+    return by_hand ? fmt::format("'gpucrypt set {}'", words)
+                   : fmt::format("'{}' ({}, line {})", words, settings_path, line);
+}
 
 Claims Claims::load() {
     const auto saved = read_run_file("claims");
@@ -60,41 +78,51 @@ bool Claims::adopt(const Settings& settings, bool afresh) {
                    return claim.by_hand ? afresh : !has_line_for(settings, claim);
                });
     auto missing = settings.rules;
-    for (const Claim& claim : all) {
+    for (Claim& claim : all) {
         if (has_line_for(settings, claim)) {
+            claim.line = settings.lines.at(claim.name);
             missing.erase(claim.name);
         }
     }
     for (const auto& [name, offload] : missing) {
-        all.push_back({name, offload});
+        all.push_back({.name = name, .offload = offload, .line = settings.lines.at(name)});
     }
     return changed || !missing.empty();
 }
 
-void Claims::follow(const Settings& settings, const std::vector<Volume>& volumes) {
-    unmatched.clear();
-    awaited.clear();
+void Claims::follow(const std::vector<Volume>& volumes, const std::set<std::string>& known) {
     for (Claim& claim : all) {
         if (claim.by_hand || is_star(claim)) {
             extend(claim, {});
         } else if (!is_never(claim)) {
             extend(claim, devices_called(claim.name, volumes));
         } else {
-            const Listing listing = look_in_tables(claim.name, volumes);
-            extend(claim, listing.devices);
-            // Mounting causes no event, so any volume may be the next at a vacant mount point.
-            const bool vacant = is_place(claim.name) && !listing.listed && listing.devices.empty();
-            if ((claim.subjects.empty() || vacant) && has_line_for(settings, claim) &&
-                (!listing.listed || listing.awaited)) {
-                (listing.listed ? awaited : unmatched).push_back(claim.name);
+            const Match found = match(claim.name, volumes);
+            extend(claim, found.devices);
+            if (found.kind != Kind::unknown) {
+                claim.kind = found.kind;
+            } else if (claim.kind == Kind::unknown && known.contains(claim.name)) {
+                claim.kind = Kind::volume;
             }
+            claim.hold = hold_for(claim, found);
         }
     }
     std::erase_if(all, [](const Claim& claim) { return claim.by_hand && claim.subjects.empty(); });
 }
 
+std::set<std::string> Claims::names_of_volumes() const {
+    std::set<std::string> names;
+    for (const Claim& claim : all) {
+        if (!claim.by_hand && claim.kind == Kind::volume) {
+            names.insert(claim.name);
+        }
+    }
+    return names;
+}
+
 void Claims::add_by_hand(Claim claim) {
     extend(claim, {});
+    claim.hold = is_never(claim) && claim.kind != Kind::volume ? Hold::without_a_line : Hold::none;
     std::erase_if(all, [&](const Claim& old) {
         return old.by_hand && std::ranges::includes(claim.subjects, old.subjects);
     });
@@ -107,70 +135,48 @@ void Claims::add_by_hand(Claim claim) {
         fail("{}; mend that first", bad_line);
     }
     for (const Device& volume : claim.volumes) {
-        const auto own_line = [&](const Claim& other) {
-            return !other.by_hand && other.volumes.contains(volume);
-        };
-        for (const Claim& other : all) {
-            if (!is_never(other) || !(other.volumes.contains(volume) ||
-                                      (is_star(other) && std::ranges::none_of(all, own_line)))) {
-                continue;
-            }
-            if (other.by_hand) {
-                fail("{} stays never, because {} was set to never: set that to default first",
-                     printable(claim.name), printable(other.name));
-            }
-            fail(
-                "{} stays never, because {} says '{} never': change that, and run 'gpucrypt apply'",
-                printable(claim.name), settings_path, printable(other.name));
+        const auto [offload, by] = ruling_on(volume);
+        if (offload == GPUCRYPT_OFFLOAD_NEVER ||
+            (offload == GPUCRYPT_OFFLOAD_UNSET && claim.offload != GPUCRYPT_OFFLOAD_DEFAULT)) {
+            fail("{} stays on the CPU, because of {}: {}", printable(claim.name), by->describe(),
+                 by->by_hand ? "set that to default first"
+                             : "change that, and run 'gpucrypt apply'");
         }
     }
 }
 
-gpucrypt_offload Claims::offload_of(const Device& volume, bool is_file_system) const {
+Ruling Claims::ruling_on(const Device& volume) const {
     const Claim* own = nullptr;
     const Claim* star = nullptr;
+    const Claim* holder = nullptr;
+    bool in_the_file = false;
     for (const Claim& claim : all) {
-        const Claim*& best = is_star(claim) ? star : own;
-        if ((is_star(claim) || claim.volumes.contains(volume)) &&
-            (best == nullptr || rank_of(claim) > rank_of(*best))) {
-            best = &claim;
-        }
+        const bool reaches = claim.volumes.contains(volume);
+        own = reaches && (own == nullptr || rank_of(claim) > rank_of(*own)) ? &claim : own;
+        in_the_file |= reaches && !claim.by_hand;
+        star = is_star(claim) ? &claim : star;
+        holder = claim.hold > (holder != nullptr ? holder->hold : Hold::none) ? &claim : holder;
     }
-    const Claim* chosen = own != nullptr ? own : star;
-    if (chosen != nullptr && is_never(*chosen)) {
-        return GPUCRYPT_OFFLOAD_NEVER;
+    // `set` overrides `*`, but for `* never`.
+    if (star != nullptr &&
+        (own == nullptr || (is_never(*star) && !in_the_file && !is_never(*own)))) {
+        own = star;
     }
-    const bool in_doubt = !unmatched.empty() || (!awaited.empty() && !is_file_system);
+    if (own != nullptr && is_never(*own)) {
+        return {GPUCRYPT_OFFLOAD_NEVER, own};
+    }
     // `set NAME default` only takes an earlier `set` back.
-    const bool has_own =
-        own != nullptr && !(own->by_hand && own->offload == GPUCRYPT_OFFLOAD_DEFAULT);
-    if (!bad_line.empty() || (!has_own && in_doubt)) {
-        return GPUCRYPT_OFFLOAD_UNSET;
+    const bool has_a_line =
+        in_the_file || (own != nullptr && own->by_hand && own->offload != GPUCRYPT_OFFLOAD_DEFAULT);
+    if (!bad_line.empty()) {
+        return {GPUCRYPT_OFFLOAD_UNSET};
     }
-    return chosen != nullptr ? chosen->offload : GPUCRYPT_OFFLOAD_DEFAULT;
+    if (holder != nullptr && (holder->hold == Hold::all || !has_a_line)) {
+        return {GPUCRYPT_OFFLOAD_UNSET, holder};
+    }
+    return {own != nullptr ? own->offload : GPUCRYPT_OFFLOAD_DEFAULT, own};
 }
 
 bool Claims::need_hold() const { return !bad_line.empty() || std::ranges::any_of(all, is_never); }
-
-std::vector<std::string> Claims::doubts() const {
-    if (!bad_line.empty()) {
-        return {"of " + bad_line};
-    }
-    // Each suggestion looks at every device.
-    constexpr std::size_t most_shown = 8;
-    std::vector<std::string> causes;
-    for (std::size_t i = 0; i < std::min(unmatched.size(), most_shown); ++i) {
-        causes.push_back(
-            fmt::format("'{} never' in {} matches nothing that is open or in crypttab or fstab{}",
-                        printable(unmatched[i]), settings_path, suggest_name(unmatched[i])));
-    }
-    for (const std::string& name : awaited) {
-        causes.push_back(
-            fmt::format("'{} never' in {} is not there yet, and may lie on any volume "
-                        "that holds more than a file system",
-                        printable(name), settings_path));
-    }
-    return causes;
-}
 
 }  // namespace gpucrypt::cli

@@ -8,8 +8,8 @@
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/burn_in.h"
-#include "tools/cli/claims.h"
 #include "tools/cli/diagnosis.h"
+#include "tools/cli/holds.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/json.h"
 #include "tools/cli/lookup.h"
@@ -71,13 +71,13 @@ void test_module(Snapshot snapshot) {
 Snapshot snapshot_with_volumes() {
     Snapshot snapshot = require_snapshot();
     add_volumes(snapshot);
-    snapshot.doubts = Claims::load().doubts();
+    add_holds(snapshot, Claims::load());
     return snapshot;
 }
 
 /// With the top of a cascade first.
 std::vector<Volume> volumes_called(const std::string& name, const Snapshot& snapshot) {
-    const Devices named = nearest_volumes_of(require_subjects(name, snapshot.volumes));
+    const Devices named = nearest_volumes_of(require_subjects(name, snapshot.volumes).devices);
     std::vector<Volume> volumes = snapshot.volumes;
     std::erase_if(volumes, [&](const Volume& volume) { return !named.contains(volume.device); });
     if (volumes.empty()) {

@@ -29,21 +29,29 @@ std::map<std::string, Range> numeric_parameters() {
 }
 
 /// As the module reads it.
-bool is_within(std::string text, const Range& range) {
+std::optional<u64> number_in(std::string text) {
     text.erase(0, text.starts_with('+') ? 1 : 0);
     const bool hex = lower_case(text).starts_with("0x");
     const char* end = text.data() + text.size();
     u64 number = 0;
     const auto result = std::from_chars(text.data() + (hex ? 2 : 0), end, number, hex ? 16 : 10);
-    return result.ec == std::errc() && result.ptr == end && number >= range.first &&
-           number <= range.second;
+    return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
 }
 
-void check_parameter(const std::string& word) {
+bool is_within(const std::string& text, const Range& range) {
+    const auto number = number_in(text);
+    return number && *number >= range.first && *number <= range.second;
+}
+
+std::pair<std::string, std::string> name_and_value(const std::string& word) {
     const std::size_t equals = word.find('=');
     std::string name = word.substr(0, equals);
     std::ranges::replace(name, '-', '_');
-    const std::string value = equals == std::string::npos ? "" : unquoted(word.substr(equals + 1));
+    return {name, equals == std::string::npos ? "" : unquoted(word.substr(equals + 1))};
+}
+
+void check_parameter(const std::string& word) {
+    const auto [name, value] = name_and_value(word);
     const auto ranges = numeric_parameters();
     if (name == "offload") {
         if (parse_offload(value).value_or(GPUCRYPT_OFFLOAD_DEFAULT) == GPUCRYPT_OFFLOAD_DEFAULT) {
@@ -75,6 +83,7 @@ void check_modprobe_line(std::string line) {
 }
 
 void check_worker_line(const std::string& line) {
+    constexpr std::string_view read_by_libraries[] = {"CUDA_", "LD_", "NV", "__"};
     const std::size_t equals = line.find('=');
     const std::string name = trimmed(line.substr(0, equals));
     const bool is_variable = equals != std::string::npos && std::ranges::all_of(name, [](u8 c) {
@@ -84,6 +93,13 @@ void check_worker_line(const std::string& line) {
         parse_worker_options(unquoted(trimmed(line.substr(equals + 1))));
     } else if (!is_variable || nearest_word(name, {"OPTIONS"})) {
         fail(R"(systemd ignores this, since it is not of the form OPTIONS="...")");
+    } else if (lower_case(name) == "offload" || numeric_parameters().contains(lower_case(name))) {
+        fail("this does nothing here: it belongs in /etc/modprobe.d, as 'options gpucrypt {}'",
+             lower_case(line));
+    } else if (std::ranges::none_of(read_by_libraries,
+                                    [&](auto start) { return name.starts_with(start); })) {
+        fail(R"(nothing reads {}: the worker's options have the form OPTIONS="--max-share 50")",
+             name);
     }
 }
 
@@ -115,6 +131,27 @@ std::vector<BadLine> check_modprobe_file(const std::string& text, const std::str
 
 std::vector<BadLine> check_worker_file(const std::string& text, const std::string& file) {
     return check_lines(text, file, check_worker_line);
+}
+
+ModuleOrders read_module_orders(const std::string& configuration) {
+    ModuleOrders orders;
+    for (const std::string& line : split(configuration, '\n')) {
+        const auto words = line.find("gpucrypt") != std::string::npos ? split(line, ' ')
+                                                                      : std::vector<std::string>();
+        if (words.size() < 2 || words[1] != "gpucrypt") {
+            continue;
+        }
+        // An `install` line may well load the module itself.
+        orders.kept_out |= words[0] == "blacklist" ||
+                           (words[0] == "install" && line.find("modprobe") == std::string::npos &&
+                            line.find("insmod") == std::string::npos);
+        for (std::size_t i = 2; words[0] == "options" && i < words.size(); ++i) {
+            const auto [name, value] = name_and_value(words[i]);
+            const auto number = number_in(value);
+            orders.parameters[name] = number ? std::to_string(*number) : lower_case(value);
+        }
+    }
+    return orders;
 }
 
 std::vector<BadLine> check_config_files() {

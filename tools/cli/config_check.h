@@ -2,6 +2,8 @@
 // Finds lines in /etc that modprobe, systemd or gpucrypt would refuse or silently ignore.
 #pragma once
 
+#include <map>
+
 #include "tools/cli/config_lines.h"
 
 namespace gpucrypt::cli {
@@ -10,6 +12,15 @@ std::vector<BadLine> check_modprobe_file(const std::string& text, const std::str
 
 /// One of the files that give gpucryptd its OPTIONS.
 std::vector<BadLine> check_worker_file(const std::string& text, const std::string& file);
+
+/// What modprobe is told about the module.
+struct ModuleOrders {
+    bool kept_out = false;
+    std::map<std::string, std::string> parameters;  ///< Spelt as sysfs would.
+};
+
+/// From the output of `modprobe --showconfig`.
+ModuleOrders read_module_orders(const std::string& configuration);
 
 /// Every such file on this machine.
 std::vector<BadLine> check_config_files();

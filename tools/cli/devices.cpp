@@ -2,10 +2,12 @@
 #include "tools/cli/devices.h"
 
 #include <fmt/format.h>
+#include <libudev.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "gpu_worker/support/text.h"
 #include "tools/cli/config_lines.h"
@@ -167,14 +169,24 @@ Devices with_all_below(const Devices& devices) {
     return all;
 }
 
+Devices devices_holding(const std::string& path) { return devices_holding(path, std::nullopt); }
+
+std::string udev_property(const Device& device, const char* name) {
+    const std::unique_ptr<udev, decltype(&::udev_unref)> context(::udev_new(), ::udev_unref);
+    const std::unique_ptr<udev_device, decltype(&::udev_device_unref)> known(
+        ::udev_device_new_from_devnum(context.get(), 'b', device.id()), ::udev_device_unref);
+    const char* value = known ? ::udev_device_get_property_value(known.get(), name) : nullptr;
+    return value != nullptr ? value : "";
+}
+
 Devices devices_at(const std::string& path) {
     if (is_mount_point(path)) {
-        return devices_holding(path, std::nullopt);
+        return devices_holding(path);
     }
     std::error_code missing;
     const std::string real = fs::canonical(path, missing);
     if (!missing && is_mount_point(real)) {
-        return devices_holding(real, std::nullopt);
+        return devices_holding(real);
     }
     if (!fs::is_regular_file(real, missing)) {
         return device_behind_node(real);

@@ -48,6 +48,12 @@ Devices with_all_below(const Devices& devices);
 /// What an absolute path stands for: a device node, a mount point, or a loop device's file.
 Devices devices_at(const std::string& path);
 
+/// Those of the file system that has this file.
+Devices devices_holding(const std::string& path);
+
+/// What udev has found out about it; empty if nothing.
+std::string udev_property(const Device& device, const char* name);
+
 /// The type of the file system that is mounted from it; empty if there is none.
 std::string file_system_on(const Device& device);
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "crypto_provider/uapi/gpucrypt.h"
+#include "gpu_worker/support/text.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -178,6 +179,33 @@ void check_configuration(const Facts& facts, Findings& found) {
     }
 }
 
+void check_boot(const Facts& facts, Findings& found) {
+    constexpr const char* rebuild = "Rebuild the initramfs, and reboot.";
+    if (facts.module && facts.kept_out) {
+        found.push_back({Finding::problem,
+                         "The module is loaded, although modprobe is told to keep it out.",
+                         fmt::format("{} Until then, write 'never' to "
+                                     "/sys/module/gpucrypt/parameters/offload.",
+                                     rebuild)});
+    }
+    for (const auto& [name, value] : facts.unmet_parameters) {
+        found.push_back(
+            {value == "never" ? Finding::problem : Finding::note,
+             fmt::format("modprobe is told {}={}, and the loaded module has another value.",
+                         printable(name), printable(value)),
+             fmt::format("Unless you changed it since the boot: {}", lower_case(rebuild))});
+    }
+    if (!facts.bare_initramfs.empty() && !facts.kept_out) {
+        found.push_back(
+            {Finding::problem,
+             fmt::format("{} lacks the module, so the volumes that it opens cannot use it.",
+                         facts.bare_initramfs),
+             fmt::format("{} If a preset of mkinitcpio's names a configuration file, first "
+                         "add gpucrypt to the HOOKS there.",
+                         rebuild)});
+    }
+}
+
 bool af_alg_refuses_async(const std::string& release) {
     std::pair<int, int> version;
     char dot = 0;
@@ -196,6 +224,7 @@ std::vector<Finding> diagnose(const Facts& facts) {
         check_absent_module(facts, found);
     }
     check_configuration(facts, found);
+    check_boot(facts, found);
     check_quarantine(facts, found);
     check_workers(facts, found);
     std::ranges::move(diagnose_storage(facts), std::back_inserter(found));

@@ -93,20 +93,21 @@ std::string why_not_ours(const Volume& volume, const Snapshot& snapshot) {
 }
 
 /// What rules out offloading now, whatever the traffic. Empty if nothing does.
-std::string obstacle_to(const Binding& binding, const Snapshot& snapshot) {
+std::string obstacle_to(const Volume& volume, const Binding& binding, const Snapshot& snapshot) {
     const auto serves = [&](const Worker& worker) {
         return worker.state == "serving" &&
                std::ranges::count(worker.algorithms, binding.algorithm);
     };
     if (binding.offload == "never") {
-        return "its offload is set to never";
+        return "its offload is set to never" +
+               (volume.kept_by.empty() ? "" : " by " + volume.kept_by);
     }
     if (snapshot.offload == "never") {
         return "the module's offload is set to never";
     }
     if (binding.offload == "unset" && snapshot.hold) {
-        return snapshot.doubts.empty() ? "it has no setting yet; run 'gpucrypt apply'"
-                                       : snapshot.doubts[0];
+        return volume.held_because.empty() ? "it has no setting yet; run 'gpucrypt apply'"
+                                           : volume.held_because;
     }
     if (std::ranges::any_of(snapshot.workers, serves)) {
         return "";
@@ -226,7 +227,7 @@ std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const
         return volume.why_unknown.empty() ? "on the CPU, because " + why_not_ours(volume, snapshot)
                                           : "not identified, because " + volume.why_unknown;
     }
-    if (const auto obstacle = obstacle_to(*volume.binding, snapshot); !obstacle.empty()) {
+    if (const auto obstacle = obstacle_to(volume, *volume.binding, snapshot); !obstacle.empty()) {
         return "on the CPU, because " + obstacle;
     }
     const bool always = offload_of(volume, snapshot) == "always";

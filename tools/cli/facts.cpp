@@ -2,14 +2,15 @@
 #include "tools/cli/facts.h"
 
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "gpu_worker/engine.h"
 #include "gpu_worker/guest/protocol.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/claims.h"
 #include "tools/cli/config_check.h"
+#include "tools/cli/holds.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/platform.h"
 #include "tools/cli/processes.h"
@@ -30,6 +31,37 @@ bool secure_boot_is_on() {
     return variable && variable->size() == 5 && variable->back() == 1;
 }
 
+void compare_with_modprobe(Facts& facts) {
+    const ModuleOrders orders =
+        read_module_orders(ask(command({"modprobe", "--showconfig"})).text.value_or(""));
+    facts.kept_out = orders.kept_out;
+    for (const auto& [name, value] : orders.parameters) {
+        if (read_text("/sys/module/gpucrypt/parameters/" + name).value_or(value) != value) {
+            facts.unmet_parameters[name] = value;
+        }
+    }
+}
+
+/// Each generator has its own name for an image, and its own program to list one.
+std::string bare_initramfs(const std::string& kernel) {
+    const std::string package = read_text("/lib/modules/" + kernel + "/pkgbase").value_or(kernel);
+    for (const std::string& image :
+         {"/boot/initrd.img-" + kernel, "/boot/initramfs-" + package + ".img"}) {
+        for (const char* lister : {"lsinitramfs", "lsinitcpio", "lsinitrd"}) {
+            const auto files = ::access(image.c_str(), R_OK) == 0
+                                   ? ask(command({lister, image})).text
+                                   : std::nullopt;
+            if (files) {
+                const auto has = [&](const char* name) {
+                    return files->find(name) != std::string::npos;
+                };
+                return has("/dm-crypt.ko") && !has("/gpucrypt.ko") ? image : "";
+            }
+        }
+    }
+    return "";
+}
+
 }  // namespace
 
 Facts gather_facts(const std::vector<std::string>& headers) {
@@ -40,10 +72,8 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     facts.module = read_snapshot();
     facts.faulty_gpus = faulty_gpus();
     facts.module_installed = facts.module || ask(command({"modinfo", "gpucrypt"})).text;
-    // With nothing to do, it prints nothing; in the module's place, an `install` line.
-    const auto plan =
-        facts.module ? std::nullopt : ask(command({"modprobe", "-bnv", "gpucrypt"})).text;
-    facts.kept_out = plan && plan->find("gpucrypt.ko") == std::string::npos;
+    compare_with_modprobe(facts);
+    facts.bare_initramfs = facts.module_installed ? bare_initramfs(facts.kernel) : "";
     facts.platform_limit = platform_limit();
     facts.dkms_certificate = dkms_certificate();
     facts.secure_boot = secure_boot_is_on();
@@ -62,8 +92,11 @@ Facts gather_facts(const std::vector<std::string>& headers) {
     if (facts.module) {
         add_volumes(*facts.module);
         Claims claims = Claims::load();
-        facts.module->doubts =
-            claims.bad_line.empty() ? claims.doubts() : std::vector<std::string>();
+        // A bad line has a finding of its own.
+        if (claims.bad_line.empty()) {
+            add_holds(*facts.module, claims);
+        }
+        facts.overrides = describe_overrides(claims);
         std::erase_if(claims.all, [](const Claim& claim) { return claim.by_hand; });
         facts.settings_pending = claims.adopt(facts.settings, true);
     }

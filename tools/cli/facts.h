@@ -14,6 +14,9 @@ struct Facts {
     std::string kernel;                  ///< Its release.
     bool module_installed = false;
     bool kept_out = false;  ///< modprobe is told not to load it.
+    /// Parameters for which modprobe has another value than the loaded module: that value.
+    std::map<std::string, std::string> unmet_parameters;
+    std::string bare_initramfs;  ///< The running kernel's, if it has dm-crypt and lacks the module.
     std::string platform_limit;
     std::string dkms_certificate;
     bool secure_boot = false;
@@ -23,7 +26,8 @@ struct Facts {
     std::vector<int> stopped_workers;
     std::vector<BadLine> bad_lines;
     Settings settings;
-    bool settings_pending = false;  ///< The file has changed since it was applied.
+    bool settings_pending = false;       ///< The file has changed since it was applied.
+    std::vector<std::string> overrides;  ///< From describe_overrides().
     Storage storage;
 };
 

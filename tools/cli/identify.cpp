@@ -3,7 +3,6 @@
 
 #include <blkid/blkid.h>
 #include <fcntl.h>
-#include <libudev.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
@@ -11,6 +10,7 @@
 #include <algorithm>
 
 #include "gpu_worker/module_device.h"
+#include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/names.h"
 #include "tools/cli/queries.h"
@@ -19,8 +19,7 @@
 
 namespace gpucrypt::cli {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, sequence, uses_module, why_unknown, probed,
-                                   is_file_system, tags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, sequence, uses_module, why_unknown, probed, tags)
 
 namespace {
 
@@ -102,12 +101,19 @@ void probe_contents(const Device& device, Record& record) {
     if (!probe || ::blkid_probe_set_device(probe.get(), file.get(), 0, 0) != 0) {
         return;
     }
-    ::blkid_probe_set_superblocks_flags(probe.get(), BLKID_SUBLKS_DEFAULT | BLKID_SUBLKS_USAGE);
     if (::blkid_do_safeprobe(probe.get()) == 0) {
-        record.is_file_system = value("USAGE") == "filesystem" || value("TYPE") == "swap";
         for (const char* tag : {"UUID", "LABEL"}) {
             record.tags.push_back(normal_name_or_none(fmt::format("{}={}", tag, value(tag))));
         }
+    }
+}
+
+/// A volume with no record is only read again. So a failure must not keep it from its setting.
+void save(const Device& volume, const Record& record) {
+    try {
+        write_run_file(volume.number, record);
+    } catch (const std::runtime_error& error) {
+        log_line(error.what());
     }
 }
 
@@ -115,14 +121,8 @@ bool udev_runs() { return std::filesystem::exists("/run/udev/control"); }
 
 /// Until udev has seen a device, its flags are not known. Its event is still to come then.
 bool udev_keeps_private(const Device& device) {
-    const std::unique_ptr<udev, decltype(&::udev_unref)> context(::udev_new(), ::udev_unref);
-    const std::unique_ptr<udev_device, decltype(&::udev_device_unref)> known(
-        ::udev_device_new_from_devnum(context.get(), 'b', device.id()), ::udev_device_unref);
-    const auto has = [&](const char* name) {
-        const char* value = known ? ::udev_device_get_property_value(known.get(), name) : nullptr;
-        return value != nullptr && std::string_view(value) == "1";
-    };
-    return has("DM_UDEV_DISABLE_OTHER_RULES_FLAG") || !has("DM_UDEV_PRIMARY_SOURCE_FLAG");
+    return udev_property(device, "DM_UDEV_DISABLE_OTHER_RULES_FLAG") == "1" ||
+           udev_property(device, "DM_UDEV_PRIMARY_SOURCE_FLAG") != "1";
 }
 
 std::string why_not_identified(const Volume& volume, const Snapshot& snapshot) {
@@ -153,7 +153,7 @@ std::optional<Record> read_record(const Device& volume) {
 }
 
 void record_as_foreign(const Volume& volume) {
-    write_run_file(volume.device.number, Record{volume.device.sequence});
+    save(volume.device, Record{volume.device.sequence});
 }
 
 void identify(const std::vector<Volume>& volumes, bool probe) {
@@ -170,7 +170,7 @@ void identify(const std::vector<Volume>& volumes, bool probe) {
             if (probe) {
                 read_watched(file, volume.segments, [&] { probe_contents(volume.device, record); });
             }
-            write_run_file(volume.device.number, record);
+            save(volume.device, record);
             return "";
         });
     }
@@ -179,7 +179,7 @@ void identify(const std::vector<Volume>& volumes, bool probe) {
         if (!answers[i].text && asked[i].exists()) {
             const char* why = answers[i].late ? "it did not answer a read in time"
                                               : "its first sector could not be read";
-            write_run_file(asked[i].number, Record{asked[i].sequence, false, why, true});
+            save(asked[i], Record{asked[i].sequence, false, why, true});
         }
     }
 }

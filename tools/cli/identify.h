@@ -12,8 +12,7 @@ struct Record {
     u64 sequence = 0;
     bool uses_module = false;
     std::string why_unknown{};
-    bool probed = false;              ///< For the next two.
-    bool is_file_system = false;      ///< Or swap. Then no further volume lies on it.
+    bool probed = false;              ///< For the tags.
     std::vector<std::string> tags{};  ///< Its contents' UUID=... and LABEL=...
 };
 

@@ -59,21 +59,35 @@ bool same_name(const std::string& one, const std::string& other) {
     return !one.empty() && (one == other || (!mapped.empty() && mapped == mapper_name_in(other)));
 }
 
-/// The mount point of the file system that holds a file, or will once fstab is followed.
-std::string home_of(const std::string& file, const std::set<std::string>& passed_over) {
-    std::vector<std::string> points = mount_points();
-    for (const auto& pair : read_pairs("/etc/fstab")) {
-        points.push_back(pair[1]);
-    }
+/// As far as what is there now can tell. `devices` are those that the name stands for.
+Kind kind_of(const std::string& name, const Devices& devices) {
     std::error_code missing;
-    std::filesystem::path folder = std::filesystem::weakly_canonical(file, missing);
-    for (folder = missing ? file : folder.string(); folder.has_relative_path();) {
-        folder = folder.parent_path();
-        if (std::ranges::count(points, folder.string()) != 0 && !passed_over.contains(folder)) {
-            return folder;
-        }
+    if (is_place(name) && !devices.empty() && std::ranges::count(mount_points(), name) != 0) {
+        return Kind::contents;  // Asking its file system may hang.
     }
-    return "";
+    if (name.starts_with('/') && std::filesystem::is_directory(name, missing)) {
+        return Kind::contents;
+    }
+    if (devices.empty()) {
+        return name.starts_with('/') && std::filesystem::is_regular_file(name, missing)
+                   ? Kind::volume
+                   : Kind::unknown;
+    }
+    const auto has_the_header = [&](const Device& device) {
+        return udev_property(device, "ID_FS_USAGE") == "crypto" ||
+               std::ranges::any_of(read_volumes(subjects_of({device})),
+                                   [&](const Volume& open) { return name == "UUID=" + open.uuid; });
+    };
+    const auto is_fixed = [](const Device& device) {
+        return read_volume(device) || is_luks(device) ||
+               (list_folder(device.folder() / "slaves").empty() &&
+                list_folder(device.folder() / "../slaves").empty());
+    };
+    const bool by_contents = is_tag(name) && may_name_contents(name);
+    return (by_contents ? std::ranges::all_of(devices, has_the_header)
+                        : std::ranges::all_of(devices, is_fixed))
+               ? Kind::volume
+               : Kind::contents;
 }
 
 }  // namespace
@@ -92,51 +106,36 @@ Devices devices_called(const std::string& name, const std::vector<Volume>& volum
     return found;
 }
 
-Listing look_in_tables(const std::string& name, const std::vector<Volume>& volumes,
-                       std::set<std::string> seen) {
-    Listing listing;
-    std::vector<std::string> names = {name};
+Match match(const std::string& name, const std::vector<Volume>& volumes) {
+    Match found{devices_called(name, volumes)};
+    found.kind = kind_of(name, found.devices);
+    std::set<std::string> names = {name};
     for (const auto& [source, point] : read_pairs("/etc/fstab")) {
         if (same_name(source, name) || point == name) {
-            listing.listed = listing.awaited = true;
-            names.push_back(source);
+            found.in_fstab = true;
+            names.insert(source);
         }
     }
-    std::vector<std::string> files;
-    for (const std::string& one : names) {
-        listing.devices.merge(devices_called(one, volumes));
-        std::error_code missing;
-        if (is_place(one) && listing.devices.empty() &&
-            std::filesystem::is_regular_file(one, missing)) {
-            files.push_back(one);
-        }
-    }
-    // A partition that is not open may have another name in crypttab.
-    const Devices closed = subjects_of(listing.devices).empty() ? listing.devices : Devices();
     for (const auto& [volume, source] : read_pairs("/etc/crypttab")) {
-        const bool by_name = std::ranges::any_of(names, [&, v = volume, s = source](auto& one) {
+        const auto on_line = [&, v = volume, s = source](const std::string& one) {
             return same_name(v, one) || same_name(s, one);
-        });
-        Devices under = by_name || !closed.empty() ? devices_called(source, volumes) : Devices();
-        if (by_name || std::ranges::find_first_of(under, closed) != under.end()) {
-            listing.listed = true;
-            listing.awaited = !mapper_name_in(source).empty();
-            listing.devices.merge(under);
-            listing.devices.merge(devices_called(volume, volumes));
-            files.push_back(source);
+        };
+        if (found.kind == Kind::unknown && on_line(name)) {
+            found.kind = Kind::volume;
+        }
+        if (std::ranges::any_of(names, on_line)) {
+            names.insert({volume, source});
         }
     }
-    listing.awaited &= listing.devices.empty();
-    // A closed container has no device, but what holds it is covered all the same.
-    seen.insert(name);
-    for (const std::string& file : files) {
-        if (const std::string home = is_place(file) ? home_of(file, seen) : ""; !home.empty()) {
-            Listing holder = look_in_tables(home, volumes, seen);
-            listing.devices.merge(holder.devices);
-            listing.awaited |= holder.awaited;
+    for (const std::string& one : names) {
+        Devices devices = one == name ? found.devices : devices_called(one, volumes);
+        if (devices.empty() && is_place(one) && kind_of(one, {}) == Kind::volume) {
+            std::error_code gone;
+            devices = devices_holding(std::filesystem::canonical(one, gone));
         }
+        found.devices.merge(devices);
     }
-    return listing;
+    return found;
 }
 
 std::string suggest_name(const std::string& name) {
@@ -164,20 +163,22 @@ std::string suggest_name(const std::string& name) {
     return nearest.empty() ? "" : fmt::format("; did you mean '{}'?", printable(nearest));
 }
 
-Devices require_subjects(const std::string& typed, const std::vector<Volume>& volumes) {
+Match require_subjects(const std::string& typed, const std::vector<Volume>& volumes) {
     const std::string name = normal_name_or_none(typed);
-    Devices subjects = subjects_of(devices_called(name, volumes));
-    if (subjects.empty() && !typed.empty()) {
+    Devices devices = devices_called(name, volumes);
+    std::string reading = name;
+    if (subjects_of(devices).empty() && !typed.empty()) {
         // The name of a volume may have any characters, and a path may be relative.
-        subjects = subjects_of(mapped_device(typed));
-        subjects.merge(subjects_of(devices_at(std::filesystem::absolute(typed))));
+        devices = mapped_device(typed);
+        reading = devices.empty() ? std::filesystem::absolute(typed).string() : "";
+        devices = devices.empty() ? devices_at(reading) : devices;
     }
-    if (subjects.empty()) {
-        const std::string hint = name.empty() ? "" : suggest_name(name);
-        fail("'{}' is no open dm-crypt volume, and is not stored on one{}", printable(typed),
-             hint.empty() ? ": 'gpucrypt status' lists them" : hint);
+    if (const Devices subjects = subjects_of(devices); !subjects.empty()) {
+        return {subjects, kind_of(reading, devices)};
     }
-    return subjects;
+    const std::string hint = name.empty() ? "" : suggest_name(name);
+    fail("'{}' is no open dm-crypt volume, and is not stored on one{}", printable(typed),
+         hint.empty() ? ": 'gpucrypt status' lists them" : hint);
 }
 
 }  // namespace gpucrypt::cli

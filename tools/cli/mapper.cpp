@@ -37,14 +37,16 @@ Task ask_mapper(int question, const std::function<int(dm_task*)>& select) {
     return task;
 }
 
-std::vector<std::string> without_key(std::string_view parameters) {
+CryptLine without_key(u64 start, u64 length, std::string_view parameters) {
     const std::size_t key = parameters.find(' ') + 1;
     const std::size_t end = std::min(parameters.find(' ', key), parameters.size());
-    // A key in the kernel's keyring has its description here.
+    // A key in the kernel's keyring has :BYTES:TYPE:DESCRIPTION here.
     const bool in_keyring = parameters.substr(key).starts_with(':');
-    return split(fmt::format("{}{}{}", parameters.substr(0, key), in_keyring ? ":" : "0",
-                             parameters.substr(end)),
-                 ' ');
+    return {start, length,
+            split(fmt::format("{}{}{}", parameters.substr(0, key), in_keyring ? ":" : "0",
+                              parameters.substr(end)),
+                  ' '),
+            in_keyring ? std::strtoul(&parameters[key + 1], nullptr, 10) : (end - key) / 2};
 }
 
 }  // namespace
@@ -66,7 +68,7 @@ std::optional<std::vector<CryptLine>> read_crypt_lines(const Device& device) {
         char* parameters = nullptr;
         next = ::dm_get_next_target(task.get(), next, &start, &length, &target, &parameters);
         if (target != nullptr && std::string_view(target) == "crypt") {
-            lines.push_back({start, length, without_key(parameters)});
+            lines.push_back(without_key(start, length, parameters));
         }
     } while (next != nullptr);
     return lines;

@@ -13,6 +13,7 @@ struct CryptLine {
     /// CIPHER KEY IV_OFFSET DEVICE OFFSET [COUNT OPTION...], where KEY is only "0", or ":" if the
     /// kernel's keyring has it.
     std::vector<std::string> words;
+    u64 key_bytes = 0;
 };
 
 /// Nothing if the table cannot be read.

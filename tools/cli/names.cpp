@@ -113,6 +113,18 @@ std::string normal_name_or_none(const std::string& given) {
     }
 }
 
+bool may_name_contents(const std::string& name) {
+    if (is_tag(name)) {
+        return !name.starts_with("PART");
+    }
+    // Only the hyphen between a group and its volume is not doubled.
+    std::string mapped = mapper_name_in(name);
+    for (std::size_t at = 0; (at = mapped.find("--")) != std::string::npos;) {
+        mapped.erase(at, 2);
+    }
+    return is_place(name) || std::ranges::count(mapped, '-') == 1;
+}
+
 std::string mapper_name_in(const std::string& name) {
     if (!name.starts_with('/')) {
         return is_tag(name) ? "" : name;

@@ -21,6 +21,9 @@ inline bool is_place(const std::string& name) {
     return name.starts_with('/') && !name.starts_with("/dev/");
 }
 
+/// Whether a normal name has the form of a mount point's, a file system's or a logical volume's.
+bool may_name_contents(const std::string& name);
+
 /// What the device mapper would call a normal name: /dev/vg/lv is vg-lv. Else empty.
 std::string mapper_name_in(const std::string& name);
 

@@ -25,7 +25,7 @@ std::string key_for(const std::string& given) {
 }
 
 /// NAME SETTING, with spaces, '=', ':' or "offload=" between, and perhaps a comment after.
-void add_rule(Settings& settings, std::string line) {
+void add_rule(Settings& settings, std::string line, std::size_t number) {
     constexpr std::string_view between = " \t=:";
     constexpr std::string_view label = " offload";
     std::ranges::replace(line, '\t', ' ');
@@ -48,6 +48,7 @@ void add_rule(Settings& settings, std::string line) {
     if (rule->second != *offload) {
         fail("an earlier line sets {} to {}", line, gpucrypt_offload_name(rule->second));
     }
+    settings.lines.emplace(rule->first, number);
 }
 
 }  // namespace
@@ -86,7 +87,7 @@ Settings parse_settings(const std::string& text, const std::string& file) {
     }
     for (const Line& line : lines_of(clean)) {
         try {
-            add_rule(settings, line.text);
+            add_rule(settings, line.text, line.number);
         } catch (const std::runtime_error& error) {
             settings.errors.push_back({file, line.number, error.what()});
         }

@@ -15,6 +15,7 @@ inline constexpr const char* settings_path = "/etc/gpucrypt/volumes.conf";
 struct Settings {
     std::map<std::string, gpucrypt_offload> rules;  ///< By normal_name().
     std::vector<BadLine> errors;
+    std::map<std::string, std::size_t> lines{};  ///< The number of each rule's.
 
     /// Whether a key may have to stay off the GPU. A bad line may have been meant to say so.
     [[nodiscard]] bool need_hold() const;

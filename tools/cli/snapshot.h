@@ -85,8 +85,8 @@ struct Snapshot {
     std::map<std::string, std::set<std::string>> drivers_in_use;
     Transforms transforms;
     std::vector<Service> services;
-    std::vector<Volume> volumes;      ///< Empty until add_volumes().
-    std::vector<std::string> doubts;  ///< From Claims::doubts(), likewise left to the caller.
+    std::vector<Volume> volumes;     ///< Empty until add_volumes().
+    std::vector<std::string> holds;  ///< Empty until add_holds().
 };
 
 /// Nothing if the module is not loaded. `root` has sys/ and proc/.

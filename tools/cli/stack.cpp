@@ -23,9 +23,6 @@ std::optional<Volume> next_layer(const Volume& volume, const std::string& side) 
     return paired ? layer : std::nullopt;
 }
 
-/// During a re-encryption, or with OPAL alone, it has no line of dm-crypt's.
-bool is_luks(const Device& device) { return device.attribute("dm/uuid").starts_with("CRYPT-LUKS"); }
-
 Devices nearest_above(const Device& device) {
     if (const auto volume = read_volume(device)) {
         return {top_of_cascade(*volume).device};
@@ -41,6 +38,8 @@ Devices nearest_above(const Device& device) {
 }
 
 }  // namespace
+
+bool is_luks(const Device& device) { return device.attribute("dm/uuid").starts_with("CRYPT-LUKS"); }
 
 Volume top_of_cascade(const Volume& volume) {
     const auto upper = next_layer(volume, "holders");

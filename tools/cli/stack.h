@@ -6,6 +6,9 @@
 
 namespace gpucrypt::cli {
 
+/// Such a device has no line of dm-crypt's during a re-encryption, or with OPAL alone.
+bool is_luks(const Device& device);
+
 /// A cascade encrypts with several ciphers, as one volume on another. This is the volume on top,
 /// or `volume` itself if it is no inner layer.
 Volume top_of_cascade(const Volume& volume);

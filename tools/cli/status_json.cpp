@@ -45,7 +45,7 @@ json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& re
 std::string status_as_json(const Snapshot& snapshot, const Snapshot& recent) {
     json object = snapshot;
     object["explanation"] = explain(snapshot, recent);
-    object["held_because"] = snapshot.doubts;
+    object["held_because"] = snapshot.holds;
     object["faulty_gpus"] = json::array();
     for (const FaultyGpu& gpu : snapshot.faulty_gpus) {
         object["faulty_gpus"].push_back({{"uuid", gpu.uuid},

@@ -163,8 +163,8 @@ std::string describe(const Snapshot& counts, const Scale& scale, const std::stri
 
 std::string status_as_text(const Snapshot& snapshot, const Snapshot& recent) {
     std::string volumes;
-    for (const std::string& cause : snapshot.doubts) {
-        volumes += fmt::format("  HELD: some stay on the CPU, because {}\n", cause);
+    for (const std::string& hold : snapshot.holds) {
+        volumes += fmt::format("  HELD: {}\n", hold);
     }
     for (const Volume& volume : snapshot.volumes) {
         volumes += describe_volume(volume, snapshot, recent);

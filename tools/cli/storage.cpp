@@ -12,11 +12,13 @@
 #include "gpu_worker/support/unique_fd.h"
 #include "tools/cli/json.h"
 #include "tools/cli/lookup.h"
+#include "tools/cli/names.h"
 #include "tools/cli/queries.h"
 
 namespace gpucrypt::cli {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, path, version, cipher, sector_bytes, detached, uuid)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, path, version, cipher, sector_bytes, detached, uuid,
+                                   key_bytes)
 
 namespace {
 
@@ -48,14 +50,20 @@ void match_header(Volume& volume, std::vector<Header>& headers) {
     if (!below || !volume.kind.starts_with("LUKS")) {
         return;
     }
-    auto header = std::ranges::find_if(
-        headers, [&](const Header& read) { return devices_at(read.path).contains(*below); });
+    const auto is_below = [&](const Header& read) {
+        return devices_at(read.path).contains(*below);
+    };
+    for (Header& read : headers) {
+        read.detached |= read.uuid == volume.uuid && !is_below(read);
+    }
+    auto header = std::ranges::find_if(headers, is_below);
     if (header == headers.end()) {
         if (!devices_called("UUID=" + volume.uuid, {}).contains(*below)) {
             return;
         }
-        header = headers.insert(header, {below->node(), volume.kind == "LUKS1" ? 1 : 2,
-                                         volume.cipher, volume.sector_bytes, false, volume.uuid});
+        header =
+            headers.insert(header, {below->node(), volume.kind == "LUKS1" ? 1 : 2, volume.cipher,
+                                    volume.sector_bytes, false, volume.uuid, volume.key_bytes});
     }
     // A disk that was formatted again with a detached header keeps its old one.
     header->detached |= header->uuid != volume.uuid;
@@ -68,7 +76,7 @@ void match_header(Volume& volume, std::vector<Header>& headers) {
 std::vector<std::string> stuck_volumes(std::vector<Volume> volumes) {
     const auto moves = [](const Volume& earlier) {
         const auto now = read_volume(earlier.device);
-        return !now || now->in_flight == 0 || now->suspended || now->io != earlier.io;
+        return !now || now->in_flight == 0 || now->io != earlier.io;
     };
     for (const auto deadline = Clock::now() + spin_up_patience;
          std::erase_if(volumes, moves), !volumes.empty() && Clock::now() < deadline;) {
@@ -101,6 +109,7 @@ std::optional<Header> read_header(const fs::path& path) {
     Header header{path, text(::crypt_get_type(device)) == CRYPT_LUKS1 ? 1 : 2,
                   text(::crypt_get_cipher(device)) + "-" + text(::crypt_get_cipher_mode(device))};
     header.sector_bytes = ::crypt_get_sector_size(device);
+    header.key_bytes = std::max(::crypt_get_volume_key_size(device), 0);
     header.uuid = text(::crypt_get_uuid(device));
     std::erase(header.uuid, '-');
     const u64 data_offset = ::crypt_get_data_offset(device) * 512;
@@ -121,6 +130,11 @@ Storage survey_storage(std::vector<Volume> volumes, const std::vector<std::strin
             volume.physical_block_bytes;
         volume.file_system = file_system_on(volume.device);
         match_header(volume, storage.headers);
+        for (const Device& below : with_all_below({volume.device})) {
+            if (below.attribute("dm/suspended") == "1") {
+                storage.suspended[volume.name] = unescaped(below.attribute("dm/name"));
+            }
+        }
     }
     return storage;
 }

@@ -12,6 +12,8 @@ struct Storage {
     std::vector<Volume> volumes;
     std::vector<Header> headers;
     std::vector<std::string> silent;  ///< What did not answer in time.
+    /// By volume: the suspended device, itself or one below it, for which its I/O waits.
+    std::map<std::string, std::string> suspended;
 };
 
 /// `files` are devices or files with a header. It returns even if I/O is stuck.

@@ -35,7 +35,18 @@ std::string cryptsetup(const std::string& action, const std::string& subject) {
                        shell_word(subject));
 }
 
-bool names_our_driver(const std::string& cipher) { return cipher.starts_with("capi:gpu-"); }
+/// By itself, or inside a template.
+bool names_our_driver(const std::string& cipher) {
+    return cipher.starts_with("capi:") && cipher.find("gpu-") != std::string::npos;
+}
+
+/// capi:gpu-xts-serpent-plain64 is serpent-xts-plain64. Empty for a name inside a template.
+std::string standard_name(const std::string& cipher) {
+    const auto words = split(cipher, '-');
+    return words.size() == 4 && words[0] == "capi:gpu"
+               ? fmt::format("{}-{}-{}", words[2], words[1], words[3])
+               : "";
+}
 
 /// A refresh drops every flag that it is not given. Nothing if one of them cannot be given.
 std::optional<std::string> present_flags(const Volume& volume) {
@@ -124,11 +135,15 @@ void check_settings(const Facts& facts, const Snapshot& module, Findings& found)
     const bool held = std::ranges::any_of(facts.storage.volumes, [](const Volume& volume) {
         return volume.binding && volume.binding->offload == "unset";
     });
-    for (const std::string& cause : module.doubts) {
-        found.push_back({held ? Finding::problem : Finding::note,
-                         "Volumes with no line of their own stay on the CPU, because " + cause,
-                         "Correct the name, or give each volume that may be offloaded a line. "
-                         "Then run 'gpucrypt apply'."});
+    for (const std::string& hold : module.holds) {
+        found.push_back(
+            {held ? Finding::problem : Finding::note, hold,
+             "Say never of the encrypted volume itself: its name, LUKS UUID, partition "
+             "or container file. That leaves the others alone. Then run 'gpucrypt apply'."});
+    }
+    for (const std::string& sentence : facts.overrides) {
+        found.push_back(
+            {Finding::note, sentence, "Change or remove one of them, and run 'gpucrypt apply'."});
     }
 }
 
@@ -173,25 +188,41 @@ void check_sectors(const Volume& volume, const Snapshot& module, Findings& found
              refresh, cryptsetup("reencrypt --sector-size 512", volume.header->path), refresh)});
 }
 
-void check_header(const Header& header, Findings& found) {
-    if (!names_our_driver(header.cipher)) {
-        return;
+constexpr const char* see_the_manual = "See \"A header that names the driver\" in volumes.md.";
+
+std::string needs_our_driver(const std::string& owner) {
+    return fmt::format(
+        "The LUKS header of {} names gpucrypt's driver. It will not open without "
+        "gpucrypt, and 'cryptsetup resize' fails.",
+        printable(owner));
+}
+
+/// cryptsetup takes its own defaults for whatever it is not given.
+std::string remedy_for(const Header& header) {
+    const std::string cipher = standard_name(header.cipher);
+    if (header.detached) {
+        return fmt::format(
+            "This header is detached, a backup or left over, so do not re-encrypt "
+            "it by itself. {}",
+            see_the_manual);
     }
-    const std::string sectors =
-        header.version == 1 ? "" : fmt::format(" --sector-size {}", header.sector_bytes);
-    found.push_back(
-        {Finding::problem,
-         fmt::format("The LUKS header of {} names gpucrypt's driver. It will not open without "
-                     "gpucrypt, and 'cryptsetup resize' fails.",
-                     header.path),
-         header.detached
-             ? "This header is detached, a backup or left over, so do not re-encrypt it by itself. "
-               "See \"A header that names the driver\" in volumes.md."
-             : fmt::format(
-                   "Back it up and close it. With the module loaded, this rewrites all of "
-                   "it under a new key, so older backups of the header no longer fit:{}\n"
-                   "  The only way back is that backup.",
-                   cryptsetup("reencrypt --cipher aes-xts-plain64" + sectors, header.path))});
+    if (cipher.empty() || header.key_bytes == 0) {
+        return see_the_manual;
+    }
+    const std::string action = fmt::format(
+        "reencrypt --cipher {} --key-size {}{}", shell_word(cipher), 8 * header.key_bytes,
+        header.version == 1 ? "" : fmt::format(" --sector-size {}", header.sector_bytes));
+    return fmt::format(
+        "Back it up and close it. With the module loaded, this rewrites all of it with "
+        "the same cipher under a new key, so older backups of the header no longer "
+        "fit:{}\n  The only way back is that backup.",
+        cryptsetup(action, header.path));
+}
+
+void check_header(const Header& header, Findings& found) {
+    if (names_our_driver(header.cipher)) {
+        found.push_back({Finding::problem, needs_our_driver(header.path), remedy_for(header)});
+    }
 }
 
 }  // namespace
@@ -199,10 +230,22 @@ void check_header(const Header& header, Findings& found) {
 Findings diagnose_storage(const Facts& facts) {
     const Storage& storage = facts.storage;
     Findings found;
-    if (!storage.silent.empty()) {
+    for (const auto& [volume, device] : storage.suspended) {
+        const bool stuck = std::ranges::count(storage.silent, volume) != 0;
+        found.push_back(
+            {stuck ? Finding::problem : Finding::note,
+             fmt::format("I/O on {} {}, because {} is suspended.", printable(volume),
+                         stuck ? "is stuck" : "would wait", printable(device)),
+             "Let the program that suspended it finish. Otherwise resume it: with "
+             "'cryptsetup luksResume' after a luksSuspend, or else with 'dmsetup resume'."});
+    }
+    std::vector<std::string> silent = storage.silent;
+    std::erase_if(silent,
+                  [&](const std::string& name) { return storage.suspended.contains(name); });
+    if (!silent.empty()) {
         found.push_back({Finding::problem,
                          fmt::format("I/O is stuck or very slow. These did not answer: {}.",
-                                     fmt::join(storage.silent, ", ")),
+                                     fmt::join(silent, ", ")),
                          "See 'dmesg'. A stalled worker holds a request for timeout_ms at most, so "
                          "look at the devices below them."});
     }
@@ -218,6 +261,18 @@ Findings diagnose_storage(const Facts& facts) {
     }
     for (const Header& header : storage.headers) {
         check_header(header, found);
+    }
+    for (const Volume& volume : storage.volumes) {
+        const auto is_its_own = [&](const Header& header) {
+            return header.uuid == volume.uuid && header.cipher == volume.cipher;
+        };
+        if (volume.kind.starts_with("LUKS") && names_our_driver(volume.cipher) &&
+            std::ranges::none_of(storage.headers, is_its_own)) {
+            found.push_back({Finding::problem, needs_our_driver("the volume " + volume.name),
+                             fmt::format("That header is detached, or udev does not know it. Give "
+                                         "its device or file to 'gpucrypt doctor'. {}",
+                                         see_the_manual)});
+        }
     }
     return found;
 }

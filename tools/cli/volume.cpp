@@ -79,6 +79,7 @@ Volume parse_volume(const std::vector<CryptLine>& lines, const std::string& labe
     volume.cipher = words[0];
     volume.key_in_keyring = words.at(1) == ":";
     volume.device_number = words.at(3);
+    volume.key_bytes = lines[0].key_bytes;
     for (std::size_t i = first_option; i < words.size(); ++i) {
         if (words[i].starts_with(sector_option)) {
             volume.sector_bytes = std::stoul(words[i].substr(sector_option.size()));

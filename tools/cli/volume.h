@@ -26,6 +26,7 @@ struct Header {
     u64 sector_bytes = 512;
     bool detached = false;  ///< The data is elsewhere, as it is for a backup of a header too.
     std::string uuid{};     ///< Without its dashes.
+    u64 key_bytes = 0;      ///< Zero if it is not known.
 };
 
 /// A range with a key of its own. A volume has several during a re-encryption, and in BitLocker.
@@ -63,9 +64,15 @@ struct Volume {
     Counters io{};           ///< bytes_read, bytes_written, requests and request_ms.
     u64 in_flight = 0;
 
+    u64 key_bytes = 0;  ///< From the table too.
+
     // From add_volumes(). With neither of these, it certainly does not use gpucrypt.
     std::optional<Binding> binding{};
     std::string why_unknown{};  ///< Why that could not be found out.
+
+    // From add_holds().
+    std::string kept_by{};       ///< The `never` that covers it.
+    std::string held_because{};  ///< Why it is held on the CPU.
 
     // From survey_storage().
     std::optional<Header> header{};  ///< On the device below; none if there are several segments.

@@ -7,9 +7,9 @@
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/claims.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/explanation.h"
+#include "tools/cli/holds.h"
 #include "tools/cli/identify.h"
 #include "tools/cli/lookup.h"
 #include "tools/cli/names.h"
@@ -111,23 +111,28 @@ void give_setting(const Device& volume, gpucrypt_offload offload) {
     }
 }
 
+std::vector<Hold> holds_of(const Claims& claims) {
+    std::vector<Hold> holds;
+    std::ranges::transform(claims.all, std::back_inserter(holds), &Claim::hold);
+    std::erase(holds, Hold::none);
+    return holds;
+}
+
 /// Returns once the keys that may not be offloaded are erased.
-Claims settle(const Occasion& occasion) {
+Claims settle(const Occasion& occasion, const std::set<std::string>& known) {
     const UniqueFd lock = lock_run_files();
-    const Settings settings = read_settings();
     const Claims before = Claims::load();
     Claims claims = before;
-    const bool everything = claims.adopt(settings, occasion.afresh) || !occasion.changed;
+    const bool everything = claims.adopt(read_settings(), occasion.afresh) || !occasion.changed;
     auto volumes = everything ? list_volumes() : read_volumes(with_all_below(*occasion.changed));
-    claims.follow(settings, volumes);
+    claims.follow(volumes, known);
     if (occasion.by_hand) {
         claims.add_by_hand(*occasion.by_hand);
     }
-    const bool new_doubts =
-        claims.unmatched != before.unmatched || claims.awaited != before.awaited;
-    if (new_doubts && !everything) {
+    const bool new_holds = holds_of(claims) != holds_of(before);
+    if (new_holds && !everything) {
         volumes = list_volumes();
-        claims.follow(settings, volumes);
+        claims.follow(volumes, known);
     }
 
     Devices reached;
@@ -143,15 +148,22 @@ Claims settle(const Occasion& occasion) {
         set_hold(true);
     }
     for (const Device& volume : reached) {
-        const bool is_file_system = read_record(volume).value_or(Record()).is_file_system;
-        give_setting(volume, claims.offload_of(volume, is_file_system));
+        give_setting(volume, claims.ruling_on(volume).offload);
     }
-    claims.save();
+    // This erases, so it comes before anything else that can fail.
     set_hold(claims.need_hold());
-    if (claims.bad_line.empty() && !occasion.by_hand && (new_doubts || occasion.afresh)) {
-        for (const std::string& cause : claims.doubts()) {
-            announce("volumes with no line of their own stay on the CPU, because " + cause);
-        }
+    claims.save();
+    if (claims.bad_line.empty() && (new_holds || occasion.afresh)) {
+        std::ranges::for_each(describe_holds(claims), announce);
+    }
+    return claims;
+}
+
+Claims settle(const Occasion& occasion) {
+    const auto known = read_known_names();
+    Claims claims = settle(occasion, known);
+    if (const auto names = claims.names_of_volumes(); claims.bad_line.empty() && names != known) {
+        write_known_names(names);
     }
     return claims;
 }
@@ -185,8 +197,8 @@ int set_volume(const std::string& name, const std::string& setting) {
     if (is_tag(occasion.typed)) {
         identify_for(occasion);
     }
-    const Claim claim{name, parse_offload(setting).value(), true,
-                      require_subjects(name, list_volumes())};
+    const Match found = require_subjects(name, list_volumes());
+    const Claim claim{name, parse_offload(setting).value(), true, found.devices, {}, found.kind};
     occasion.by_hand = claim;
     identify_for(occasion);
     const bool lifts = claim.offload == GPUCRYPT_OFFLOAD_DEFAULT &&

@@ -118,12 +118,12 @@ test_larger_sectors_are_not_advised_where_they_would_do_harm() {
 }
 
 test_a_header_that_names_the_driver_can_be_changed() {
-	local type sectors=()
+	local type cipher=serpent bits=512 sectors=()
 	for type in luks1 luks2; do
 		shut_down
 		use_ram_disk 18
 		start
-		format_luks $type --cipher capi:gpu-xts-aes-plain64 --key-size 512 --offset 32768 \
+		format_luks $type --cipher capi:gpu-xts-$cipher-plain64 --key-size $bits --offset 32768 \
 			"${sectors[@]}"
 		open_luks
 		write_file "$DATA" "$VOLUME"
@@ -136,9 +136,35 @@ test_a_header_that_names_the_driver_can_be_changed() {
 		eventually unload_module
 		open_luks
 		expect_text 'sector size: +512' cryptsetup status volume
+		expect_text "cipher: +$cipher-xts-plain64" cryptsetup status volume
+		expect_text "keysize: +$bits" cryptsetup status volume
 		read_mebibyte "$VOLUME" | cmp - "$DATA"
-		sectors=(--sector-size 512)
+		cipher=twofish bits=256 sectors=(--sector-size 512)
 	done
+}
+
+test_a_detached_header_that_names_the_driver_is_found_by_its_open_volume() {
+	load_module
+	truncate -s 16M /tmp/header
+	format_luks luks2 --cipher capi:gpu-xts-aes-plain64 --key-size 512 --header /tmp/header
+	open_luks --header /tmp/header
+	expect_text 'problem: The LUKS header of the volume volume names' gpucrypt doctor
+	expect_equal "$(advice /tmp/header)" ''
+}
+
+test_io_that_waits_for_a_suspended_device_is_named() {
+	load_module
+	dmsetup create lower --table "0 4096 linear $DISK 0"
+	DISK=/dev/mapper/lower open_volume
+	dmsetup suspend lower
+	trap 'dmsetup resume lower' EXIT
+	expect_text 'note: I/O on volume would wait, because lower is suspended' gpucrypt doctor
+	read_mebibyte "$VOLUME" >/dev/null &
+	eventually grep -q '[1-9]' /sys/block/dm-1/inflight
+	expect_text 'problem: I/O on volume is stuck, because lower is suspended' gpucrypt doctor
+	trap - EXIT
+	dmsetup resume lower
+	wait $!
 }
 
 test_doctor_repairs_no_header_and_waits_for_no_fifo() {

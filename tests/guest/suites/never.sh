@@ -98,7 +98,7 @@ test_each_name_for_root_reaches_the_volume_below_it() {
 	for name in /mnt /mnt/ my-vg/root /dev/my-vg/root /dev/mapper/my--vg-root "UUID=$FS_UUID" \
 		'LABEL="my root"' "UUID=${LUKS_UUID^^}" /dev/ram0p1 ram0p1 /dev/ram0 \
 		/dev/disk/by-id/ram-part1 "$(readlink -f /dev/mapper/cryptroot)"; do
-		write_settings "$name never"
+		write_settings "$name never" 'data default'
 		gpucrypt apply 2>/dev/null
 		expect_equal "$name $(grep -c offload=never /proc/driver/gpucrypt)" "$name 1"
 	done
@@ -127,13 +127,12 @@ test_root_stays_out_through_each_change_beside_an_offloaded_volume() {
 	umount /mnt
 	run_lvm vgchange --activate n my-vg
 	cryptsetup close cryptroot
-	write_settings '/mnt never'
+	write_settings '/mnt never' 'data default'
 	echo '/dev/mapper/my--vg-root /mnt ext4 defaults 0 0' >/etc/fstab
 	start_counting
-	# Until the logical volume is there, any volume with LVM on it may be the one.
 	open_root
 	tell_of cryptroot
-	expect_text "cryptroot: on the CPU, because '/mnt never' .* is not there yet" gpucrypt status
+	expect_text "cryptroot: on the CPU, because '/mnt never' .*line 1. can come to cover" gpucrypt status
 	run_lvm vgchange --activate y my-vg
 	tell_of my--vg-root
 	mount /dev/my-vg/root /mnt
@@ -172,34 +171,125 @@ test_a_container_file_takes_the_volume_that_holds_it_along() {
 	cryptsetup close vault
 }
 
-test_a_closed_container_takes_it_along_from_the_start() {
+test_a_closed_container_takes_it_along_too() {
 	local line
+	start
 	open_at home 0
-	mkfs.ext4 -qF -U $FS_UUID /dev/mapper/home
+	mkfs.ext4 -qF /dev/mapper/home
 	mount /dev/mapper/home /mnt
 	truncate -s 4M /mnt/vault.img
-	umount /mnt
-	echo "UUID=$FS_UUID /mnt ext4 defaults 0 0" >/etc/fstab
 	echo 'vault /mnt/vault.img none noauto' >/etc/crypttab
-	write_settings 'vault never'
-	start_counting
-	reload home
-	tell_of home
-	mount /dev/mapper/home /mnt
 	for line in vault /mnt/vault.img; do
+		forget_claims
 		write_settings "$line never" 'home always'
 		gpucrypt apply
+		expect_text "For home, 'home always' .*line 2. is overridden by '$line never' .*line 1" \
+			gpucrypt doctor
+		LOADS=$(counter key_loads)
 		use_root
 		expect_field home setting never
+		expect_kept_out home
+		expect_loads 0
 		: >/etc/crypttab
 	done
+}
+
+test_a_never_on_a_volume_leaves_the_others_alone_while_it_is_closed() {
+	local name
+	start
+	modprobe brd rd_nr=1 rd_size=4096
+	truncate -s 2M /tmp/private.hc
+	open_at films 0
+	for name in /tmp/private.hc /dev/ram0 ram0; do
+		write_settings "$name never"
+		expect_equal "$name $(gpucrypt apply 2>&1)" "$name "
+		expect_field films setting default
+	done
+	crypt data /dev/ram0 serpent --uuid "CRYPT-LUKS2-${LUKS_UUID//-/}-data"
+	write_settings 'data never' "UUID=$LUKS_UUID never"
+	tell_of data
+	expect_text "data: on the CPU, .* never by 'UUID=${LUKS_UUID//-/} never' .*line 2" gpucrypt status
+	dmsetup remove data
+	gpucrypt apply --new --closed
+	expect_offloaded films
+	# As after a reboot.
+	rm -r /run/gpucrypt-volumes
+	gpucrypt apply --new
+	expect_offloaded films
+	forget_claims
+	gpucrypt apply --new
+	expect_field films setting unset
+}
+
+test_a_disk_that_joins_an_array_under_a_never_stays_out() {
+	local how
+	modprobe -a raid456 brd
+	start
+	crypt a /dev/ram0 aes
+	crypt b /dev/ram1 aes
+	mdadm --create -q --run /dev/md0 --level 5 --metadata 1.2 --chunk 64 -n 3 /dev/mapper/{a,b} missing
+	mkfs.ext4 -qF -U $FS_UUID -O ^has_journal /dev/md0
+	mount /dev/md0 /mnt
+	open_at data 0
+	for how in 'set /mnt never' apply; do
+		write_settings '* always' 'data always'
+		[[ $how != apply ]] || write_settings '* always' 'data always' '/mnt never'
+		# shellcheck disable=SC2086
+		gpucrypt $how
+		crypt c /dev/ram2 aes
+		tell_of c
+		use c
+		expect_kept_out a b c
+		expect_text "c: on the CPU, because '.*/mnt never'.* can come to cover" gpucrypt status
+		expect_offloaded data
+		[[ $how == apply ]] || { dmsetup remove c && gpucrypt set /mnt default; }
+	done
+	mdadm -q /dev/md0 --add /dev/mapper/c
+	mdadm --wait /dev/md0 || true
+	expect_kept_out c
+	umount /mnt
+	remove_array
+}
+
+test_contents_that_are_nowhere_keep_every_volume_out() {
+	local name
+	start_counting
+	open_at data 0
+	for name in /mnt /media/veracrypt1 "UUID=$FS_UUID" LABEL=photos vg/lv /dev/vg/lv; do
+		write_settings "$name never" 'data always'
+		expect_text 'No volume is offloaded.*name the volume or its container' gpucrypt apply
+		expect_field data setting unset
+	done
+	expect_refusal 1 "because of '/dev/vg/lv never'" gpucrypt set data always
+	use data
 	expect_loads 0
+	echo '/dev/vg/lv /srv ext4 noauto 0 0' >/etc/fstab
+	gpucrypt apply
+	expect_offloaded data
+}
+
+test_a_never_erases_even_if_nothing_can_be_saved() {
+	start
+	open_at data 0
+	open_at other 2
+	write_settings 'other never'
+	gpucrypt apply
+	expect_offloaded data
+	mount --bind -o ro /run/gpucrypt-volumes /run/gpucrypt-volumes
+	trap 'umount /run/gpucrypt-volumes' EXIT
+	write_settings 'other never' 'data never'
+	expect_text 'cannot write /run/gpucrypt-volumes/claims' gpucrypt apply
+	expect_kept_out data
+	use data
+	expect_kept_out data
+	trap - EXIT
+	umount /run/gpucrypt-volumes
 }
 
 test_a_vacant_mount_point_may_get_any_volume_next() {
 	local name
 	start_counting
-	write_settings '/mnt never'
+	write_settings '/mnt never' 'first always' 'second always'
 	for name in first:0 second:2; do
 		open_at "${name%:*}" "${name#*:}"
 		name=${name%:*}
@@ -224,7 +314,7 @@ test_a_volume_with_opal_answers_to_its_uuid() {
 }
 
 test_a_misspelt_line_holds_volumes_without_one_and_is_named() {
-	local why="'crpytroot never' .* matches nothing .*did you mean 'cryptroot'"
+	local why="'crpytroot never' .* matches nothing; did you mean 'cryptroot'"
 	start_counting
 	open_at cryptroot 0
 	open_at data 2
@@ -248,7 +338,7 @@ test_a_file_system_in_fstab_is_known_as_its_volume_opens() {
 	mkfs.ext4 -qF -U $FS_UUID /dev/mapper/home
 	open_at data 2
 	mkfs.ext4 -qF /dev/mapper/data
-	write_settings '/home never'
+	write_settings '/home never' 'data default'
 	echo "UUID=$FS_UUID /home ext4 noauto 0 0" >/etc/fstab
 	cryptsetup close home
 	start_counting
@@ -303,12 +393,12 @@ test_a_line_keeps_its_volume_through_a_rename_and_refuses_set() {
 	start_counting
 	open_at data 0
 	tell_of data
-	expect_refusal 1 "volumes.conf says 'data never'" gpucrypt set data always
+	expect_refusal 1 "'data never' .*volumes.conf, line 1" gpucrypt set data always
 	dmsetup rename data other
 	reload other
 	tell_of other
 	gpucrypt apply
-	expect_refusal 1 "volumes.conf says 'data never'" gpucrypt set other default
+	expect_refusal 1 "'data never' .*volumes.conf, line 1" gpucrypt set other default
 	use other
 	expect_kept_out data
 	expect_loads 0
