@@ -99,4 +99,4 @@ module_exit(gpucrypt_exit);
 
 MODULE_DESCRIPTION("AES, Serpent, Twofish, Camellia and SM4, served by a GPU");
 MODULE_LICENSE("Dual MIT/GPL");
-MODULE_VERSION("0.3.0");
+MODULE_VERSION("0.4.0");
