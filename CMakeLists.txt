@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 cmake_minimum_required(VERSION 3.24)
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS crypto_provider/main.c)
 file(STRINGS crypto_provider/main.c version REGEX "^MODULE_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(gpucrypt VERSION ${version} LANGUAGES CXX)
