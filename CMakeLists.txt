@@ -33,7 +33,6 @@ find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL 3 REQUIRED)
 include(cmake/cuda.cmake)
 
 # Tests carry build/bin to GPU hosts that have no packages, so it has copies of these libraries.
@@ -49,7 +48,6 @@ endif()
 
 add_subdirectory(gpu_worker)
 add_subdirectory(examples/parity)
-add_subdirectory(benchmarks)
 add_subdirectory(tools)
 add_subdirectory(packaging)
 add_custom_target(programs DEPENDS gpucryptd gpucrypt gpucrypt-guest gpucrypt-parity)

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Plot the output of `gpucrypt bench --json` or `benchmarks/native --json`."""
+"""Plot the output of `benchmarks/native --json`."""
 
 import argparse
 import json
@@ -50,26 +50,6 @@ def plot_disk(results: DiskResults, title: str, target: Path) -> None:
     figure.savefig(target)
 
 
-def plot_bench(report: dict[str, Any], target: Path) -> None:
-    threads = report["settings"]["threads"]
-    hardware = report["hardware"]
-    title = f"{hardware['engine']} engine on {hardware['device']}; {threads:.0f} threads"
-    figure, all_axes = _figure(title, 3)
-    panels = [("xts-encrypt", True), ("cbc-encrypt", True), ("xts-encrypt", False)]
-    for axes, (op, deep) in zip(all_axes, panels):
-        groups: dict[str, dict[str, float]] = {}
-        # Points come in order of depth, so the deepest is the last to be written.
-        for point in report["points"]:
-            chosen = point["op"] == op and point["threads"] == threads
-            if chosen and point["path"] != "in-arena" and (point["depth"] > 1) == deep:
-                group = groups.setdefault(f"{point['bytes'] / 1024:g} KiB", {})
-                group[point["path"]] = point["gbps"]
-        _bars(axes, f"AES-256 {op}, {'full rings' if deep else 'one request a thread'}", groups)
-    all_axes[0].set_ylabel("GB/s, copies included")
-    _legend(figure, all_axes[0])
-    figure.savefig(target, metadata={"Date": None})
-
-
 def plot_native(report: dict[str, Any], target: Path) -> None:
     hardware, points = report["hardware"], report["points"]
     title = f"{hardware['kernel']}; {hardware['engine']} engine on {hardware['device']}"
@@ -99,10 +79,9 @@ def main() -> None:
     parser.add_argument("plot", type=Path)
     options = parser.parse_args()
     try:
-        report = json.load(options.report)
-        (plot_native if "kernel" in report["hardware"] else plot_bench)(report, options.plot)
+        plot_native(json.load(options.report), options.plot)
     except (ValueError, KeyError, TypeError, StopIteration):
-        parser.error(f"{options.report.name} is no report with the 'policy' section")
+        parser.error(f"{options.report.name} is no report of benchmarks/native")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# Sets HAVE_CUDA. With it, turns on the language and builds the cipher library.
+# Sets HAVE_CUDA. With it, turns on the language.
 set(HAVE_CUDA OFF)
 if(GPUCRYPT_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME PATHS /usr/local/cuda
@@ -67,6 +67,3 @@ set(CMAKE_CUDA_STANDARD 20)
 # A spilled register could put a key in device memory, so that fails the build.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Xptxas=-warn-spills,-warn-lmem-usage,-Werror>")
-
-add_library(ctr_xts_kernels STATIC ctr_xts_kernels/batch.cu)
-target_include_directories(ctr_xts_kernels SYSTEM PUBLIC ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})

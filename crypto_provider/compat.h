@@ -4,8 +4,6 @@
 #define GPUCRYPT_COMPAT_H
 
 #include <linux/crypto.h>
-#include <linux/hrtimer.h>
-#include <linux/workqueue.h>
 
 /* A completion callback gets the request in older kernels, and its data in newer ones. */
 #define GPUCRYPT_CALLBACK_GETS_REQUEST \
@@ -21,22 +19,13 @@ static inline void *gpucrypt_callback_data(void *arg)
 	return GPUCRYPT_CALLBACK_GETS_REQUEST ? ((struct crypto_async_request *)arg)->data : arg;
 }
 
-#ifdef GPUCRYPT_HAVE_WQ_PERCPU
-#define GPUCRYPT_WQ_PERCPU WQ_PERCPU
+/* Keeps a kernel that clears every variable from doing so on a hot path. */
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
 #else
-#define GPUCRYPT_WQ_PERCPU 0
+#define __uninitialized
 #endif
-
-static inline void gpucrypt_hrtimer_setup(struct hrtimer *timer,
-					  enum hrtimer_restart (*function)(struct hrtimer *),
-					  enum hrtimer_mode mode)
-{
-#ifdef GPUCRYPT_HAVE_HRTIMER_SETUP
-	hrtimer_setup(timer, function, CLOCK_MONOTONIC, mode);
-#else
-	hrtimer_init(timer, CLOCK_MONOTONIC, mode);
-	timer->function = function;
 #endif
-}
 
 #endif /* GPUCRYPT_COMPAT_H */

@@ -2,40 +2,30 @@
 #include <linux/fips.h>
 #include <linux/module.h>
 
-#include "compat.h"
 #include "control/control.h"
-#include "queue/queue.h"
+#include "service/service.h"
 #include "skcipher/skcipher.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-struct workqueue_struct *gpucrypt_poll_wq;
-struct workqueue_struct *gpucrypt_redo_wq;
-struct workqueue_struct *gpucrypt_local_wq;
+struct workqueue_struct *gpucrypt_teardown_wq;
 struct workqueue_struct *gpucrypt_chore_wq;
 
 static void destroy_workqueues(void)
 {
-	/* Chores use the others. */
-	struct workqueue_struct *all[] = { gpucrypt_chore_wq, gpucrypt_local_wq, gpucrypt_redo_wq,
-					   gpucrypt_poll_wq };
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(all); i++)
-		if (all[i])
-			destroy_workqueue(all[i]);
+	/* Chores use the other one. */
+	if (gpucrypt_chore_wq)
+		destroy_workqueue(gpucrypt_chore_wq);
+	if (gpucrypt_teardown_wq)
+		destroy_workqueue(gpucrypt_teardown_wq);
 }
 
 static int make_workqueues(void)
 {
-	gpucrypt_poll_wq = alloc_workqueue("gpucrypt_poll", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
-	gpucrypt_redo_wq = alloc_workqueue("gpucrypt_redo", WQ_MEM_RECLAIM | WQ_UNBOUND,
-					   min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
-	gpucrypt_local_wq = alloc_workqueue("gpucrypt_local", GPUCRYPT_WQ_NEARBY, 0);
+	gpucrypt_teardown_wq = alloc_workqueue("gpucrypt", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
 	gpucrypt_chore_wq = alloc_workqueue("gpucrypt_chore", WQ_UNBOUND, 0);
-	return gpucrypt_poll_wq && gpucrypt_redo_wq && gpucrypt_local_wq && gpucrypt_chore_wq ?
-	       0 : -ENOMEM;
+	return gpucrypt_teardown_wq && gpucrypt_chore_wq ? 0 : -ENOMEM;
 }
 
 static int __init gpucrypt_init(void)
@@ -47,15 +37,12 @@ static int __init gpucrypt_init(void)
 		pr_err("not loading in FIPS mode (fips=1), which allows only validated ciphers\n");
 		return -EPERM;
 	}
-	err = make_workqueues() ?: gpucrypt_complete_init();
+	err = make_workqueues() ?: gpucrypt_buffers_init();
 	if (err)
 		goto undo_workqueues;
-	err = gpucrypt_pollers_init();
-	if (err)
-		goto undo_complete;
 	err = gpucrypt_workers_init();
 	if (err)
-		goto undo_pollers;
+		goto undo_buffers;
 	err = gpucrypt_ivshmem_register();
 	if (err)
 		goto undo_workers;
@@ -73,10 +60,8 @@ undo_ivshmem:
 	gpucrypt_ivshmem_unregister();
 undo_workers:
 	gpucrypt_workers_exit();
-undo_pollers:
-	gpucrypt_pollers_exit();
-undo_complete:
-	gpucrypt_complete_exit();
+undo_buffers:
+	gpucrypt_buffers_exit();
 undo_workqueues:
 	destroy_workqueues();
 	return err;
@@ -89,8 +74,8 @@ static void __exit gpucrypt_exit(void)
 	gpucrypt_ivshmem_unregister();
 	gpucrypt_workers_exit();
 	gpucrypt_directory_exit();
-	gpucrypt_pollers_exit();
-	gpucrypt_complete_exit();
+	gpucrypt_buffers_exit();
+	gpucrypt_clients_exit();
 	destroy_workqueues();
 }
 

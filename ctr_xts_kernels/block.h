@@ -124,25 +124,4 @@ GPUCRYPT_INLINE void store_block(u8* to, const Block& block) {
 #endif
 }
 
-/// Returns `count` bytes, and zeros after them.
-GPUCRYPT_INLINE Block load_partial(const u8* from, u32 count) {
-    Block block{};
-    GPUCRYPT_UNROLL
-    for (u32 i = 0; i < block_bytes - 1; ++i) {
-        if (i < count) {
-            block.w[i / 4] |= u32{load_word<u8>(from + i)} << i % 4 * 8;
-        }
-    }
-    return block;
-}
-
-GPUCRYPT_INLINE void store_partial(u8* to, const Block& block, u32 count) {
-    GPUCRYPT_UNROLL
-    for (u32 i = 0; i < block_bytes - 1; ++i) {
-        if (i < count) {
-            to[i] = static_cast<u8>(block.w[i / 4] >> i % 4 * 8);
-        }
-    }
-}
-
 }  // namespace gpucrypt

@@ -15,7 +15,7 @@ __device__ __forceinline__ u32 shared_bytes_from(const void* start) {
 }
 
 /// Clears the block's keys and data, which end its shared memory. Every thread calls it last.
-template <class Policy, class Secrets>
+template <u32 Registers, class Secrets>
 __device__ __forceinline__ void erase(Secrets& secrets) {
     auto* words = reinterpret_cast<volatile u32*>(&secrets);
     __syncthreads();
@@ -24,7 +24,7 @@ __device__ __forceinline__ void erase(Secrets& secrets) {
     }
     __syncthreads();
     // CUDA cannot name registers. Holding this many zeros at once overwrites nearly all of them.
-    constexpr u32 count = Policy::erased_registers;
+    constexpr u32 count = Registers;
     u32 zeros[count];
 #pragma unroll count
     for (u32 i = 0; i < count; ++i) {

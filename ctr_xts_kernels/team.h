@@ -56,35 +56,21 @@ struct WarpTeam {
 #define GPUCRYPT_TABLE inline constexpr
 #endif
 
-/// Replaces each of a lane's blocks by `change` of it.
-template <u32 Count, class Change>
-GPUCRYPT_TEAM void each(Block (&blocks)[Count], const Change& change) {
-    GPUCRYPT_UNROLL
-    for (u32 i = 0; i < Count; ++i) {
-        blocks[i] = change(blocks[i]);
-    }
-}
-
 template <class Team>
 GPUCRYPT_TEAM Block shuffle_block(const Block& block, u32 from) {
     return {{Team::shuffle(block.w[0], from), Team::shuffle(block.w[1], from),
              Team::shuffle(block.w[2], from), Team::shuffle(block.w[3], from)}};
 }
 
-GPUCRYPT_TEAM u32 count_lanes(u32 ballot) {
-#ifdef __CUDACC__
-    return __popc(ballot);
-#else
-    return __builtin_popcount(ballot);
-#endif
+/// The XOR of every lane's value.
+template <class Team>
+GPUCRYPT_TEAM u64 xor_of_lanes(u64 value) {
+    GPUCRYPT_UNROLL
+    for (u32 distance = 1; distance < Team::size; distance *= 2) {
+        const u32 from = Team::rank() ^ distance;
+        value ^= u64{Team::shuffle(value >> 32, from)} << 32 | Team::shuffle(value, from);
+    }
+    return value;
 }
-
-/// How many of the lanes below `rank` voted.
-GPUCRYPT_TEAM u32 lanes_below(u32 ballot, u32 rank) {
-    return count_lanes(ballot & ((1U << rank) - 1));
-}
-
-/// How many lanes voted before the first that did not.
-GPUCRYPT_TEAM u32 leading_lanes(u32 ballot) { return count_lanes(ballot & ~(ballot + 1)); }
 
 }  // namespace gpucrypt

@@ -12,7 +12,7 @@ target_link_libraries(worker PUBLIC support nlohmann_json::nlohmann_json)
 
 if(HAVE_CUDA)
   add_library(cuda_engine STATIC cuda_engine.cpp resident/kernel.cu)
-  target_link_libraries(cuda_engine PUBLIC ctr_xts_kernels)
+  target_include_directories(cuda_engine SYSTEM PUBLIC ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 else()
   add_library(cuda_engine STATIC without_cuda.cpp)
 endif()

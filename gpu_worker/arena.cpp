@@ -16,8 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// With their queues, seven rings of the default depth fit in 32 MiB.
-constexpr u32 default_guest_rings = 7;
 constexpr u64 default_guest_bytes = 32 << 20;
 /// Longer than any launch of a worker that was killed.
 constexpr auto settling_time = 250ms;
@@ -58,7 +56,6 @@ u64 spare_memory() {
 }
 
 gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 budget) {
-    constexpr u32 least_depth = GPUCRYPT_MAX_REQUEST / GPUCRYPT_PAGE;
     gpucrypt_geometry chosen{wanted.ring_count != 0 ? wanted.ring_count : rings,
                              wanted.ring_depth != 0 ? wanted.ring_depth : default_ring_depth,
                              wanted.key_slots != 0 ? wanted.key_slots : default_key_slots, 0};
@@ -67,9 +64,6 @@ gpucrypt_geometry complete_geometry(gpucrypt_geometry wanted, u32 rings, u64 bud
             "an arena has 1 to {} rings, a depth that is a power of two up to {}, and 1 to {} "
             "key slots",
             GPUCRYPT_MAX_RINGS, GPUCRYPT_MAX_DEPTH, GPUCRYPT_MAX_KEY_SLOTS);
-    }
-    while (size_of(chosen) > budget && wanted.ring_depth == 0 && chosen.ring_depth > least_depth) {
-        chosen.ring_depth /= 2;
     }
     while (size_of(chosen) > budget && wanted.ring_count == 0 && chosen.ring_count > 1) {
         --chosen.ring_count;
@@ -95,9 +89,10 @@ Arena Arena::in_file(const std::filesystem::path& path, const gpucrypt_geometry&
     auto file = std::make_unique<ArenaFile>(path);
     u64 size = file->size();
     const auto geometry =
-        complete_geometry(wanted, default_guest_rings, size != 0 ? size : default_guest_bytes);
+        complete_geometry(wanted, most_useful_rings, size != 0 ? size : default_guest_bytes);
     if (size == 0) {
-        size = std::bit_ceil(size_of(geometry));  // As a PCI device's memory must be.
+        // A PCI device's memory is a power of two, and QEMU is told that size.
+        size = std::max<u64>(std::bit_ceil(size_of(geometry)), default_guest_bytes);
     } else if (size < size_of(geometry) || !std::has_single_bit(size)) {
         fail("{} has {} bytes; it needs a power of two, and at least {}", path.string(), size,
              size_of(geometry));

@@ -14,9 +14,10 @@ namespace gpucrypt {
 
 using ArenaId = std::array<u8, sizeof(gpucrypt_control::arena_id)>;
 
-/// Each ring gets a multiprocessor, and so many fill a PCIe 5 link with the slowest cipher.
+/// The leader polls so many at once.
 inline constexpr u32 most_useful_rings = 32;
-inline constexpr u32 default_ring_depth = 1024;
+/// That keeps the GPU far enough ahead of a CPU, and a ring in that CPU's cache.
+inline constexpr u32 default_ring_depth = 32;
 inline constexpr u32 default_key_slots = 256;
 
 /// The most that an arena may take: three quarters of the memory that is available now.

@@ -75,7 +75,7 @@ void ArenaFile::allocate(std::uint64_t size) {
     if (result != 0 && errno == ENOSPC) {
         fail("the tmpfs of {} has no room for {} MiB: enlarge it, or {}", path_.string(),
              size >> 20,
-             size_ == 0 ? "lower --rings or --ring-depth" : "delete the file if no guest has it");
+             size_ == 0 ? "name a file on another" : "delete the file if no guest has it");
     }
     checked(result, "allocate " + path_.string());
 }

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cctype>
 #include <cstdlib>
-#include <vector>
 
+#include "ctr_xts_kernels/cuda_support.h"
 #include "gpu_worker/support/text.h"
 
 namespace gpucrypt {
@@ -14,65 +14,44 @@ namespace {
 
 class CudaBinding : public Binding {
 public:
-    CudaBinding(int gpu, Variant<resident::Launch> kernel, u32 multiprocessors, const Arena& arena)
+    CudaBinding(int gpu, resident::Kernel kernel, u32 multiprocessors, const Arena& arena)
         : gpu_(gpu),
           kernel_(kernel),
-          blocks_(min(multiprocessors, arena.geometry().ring_count * resident::blocks_per_ring)),
+          multiprocessors_(multiprocessors),
           registration_(cuda::pin(arena.bytes())),
-          progress_(cuda::pinned_array<resident::Progress>(blocks_)),
-          backlogs_(cuda::device_array<resident::Request>(std::size_t{blocks_} *
-                                                          arena.geometry().ring_depth)),
-          arena_on_device_(cuda::device_address(arena.bytes().data())),
-          progress_on_device_(cuda::device_address(progress_.get())) {}
+          arena_on_device_(cuda::device_address(arena.bytes().data())) {}
 
-    std::span<resident::Progress> progress() override { return {progress_.get(), blocks_}; }
-    std::span<resident::RingState> rings() override { return {states_.get(), GPUCRYPT_MAX_RINGS}; }
-
-    void run(resident::Launch launch) override {
-        const u32 rings = launch.geometry.ring_count;
+    resident::Progress run(resident::Launch launch) override {
+        const u32 blocks =
+            min(multiprocessors_, launch.geometry.ring_count * launch.geometry.ring_depth);
         launch.arena = arena_on_device_;
-        launch.progress = progress_on_device_;
-        launch.backlogs = backlogs_.get();
-        launch.rings = rings_.get();
-        launch.grid = grid_.get();
-        launch.blocks = min(blocks_, rings * resident::blocks_per_ring);
-        const std::size_t state_bytes = rings * sizeof(resident::RingState);
+        launch.after = progress_on_device_;
+        launch.boards = boards_.get();
+        launch.number = launches_++;
+        launch.groups = blocks * resident::groups_per_block;
         cuda::check(cudaSetDevice(gpu_), "select the GPU");
-        if (!std::ranges::equal(known_states_, this->rings().first(rings))) {
-            cuda::check(cudaMemcpyAsync(rings_.get(), states_.get(), state_bytes,
-                                        cudaMemcpyHostToDevice, stream_.get()),
-                        "start the rings afresh");
-        }
         void* arguments[] = {&launch};
-        cuda::check(
-            cudaLaunchKernel(reinterpret_cast<const void*>(kernel_.kernel), launch.blocks,
-                             kernel_.threads, arguments, kernel_.shared_bytes, stream_.get()),
-            "launch the resident kernel");
-        cuda::check(cudaMemcpyAsync(states_.get(), rings_.get(), state_bytes,
-                                    cudaMemcpyDeviceToHost, stream_.get()),
-                    "follow the rings");
+        cuda::check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel_.function), blocks,
+                                     resident::threads_per_block, arguments, kernel_.shared_bytes,
+                                     stream_.get()),
+                    "launch the resident kernel");
         cuda::check(cudaEventRecord(finished_.get(), stream_.get()), "follow the resident kernel");
         cuda::check(cudaEventSynchronize(finished_.get()), "run the resident kernel");
-        known_states_.assign(states_.get(), states_.get() + rings);
+        return progress_[0];
     }
 
 private:
     int gpu_;
-    Variant<resident::Launch> kernel_;
-    u32 blocks_;
-    std::vector<resident::RingState> known_states_;  ///< What the device has.
+    resident::Kernel kernel_;
+    u32 multiprocessors_;
+    u32 launches_ = 0;
     cuda::Registration registration_;
-    cuda::PinnedArray<resident::Progress> progress_;
-    cuda::DeviceArray<resident::Request> backlogs_;
-    cuda::PinnedArray<resident::RingState> states_ =
-        cuda::pinned_array<resident::RingState>(GPUCRYPT_MAX_RINGS);
-    cuda::DeviceArray<resident::RingState> rings_ =
-        cuda::device_array<resident::RingState>(GPUCRYPT_MAX_RINGS);
-    cuda::DeviceArray<resident::GridState> grid_ = cuda::device_array<resident::GridState>(1);
+    cuda::PinnedArray<resident::Progress> progress_ = cuda::pinned_array<resident::Progress>(1);
+    cuda::DeviceArray<resident::Board> boards_ = cuda::device_array<resident::Board>(2);
     cuda::Stream stream_ = cuda::make_stream();
     cuda::Event finished_ = cuda::make_event(cudaEventBlockingSync | cudaEventDisableTiming);
     u8* arena_on_device_;
-    resident::Progress* progress_on_device_;
+    resident::Progress* progress_on_device_ = cuda::device_address(progress_.get());
 };
 
 int numa_node_of(int gpu) {
@@ -119,17 +98,28 @@ void refuse_unsuitable(const EngineOptions& options) {
     }
 }
 
-/// The build rules them out, but for a GPU that it did not know, the driver compiles the kernel.
-void refuse_spills(const Variant<resident::Launch>& kernel) {
+/// On the current device, in whose context its attributes then stay.
+resident::Kernel load(resident::Kernel kernel, bool compact) {
+    const auto* function = reinterpret_cast<const void*>(kernel.function);
     cudaFuncAttributes compiled{};
-    cuda::check(cudaFuncGetAttributes(&compiled, reinterpret_cast<const void*>(kernel.kernel)),
-                "examine its kernel");
+    cuda::check(cudaFuncGetAttributes(&compiled, function),
+                "load its kernel (it needs a Turing GPU or a later one, and a build whose "
+                "GPUCRYPT_ARCHITECTURES covers that GPU)");
+    // The build rules spills out, but for a GPU that it did not know, the driver compiles the
+    // kernel.
     if (compiled.localSizeBytes != 0) {
         throw Unsuitable(fmt::format(
             "NVIDIA's driver compiled the kernel with {} bytes of spilled registers, which would "
             "put keys in video memory: rebuild gpucrypt with an nvcc that knows this GPU",
             compiled.localSizeBytes));
     }
+    kernel.shared_bytes = min(kernel.shared_bytes,
+                              compact ? resident::least_shared_memory
+                                      : cuda::attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+    cuda::check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                     static_cast<int>(kernel.shared_bytes)),
+                "reserve shared memory for its kernel");
+    return kernel;
 }
 
 EngineInfo open_gpu(const EngineOptions& options) {
@@ -149,37 +139,24 @@ EngineInfo open_gpu(const EngineOptions& options) {
     const cudaDeviceProp properties = properties_of(gpu);
     const u32 usable = multiprocessors_for(options);
     std::string device = properties.name;
-    if (options.compact_tables || options.multiprocessors != 0) {
-        device += fmt::format(" ({}{} SMs)", options.compact_tables ? "compact, " : "", usable);
+    if (options.compact || options.multiprocessors != 0) {
+        device += fmt::format(" ({}{} SMs)", options.compact ? "compact, " : "", usable);
     }
-    return {.name = "cuda",
-            .device = device,
-            .uuid = cuda_uuid(gpu),
-            .numa_node = numa_node_of(gpu),
-            .max_rings = min(usable, GPUCRYPT_MAX_RINGS),
-            .usual_rings = min(divide_up(usable, 2), most_useful_rings)};
+    return {
+        .name = "cuda", .device = device, .uuid = cuda_uuid(gpu), .numa_node = numa_node_of(gpu)};
 }
 
 class CudaEngine : public Engine {
 public:
-    CudaEngine(const EngineOptions& options, KernelLoader load)
-        : options_(options), info_(open_gpu(options)), load_(load) {}
+    CudaEngine(const EngineOptions& options, resident::Kernel kernel)
+        : options_(options), info_(open_gpu(options)), kernel_(kernel) {}
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
     std::unique_ptr<Binding> bind(const Arena& arena) override {
-        if (arena.geometry().ring_count > info_.max_rings) {
-            fail("this GPU can serve {} rings at most: lower --rings", info_.max_rings);
-        }
         cuda::check(cudaSetDevice(options_.gpu), "select the GPU");
-        // A kernel's attributes go with the context.
-        Variant<resident::Launch> kernel = load_(options_.compact_tables);
-        refuse_spills(kernel);
-        if (options_.least_shared_memory) {
-            kernel.shared_bytes = least_shared_memory;
-        }
-        return std::make_unique<CudaBinding>(options_.gpu, kernel, multiprocessors_for(options_),
-                                             arena);
+        return std::make_unique<CudaBinding>(options_.gpu, load(kernel_, options_.compact),
+                                             multiprocessors_for(options_), arena);
     }
 
     void forget() override {
@@ -190,7 +167,7 @@ public:
 private:
     EngineOptions options_;
     EngineInfo info_;
-    KernelLoader load_;
+    resident::Kernel kernel_;
 };
 
 }  // namespace
@@ -227,12 +204,12 @@ std::string cuda_uuid(int gpu) {
                        hex.substr(16, 4), hex.substr(20));
 }
 
-std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options, KernelLoader load) {
-    return std::make_unique<CudaEngine>(options, load);
+std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options, resident::Kernel kernel) {
+    return std::make_unique<CudaEngine>(options, kernel);
 }
 
 std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options) {
-    return make_cuda_engine(options, resident::load_kernel);
+    return make_cuda_engine(options, resident::shipped_kernel());
 }
 
 }  // namespace gpucrypt

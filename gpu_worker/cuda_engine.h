@@ -7,8 +7,6 @@
 
 namespace gpucrypt {
 
-using KernelLoader = decltype(&resident::load_kernel);
-
-std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options, KernelLoader load);
+std::unique_ptr<Engine> make_cuda_engine(const EngineOptions& options, resident::Kernel kernel);
 
 }  // namespace gpucrypt

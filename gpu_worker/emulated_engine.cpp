@@ -4,7 +4,7 @@
 namespace gpucrypt {
 
 std::unique_ptr<Engine> make_emulated_engine(int gpu) {
-    return std::make_unique<HostEngine<SoloTeam, WidePolicy>>(gpu);
+    return std::make_unique<HostEngine<SoloTeam, AllCiphers>>(gpu);
 }
 
 }  // namespace gpucrypt

@@ -13,10 +13,9 @@ namespace gpucrypt {
 struct EngineOptions {
     std::string name = "cuda";
     int gpu = 0;
-    bool compact_tables = false;       ///< Those of GPUs with little shared memory.
-    bool allow_exclusive = true;       ///< Take a GPU that then admits no other process.
-    u32 multiprocessors = 0;           ///< The most to use; zero for no limit.
-    bool least_shared_memory = false;  ///< For tests: as little as Turing has.
+    bool compact = false;         ///< Use as little shared memory as Turing has.
+    bool allow_exclusive = true;  ///< Take a GPU that then admits no other process.
+    u32 multiprocessors = 0;      ///< The most to use; zero for no limit.
 };
 
 struct EngineInfo {
@@ -24,9 +23,6 @@ struct EngineInfo {
     std::string device;
     std::string uuid{};  ///< The GPU's. A third party's engine cannot tell.
     int numa_node = -1;
-    u32 max_rings = GPUCRYPT_MAX_RINGS;
-    /// The most rings by default. That leaves half of a small GPU to help the busy ones.
-    u32 usual_rings = most_useful_rings;
     u64 algorithms = GPUCRYPT_ALL_ALGORITHMS;  ///< What to offer.
     gpucrypt_service_id service{};             ///< In their place.
 };
@@ -36,14 +32,9 @@ class Binding {
 public:
     virtual ~Binding() = default;
 
-    /// One for each thread block. The host may use them between launches.
-    virtual std::span<resident::Progress> progress() = 0;
-
-    /// One for each ring, likewise.
-    virtual std::span<resident::RingState> rings() = 0;
-
-    /// Fills in the launch's pointers and runs it. On return the engine holds no key.
-    virtual void run(resident::Launch launch) = 0;
+    /// Fills in what the launch has of the engine's, and runs it. On return the engine holds no
+    /// key.
+    virtual resident::Progress run(resident::Launch launch) = 0;
 };
 
 class Engine {

@@ -17,8 +17,8 @@ inline void add_engine_options(CLI::App& app, EngineOptions& options) {
 
 /// With these a large GPU stands in for a small one.
 inline void add_small_card_options(CLI::App& app, EngineOptions& options) {
-    app.add_flag("--compact", options.compact_tables,
-                 "Run the variant for GPUs with little shared memory, as on a GeForce");
+    app.add_flag("--compact", options.compact,
+                 "Use as little shared memory as the smallest GPUs have");
     app.add_option("--multiprocessors", options.multiprocessors, "Use no more than so many")
         ->check(CLI::Range(1, 1024));
 }

@@ -7,59 +7,45 @@
 
 namespace gpucrypt {
 
-template <class Team, class Policy>
+template <class Team, class Ciphers>
 class HostBinding : public Binding {
 public:
-    HostBinding(const Arena& arena, u32 blocks_per_ring)
-        : arena_(arena.bytes().data()),
-          blocks_per_ring_(blocks_per_ring),
-          rings_(arena.geometry().ring_count),
-          progress_(rings_.size() * blocks_per_ring),
-          backlogs_(progress_.size() * arena.geometry().ring_depth),
-          blocks_(progress_.size()) {
-        ciphers_.fill(0, 1);
-    }
+    explicit HostBinding(u32 groups) : groups_(groups) { ciphers_.fill(0, 1); }
 
-    std::span<resident::Progress> progress() override { return progress_; }
-    std::span<resident::RingState> rings() override { return rings_; }
-
-    void run(resident::Launch launch) override {
-        launch.arena = arena_;
-        launch.progress = progress_.data();
-        launch.backlogs = backlogs_.data();
-        launch.rings = rings_.data();
-        launch.grid = &grid_;
-        launch.blocks = launch.geometry.ring_count * blocks_per_ring_;
+    resident::Progress run(resident::Launch launch) override {
+        resident::Progress progress{};
+        resident::Board boards[2]{};
+        launch.after = &progress;
+        launch.boards = boards;
+        launch.groups = groups_;
         launch.gives_way = false;  // A CPU's time has gaps of its own.
-        Team::run([&] { resident::run_on_host<Team>(launch, ciphers_, std::span(blocks_)); });
+        Team::run([&] { resident::run_on_host<Team>(launch, ciphers_, secrets_); });
+        explicit_bzero(&secrets_, sizeof secrets_);
+        return progress;
     }
 
 private:
-    u8* arena_;
-    u32 blocks_per_ring_;
-    std::vector<resident::RingState> rings_;
-    std::vector<resident::Progress> progress_;
-    std::vector<resident::Request> backlogs_;
-    std::vector<resident::HostBlock<Team, Policy>> blocks_;
-    resident::GridState grid_{};
-    typename Policy::Ciphers ciphers_{};
+    u32 groups_;
+    Ciphers ciphers_{};
+    resident::BlockSecrets<Ciphers> secrets_{};
 };
 
-template <class Team, class Policy>
+template <class Team, class Ciphers>
 class HostEngine : public Engine {
 public:
-    explicit HostEngine(int gpu, u32 blocks_per_ring = 1)
-        : info_{"emulated", "a CPU", emulated_uuid(gpu)}, blocks_per_ring_(blocks_per_ring) {}
+    /// `groups` is resident::groups_per_block at most.
+    explicit HostEngine(int gpu, u32 groups = 1)
+        : info_{"emulated", "a CPU", emulated_uuid(gpu)}, groups_(groups) {}
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
-    std::unique_ptr<Binding> bind(const Arena& arena) override {
-        return std::make_unique<HostBinding<Team, Policy>>(arena, blocks_per_ring_);
+    std::unique_ptr<Binding> bind(const Arena& /*arena*/) override {
+        return std::make_unique<HostBinding<Team, Ciphers>>(groups_);
     }
 
 private:
     EngineInfo info_;
-    u32 blocks_per_ring_;
+    u32 groups_;
 };
 
 }  // namespace gpucrypt

@@ -18,9 +18,9 @@ struct KnownAnswer {
 // From NIST's Cryptographic Algorithm Validation Program, and for CTR from RFC 3686.
 constexpr KnownAnswer answers[] = {
     {Op::xts_encrypt, Op::xts_decrypt,
-     "394c97881abd989d29c703e48a72b397a7acf51b59649eeea9b33274d8541df4",
-     "4b15c684a152d485fe9937d39b168c29", "2f3b9dcfbae729583b1d1ffdd16bb6fe2757329435662a78f0",
-     "f3473802e38a3ffef4d4fb8e6aa266ebde553a64528a06463e"},
+     "a1b90cba3f06ac353b2c343876081762090923026e91771815f29dab01932f2f",
+     "4faef7117cda59c66e4b92013e768ad5", "ebabce95b14d3c8d6fb350390790311c",
+     "778ae8b43cb98d5a825081d5be471c63"},
     {Op::xts_encrypt, Op::xts_decrypt,
      "266c336b3b01489f3267f52835fd92f674374b88b4e1ebd2d36a5f457581d9d0"
      "42c3eef7b0b7e5137b086496b4d9e6ac658d7196a23f23f036172fdb8faee527",
@@ -158,7 +158,7 @@ std::size_t check_known_answers(Engine& engine) {
     for (const KnownBlocks& blocks : known_blocks()) {
         add(xts_vectors_from(blocks.cipher, blocks.data, blocks.tweak));
     }
-    Loopback loopback(engine, {1, 32, 16, 0});
+    Loopback loopback(engine, {1, default_ring_depth, 1, 0});
     loopback.crypt(messages);
     for (std::size_t i = 0; i < messages.size(); ++i) {
         if (messages[i].data != expected[i]) {

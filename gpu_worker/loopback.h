@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// A worker and a producer in one process, with the module's producer.h and no module.
-// The self-test, the benchmarks and the tests drive an engine through this.
+// A worker and a sender in one process, with the module's message.h and no module.
+// The self-test, the measurements and the tests drive an engine through this.
 #pragma once
 
 #include <atomic>
 #include <thread>
 #include <vector>
 
-#include "crypto_provider/shared/producer.h"
+#include "crypto_provider/arena/message.h"
 #include "gpu_worker/operation.h"
 #include "gpu_worker/server.h"
 #include "gpu_worker/support/text.h"
@@ -16,21 +16,14 @@ namespace gpucrypt {
 
 using Iv = std::array<u8, GPUCRYPT_IV_BYTES>;
 
-/// `kin` is as in gpucrypt_transfer.
-inline gpucrypt_transfer make_transfer(std::size_t length, const Iv& iv,
-                                       const void* kin = nullptr) {
-    gpucrypt_transfer transfer{nullptr, kin, {}, static_cast<u32>(length)};
-    std::copy(iv.begin(), iv.end(), transfer.iv);
-    return transfer;
-}
-
 /// A request that carries its own key and data. The result replaces the data.
 struct Message {
     Op op;
     Bytes key;
     Iv iv{};
-    Bytes data;
+    Bytes data;  ///< Whole blocks, but for CTR.
     CipherId cipher = CipherId::aes;
+    u32 sector_bytes = 0;  ///< As in gpucrypt_message.
 
     [[nodiscard]] Operation operation() const { return {op, cipher}; }
 };
@@ -40,109 +33,80 @@ struct Call {
     Iv parameters;
     Bytes input;
     Bytes output;
-
-    [[nodiscard]] u32 result_offset() const { return gpucrypt_result_offset(input.size()); }
-    [[nodiscard]] u32 ring_bytes() const { return result_offset() + output.size(); }
-
-    void describe(gpucrypt_order& order) const {
-        order.descriptor.op = GPUCRYPT_OP_SERVICE;
-        order.descriptor.length = input.size();
-    }
 };
 
+/// The module's side of one ring. It uses the key slot that has the ring's number.
+class alignas(GPUCRYPT_LINE) Sender {
+public:
+    /// The arena must be clear, and its engine stopped.
+    Sender(const Arena& arena, u32 ring);
+
+    /// For the cells to come. None may be in flight.
+    void use_key(Operation operation, std::span<const u8> key);
+    void use_service() {
+        cells.heading = {};
+        cells.heading.op = GPUCRYPT_OP_SERVICE;
+    }
+
+    /// Sends and takes what it can. Throws if the engine refused a cell, and Distrusted at a
+    /// wrong result. Returns whether the message is done.
+    bool advance(gpucrypt_message& message);
+
+    gpucrypt_cells cells{};
+    gpucrypt_key_slot* slot;
+
+private:
+    std::vector<gpucrypt_note> notes_;
+    u32 slot_number_;
+    u32 generations_ = 0;
+};
+
+/// `input` and `result` must be as gpucrypt_message says.
+gpucrypt_message make_message(std::span<const u8> input, u8* result, const Iv& iv,
+                              u32 sector_bytes = 0);
+
+/// One thread at a time may use each ring.
 class Loopback {
 public:
     /// No result may take longer. It is generous, for sanitizers and emulated machines.
     static constexpr std::chrono::seconds patience{60};
 
+    /// It needs a key slot for each ring that is sent a key.
     Loopback(Engine& engine, const gpucrypt_geometry& geometry, const LaunchLimits& limits = {});
     ~Loopback();
     Loopback(const Loopback&) = delete;
     Loopback& operator=(const Loopback&) = delete;
 
     [[nodiscard]] const Arena& arena() const { return arena_; }
-    /// One thread at a time may use a producer.
-    gpucrypt_producer& producer(u32 index) { return rings_[index].producer; }
+    Sender& sender(u32 ring) { return senders_[ring]; }
 
     /// As the module does.
     void warm_up();
+    void kick();
     [[nodiscard]] bool is_crowded() const { return gpucrypt_load(&arena_.control().crowded) != 0; }
 
-    /// Puts a key in a slot that no request in flight names. Returns an order that uses it.
-    gpucrypt_order load_key(u32 slot, Operation operation, std::span<const u8> key);
-
-    /// Clears a slot, and waits until the engine has let go of its key.
-    void erase_key(u32 slot);
-
-    /// Sends a batch of the waiting transfers, and returns how many. `Owner` has the members of
-    /// gpucrypt_hooks, but for `bare`.
-    template <class Owner>
-    u32 send(u32 index, Owner& owner, bool bare = false) {
-        const u32 sent =
-            bare ? gpucrypt_producer_send(&producer(index), &hooks<Owner, true>, &owner)
-                 : gpucrypt_producer_send(&producer(index), &hooks<Owner, false>, &owner);
-        if (sent != 0) {
-            kick();
-        }
-        return sent;
-    }
-
-    /// Collects a batch of results, and returns how many. Throws if the engine refused a request,
-    /// and Distrusted at a wrong result.
-    template <class Owner>
-    u32 collect(u32 index, Owner& owner, bool bare = false) {
-        const int count =
-            bare ? gpucrypt_producer_collect(&producer(index), &hooks<Owner, true>, &owner)
-                 : gpucrypt_producer_collect(&producer(index), &hooks<Owner, false>, &owner);
-        if (count < 0) {
-            report_fault(index);
-        }
-        return count;
-    }
+    /// Clears a ring's key slot, and waits until the engine has let go of its key.
+    void erase_key(u32 ring);
 
     /// Throws if the engine has failed, or if a wait that began at `since` has gone on too long.
     void check_progress(Clock::time_point since) const;
 
-    /// Runs the messages through one ring, as many at a time as it takes. Threads that do this
-    /// at once use different rings, and each ring has an equal share of the key slots.
-    void crypt(std::span<Message> messages, u32 index = 0);
+    /// With the key that the ring's sender has.
+    void run(gpucrypt_message message, u32 ring = 0);
 
-    /// The same, for calls.
-    void call(std::span<Call> calls, u32 index = 0);
+    /// One after another.
+    void crypt(std::span<Message> messages, u32 ring = 0);
+    void call(std::span<Call> calls, u32 ring = 0);
 
 private:
-    struct alignas(GPUCRYPT_LINE) Ring {
-        gpucrypt_producer producer;
-        std::vector<gpucrypt_slot> slots;
-        Bytes scratch;
-    };
-
-    template <class Owner, bool Bare>
-    static constexpr gpucrypt_hooks hooks = {
-        [](void* owner, gpucrypt_transfer* transfer, gpucrypt_order* order) {
-            static_cast<Owner*>(owner)->describe(*transfer, *order);
-            return true;
-        },
-        [](void* owner, gpucrypt_transfer* transfer, u8* scratch) -> const u8* {
-            return static_cast<Owner*>(owner)->input(*transfer, scratch);
-        },
-        [](void* owner, gpucrypt_transfer* transfer, const u8* result) {
-            static_cast<Owner*>(owner)->copy_out(*transfer, result);
-        },
-        Bare};
-
-    [[nodiscard]] gpucrypt_key_slot& key_slot(u32 slot) const;
-    [[noreturn]] void report_fault(u32 index);
-    void kick();
     void wake() const;
     void serve();
 
     Arena arena_;
     Server server_;
-    std::vector<Ring> rings_;
+    std::vector<Sender> senders_;
     UniqueFd doorbell_;
     u32 woken_ = 0;
-    std::atomic<u32> generations_ = 0;
     std::atomic<bool> stopping_ = false;
     std::atomic<bool> failed_ = false;
     std::exception_ptr failure_;

@@ -16,17 +16,17 @@
 namespace gpucrypt {
 namespace {
 
-/// A ring for each CPU, in at most a sixty-fourth of the machine's memory.
-gpucrypt_geometry local_geometry(const gpucrypt_geometry& wanted, const EngineInfo& info) {
+/// Two rings for each CPU, in at most a sixty-fourth of the machine's memory.
+gpucrypt_geometry local_geometry(const gpucrypt_geometry& wanted) {
     const u64 memory = static_cast<u64>(::get_phys_pages()) * ::getpagesize();
-    const u32 rings = min(::get_nprocs_conf(), info.usual_rings);
+    const u32 rings = min(2 * ::get_nprocs_conf(), most_useful_rings);
     return complete_geometry(wanted, rings, std::min(memory / 64, spare_memory()));
 }
 
 Arena make_arena(const WorkerOptions& options, const EngineInfo& info) {
     const OrdinaryAllocations ordinary;
     return options.guest_socket.empty()
-               ? Arena(local_geometry(options.geometry, info), info.numa_node)
+               ? Arena(local_geometry(options.geometry), info.numa_node)
                : Arena::in_file(options.guest_arena, options.geometry, info.numa_node);
 }
 
@@ -69,7 +69,7 @@ bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal
     Server server(*engine, arena, limits);
     hardening.lock_memory();
 
-    log("{} engine on {}: {} rings of {} entries, {} key slots", info.name, info.device,
+    log("{} engine on {}: {} rings of {} cells, {} key slots", info.name, info.device,
         arena.geometry().ring_count, arena.geometry().ring_depth, arena.geometry().key_slots);
     const std::chrono::seconds release_after(options.release_after_s);
     if (!options.guest_socket.empty()) {

@@ -117,26 +117,9 @@ int ModuleDevice::selftest() {
     return checked(workers, "run the module's checks");
 }
 
-std::vector<u32> ModuleDevice::watch(std::span<u8> buffer, const std::function<void()>& act) {
-    const auto address = reinterpret_cast<u64>(buffer.data());
-    gpucrypt_seen seen{};
-    checked(::ioctl(descriptor(), GPUCRYPT_IOC_WATCH, &address), "watch a buffer");
-    act();
-    checked(::ioctl(descriptor(), GPUCRYPT_IOC_SEEN, &seen), "end the watch on a buffer");
-    return {seen.transforms, seen.transforms + seen.count};
-}
-
-bool ModuleDevice::name(const gpucrypt_naming& naming) {
-    const int result = ::ioctl(descriptor(), GPUCRYPT_IOC_NAME, &naming);
-    if (result < 0 && (errno == ENOENT || errno == EEXIST)) {
-        return false;
-    }
-    return checked(result, "tell the module of a volume") == 0;
-}
-
 std::optional<u32> ModuleDevice::set(const gpucrypt_setting& setting) {
     const int previous = ::ioctl(descriptor(), GPUCRYPT_IOC_SET, &setting);
-    if (previous < 0 && errno == ENOENT) {
+    if (previous < 0 && errno == ESTALE) {
         return std::nullopt;
     }
     return checked(previous, "give a volume its setting");

@@ -59,17 +59,10 @@ public:
     /// Runs the module's own checks on every serving worker, and returns their number.
     int selftest();
 
-    /// Returns the transforms that wrote to `buffer` during `act`, in order. They stay on the CPU
-    /// for the rest of it.
-    std::vector<u32> watch(std::span<u8> buffer, const std::function<void()>& act);
-
     /// Puts a GPU in quarantine, or with GPUCRYPT_CHECK_NONE takes it out.
     void set_quarantine(const std::string& uuid, u32 check);
 
-    /// False if the transform has been freed, or serves another volume.
-    bool name(const gpucrypt_naming& naming);
-
-    /// Returns the volume's last setting, or nothing if no transform is named for it.
+    /// Returns the volume's last setting, or nothing if a later volume has its device number.
     std::optional<u32> set(const gpucrypt_setting& setting);
 
 private:

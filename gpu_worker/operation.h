@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// A cipher with a mode and a direction, and the number that a descriptor has for it.
+// A cipher with a mode and a direction, and the number that an order has for it.
 #pragma once
 
 #include <compare>
 
 #include "crypto_provider/uapi/gpucrypt.h"
-#include "ctr_xts_kernels/job.h"
+#include "ctr_xts_kernels/op.h"
 
 namespace gpucrypt {
 

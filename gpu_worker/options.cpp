@@ -38,10 +38,12 @@ void declare_shared_options(CLI::App& app, WorkerOptions& options) {
         ->each([&options](const std::string& /*text*/) { options.limits.gives_way = false; })
         ->transform(in_percent)
         ->check(CLI::Range(1, 100));
-    app.add_option("--rings", options.geometry.ring_count, "Queues that the module's CPUs share")
+    app.add_option("--rings", options.geometry.ring_count, "Requests that can be in flight at once")
         ->check(CLI::Range(1U, GPUCRYPT_MAX_RINGS));
     app.add_option("--ring-depth", options.geometry.ring_depth,
-                   "Requests and 4 KiB pages in a ring, a power of two (default 1024)")
+                   fmt::format("Cells of 4 KiB in a ring, a power of two (default {})",
+                               options.geometry.ring_depth != 0 ? options.geometry.ring_depth
+                                                                : default_ring_depth))
         ->check(CLI::Range(1U, GPUCRYPT_MAX_DEPTH))
         ->check([](const std::string& text) {
             u32 depth = 0;
@@ -59,7 +61,8 @@ void declare_shared_options(CLI::App& app, WorkerOptions& options) {
 
 void declare_worker_options(CLI::App& app, WorkerOptions& options) {
     declare_shared_options(app, options);
-    app.get_option("--rings")->description("Default: one for each CPU, up to 32");
+    app.get_option("--rings")->description(
+        "Bios or requests in flight at once (default: two for each CPU, up to 32)");
     add_algorithms_option(app, options);
     add_small_card_options(app, options.engine);
     app.add_option("--release-after", options.release_after_s,

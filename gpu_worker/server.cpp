@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "crypto_provider/shared/portable.h"
+#include "crypto_provider/common/portable.h"
 
 namespace gpucrypt {
 namespace {
@@ -24,6 +24,7 @@ u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 Server::Server(Engine& engine, const Arena& arena, const LaunchLimits& limits)
     : engine_(engine), arena_(arena), binding_(engine.bind(arena)), limits_(limits) {
     const bool capped = limits.max_share < 100;
+    launch_.arena = arena.bytes().data();
     launch_.life_ns = (capped ? sharing_period * limits.max_share / 100 : longest_launch).count();
 }
 
@@ -31,8 +32,7 @@ void Server::start(const gpucrypt_geometry& geometry) {
     last_reset_ = 0;
     launch_.geometry = geometry;
     launch_.layout = gpucrypt_layout_of(&geometry);
-    std::ranges::fill(binding_->progress(), resident::Progress{});
-    std::ranges::fill(binding_->rings(), resident::RingState{});
+    launch_.before = {};
 }
 
 void Server::forget() {
@@ -40,8 +40,6 @@ void Server::forget() {
     if (!binding_ || engine_.info().algorithms == 0) {
         return;
     }
-    progress_.assign(binding_->progress().begin(), binding_->progress().end());
-    rings_.assign(binding_->rings().begin(), binding_->rings().end());
     binding_.reset();
     engine_.forget();
 }
@@ -49,8 +47,6 @@ void Server::forget() {
 void Server::prepare() {
     if (!binding_) {
         binding_ = engine_.bind(arena_);
-        std::ranges::copy(progress_, binding_->progress().begin());
-        std::ranges::copy(rings_, binding_->rings().begin());
     }
 }
 
@@ -62,19 +58,13 @@ void Server::reset(u32 request) {
     gpucrypt_store_release(&arena_.control().reset_finished, request);
 }
 
-bool Server::has_work() {
-    resident::Launch on_host = launch_;
-    on_host.arena = arena_.bytes().data();
-    const u32 rings = launch_.geometry.ring_count;
-    for (u32 i = 0; i < rings; ++i) {
-        const u64* tail = &resident::RingView{on_host, i}.tail();
-        if (static_cast<u32>(gpucrypt_load(tail) - binding_->rings()[i].claims) != 0) {
+bool Server::has_work() const {
+    for (u32 ring = 0; ring < launch_.geometry.ring_count; ++ring) {
+        if (gpucrypt_load(&launch_.tail(ring)) != launch_.before.tails[ring]) {
             return true;
         }
     }
-    return std::ranges::any_of(binding_->progress(), [](const resident::Progress& block) {
-        return block.backlog_head != block.backlog_tail;
-    });
+    return false;
 }
 
 /// An idle GPU lowers its clocks, and raises them only after a while of work.
@@ -90,7 +80,7 @@ bool Server::keeps_warm() {
 
 void Server::confirm_erasures() {
     gpucrypt_control& control = arena_.control();
-    // The request before the next launch's look at the key table. Pairs with request_erasure.
+    // The request before the next launch's look at the key table. Pairs with issue_ticket.
     launch_.erase_confirmed = gpucrypt_load_acquire(&control.erase_requested);
     gpucrypt_store_release(&control.erase_confirmed, launch_.erase_confirmed);
 }
@@ -127,17 +117,16 @@ Duration Server::step() {
 
 void Server::launch() {
     const auto started = Clock::now();
-    launch_.number = next_nonzero(launch_.number);
     // What comes while the GPU is crowded was set to `always`, or is the last of the rest.
     launch_.gives_way = limits_.gives_way && started >= crowded_until_;
     const Duration idle = launch_.gives_way ? std::max(limits_.idle, limits_.linger) : limits_.idle;
     launch_.idle_ns = keeps_warm() ? launch_.life_ns : idle.count();
-    binding_->run(launch_);
+    launch_.before = binding_->run(launch_);
     // Time spent waiting for other programs' turns is not ours, hence the limit.
     const auto ended = Clock::now();
     const Duration used = std::min<Duration>(ended - started, Duration(2 * launch_.life_ns));
     rest_until_ = ended + used * (100 - limits_.max_share) / limits_.max_share;
-    if (std::ranges::any_of(binding_->progress(), &resident::Progress::crowded)) {
+    if (launch_.before.crowded != 0) {
         crowded_until_ = ended + crowded_for;
     }
 }

@@ -2,8 +2,6 @@
 // Launches the resident kernel while an arena has work, and goes to sleep when it has none.
 #pragma once
 
-#include <vector>
-
 #include "gpu_worker/engine.h"
 
 namespace gpucrypt {
@@ -38,7 +36,7 @@ public:
 
 private:
     void reset(u32 request);
-    [[nodiscard]] bool has_work();
+    [[nodiscard]] bool has_work() const;
     [[nodiscard]] bool keeps_warm();
     void launch();
     void confirm_erasures();
@@ -46,9 +44,6 @@ private:
     Engine& engine_;
     const Arena& arena_;
     std::unique_ptr<Binding> binding_;
-    // What the last binding had, while there is none.
-    std::vector<resident::Progress> progress_;
-    std::vector<resident::RingState> rings_;
     LaunchLimits limits_;
     resident::Launch launch_{};
     u32 sleeps_ = 0;

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 find_package(GTest REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 include(GoogleTest)
 
 add_library(test_support STATIC
@@ -7,14 +8,14 @@ add_library(test_support STATIC
   support/vectors.cpp)
 # Static, since the guest lacks it.
 find_library(NETTLE NAMES libnettle.a nettle REQUIRED)
-target_link_libraries(test_support PUBLIC reference ${NETTLE})
+target_link_libraries(test_support PUBLIC measure OpenSSL::Crypto ${NETTLE})
 
 add_executable(engine-tests
-  unit/cipher_test.cpp unit/engine_test.cpp unit/parity_test.cpp unit/producer_test.cpp
-  unit/ring_test.cpp unit/roles_test.cpp unit/sharing_test.cpp)
+  unit/cells_test.cpp unit/cipher_test.cpp unit/engine_test.cpp unit/parity_test.cpp
+  unit/sharing_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support parity ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
-  unit/arena_test.cpp unit/bench_test.cpp unit/checksum_test.cpp unit/config_test.cpp
+  unit/arena_test.cpp unit/checksum_test.cpp unit/config_test.cpp
   unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp unit/standby_test.cpp
   unit/status_test.cpp unit/volume_test.cpp)
 target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
@@ -23,9 +24,7 @@ foreach(tests engine-tests unit-tests)
 endforeach()
 
 if(HAVE_CUDA)
-  target_sources(engine-tests PRIVATE unit/batch_test.cpp)
-  add_executable(bank-conflicts gpu/bank_conflicts.cpp)
-  target_link_libraries(bank-conflicts PRIVATE cuda_engine)
+  add_executable(bank-conflicts gpu/bank_conflicts.cu)
 
   add_executable(busy-gpu-tests unit/busy_gpu_test.cpp)
   target_link_libraries(busy-gpu-tests PRIVATE cuda_engine GTest::gmock_main)
@@ -36,7 +35,7 @@ if(HAVE_CUDA)
 endif()
 
 if(GPUCRYPT_SANITIZE MATCHES "fuzzer")
-  foreach(subject descriptors handshake)
+  foreach(subject orders handshake)
     add_executable(fuzz-${subject} fuzz/${subject}.cpp)
     target_link_libraries(fuzz-${subject} PRIVATE third_party -fsanitize=fuzzer)
   endforeach()

@@ -36,7 +36,7 @@ def test_the_tests_that_it_names_exist():
 
 
 def test_each_example_for_an_installed_system_is_run_in_the_debian_guest():
-    need_the_source = {"under-dm-crypt", "the-rings-alone", "other-distributions"}
+    need_the_source = {"under-dm-crypt", "other-distributions"}
     need_the_source |= {"on-a-gpu-host-with-no-packages", "building-the-example", "speed"}
     stages = "".join(file.read_text() for file in (REPO / "tests/packages").iterdir())
     run = set(re.findall(r"manual[ /]([a-z0-9-]+)", stages))

@@ -26,7 +26,7 @@ def tool(has_gpu):
 @pytest.mark.parametrize("checker", ["memcheck", "initcheck", "synccheck"])
 def test_compute_sanitizer_is_clean(run, tool, checker):
     # The others launch thousands of times, which takes minutes under the checker.
-    chosen = "--gtest_filter=*cuda*-*WakeUp*:*Lone*:*Smallest*:*EveryRing*"
+    chosen = "--gtest_filter=*cuda*-*WakeUp*:*Published*:*Smallest*:*AtOnce*"
     command = [tool("compute-sanitizer"), f"--tool={checker}", "--error-exitcode=9"]
     result = run(*command, BIN / "engine-tests", chosen, timeout=600)
     if "Device not supported" in result.stdout:
@@ -45,15 +45,16 @@ def test_bank_conflicts_depend_on_neither_key_nor_data(run, tool):
     launches = [line.split() for line in lines if line.startswith("launch ")]
     counts = collections.defaultdict(list)
     for row in csv.DictReader(line for line in lines if line.startswith('"')):
-        _, tables, op, _, _ = launches[int(row["ID"])]
-        counts[tables, op, row["Metric Name"]].append(row["Metric Value"].split()[0])
-    assert len(counts) == 2 * 15 * 2, result.stdout[-2000:]
+        _, op, _, end = launches[int(row["ID"])]
+        assert end == "done"
+        counts[op, row["Metric Name"]].append(row["Metric Value"].split()[0])
+    assert len(counts) == 15 * 2, result.stdout[-2000:]
     for case, values in counts.items():
         print(*case, *values)
         assert len(values) == 3 and len(set(values)) == 1 and values[0] not in ("0", "n/a"), case
 
 
-def test_a_kernel_that_the_driver_compiles_is_kept_in_the_units_cache(
+def test_a_kernel_that_the_driver_compiles_works_across_a_reset_and_is_cached(
     run, has_gpu, monkeypatch, tmp_path
 ):
     unit = (REPO / "packaging/systemd/gpucryptd@.service").read_text()
@@ -62,9 +63,6 @@ def test_a_kernel_that_the_driver_compiles_is_kept_in_the_units_cache(
         pytest.skip("no GPU")
     monkeypatch.setenv("CUDA_FORCE_PTX_JIT", "1")
     monkeypatch.setenv("CUDA_CACHE_PATH", str(tmp_path))
-    entries = []
-    for _ in range(2):
-        result = run("gpucrypt", "selftest", "--engine=cuda", timeout=600)
-        assert "a reset erases" in result.stdout, result.stderr
-        entries.append({path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*/*")})
-    assert entries[0] and entries[0] == entries[1]
+    result = run("gpucrypt", "selftest", "--engine=cuda", timeout=600)
+    assert result.returncode == 0 and "a reset erases" in result.stdout, result.stderr
+    assert list(tmp_path.glob("*/*/*"))

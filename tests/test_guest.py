@@ -31,7 +31,7 @@ PLAN = [
     ("volumes", None, ["6.1", "6.12"], [DEBUG, "7"]),
     ("full_queue", None, ["6.1.0-50"], [DEBUG, "6.12"]),
     ("wrong_results", "emulated", ["6.12"], [DEBUG, "6.1", "7"]),
-    ("runs", None, ["6.12"], [DEBUG, "6.1", "7"]),
+    ("ahead", None, ["6.12"], [DEBUG, "6.1", "7"]),
     # So do the block layer, the freezer and reclaim.
     ("per_volume", None, ["6.12"], [DEBUG, "7"]),
     ("never", None, ["6.12"], [DEBUG, "6.1", "7"]),
@@ -41,6 +41,7 @@ PLAN = [
     # The debug kernel has no FIPS mode.
     ("fips", None, ["6.12"], ["6.1", "7"]),
     ("faults", None, ["6.12"], [DEBUG, "6.1", "7"]),
+    ("endurance", None, ["6.12"], [DEBUG]),
     ("secrets", None, ["6.12"], [DEBUG]),
     ("operations", None, ["6.12"], [DEBUG]),
     ("offers", None, ["6.12"], [DEBUG]),
@@ -60,7 +61,8 @@ PLAN = [
     ("volumes", "cuda", ["6.1", "6.12"], []),
     ("ciphers", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
     ("wrong_results", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
-    ("runs", "cuda", ["6.12"], []),
+    ("ahead", "cuda", ["6.12"], []),
+    ("endurance", "cuda", ["6.12"], []),
     ("policy", "cuda", ["6.12"], []),
     ("host_device", "cuda", ["6.12"], []),
     ("host_faults", "cuda", ["6.12"], []),

@@ -6,20 +6,21 @@ import re
 from conftest import REPO
 
 MODULE = REPO / "crypto_provider"
+FOLDERS = "uapi include common arena offload skcipher service worker control".split()
 
 
-def test_the_request_path_knows_no_front_end():
-    files = [file for name in ("common", "queue", "shared") for file in (MODULE / name).iterdir()]
-    includes = {name for file in files for name in re.findall(r'include "(\w+)/', file.read_text())}
-    assert "worker" in includes
-    assert includes.isdisjoint({"skcipher", "service", "control"})
+def test_each_folder_uses_only_those_before_it():
+    assert {folder.name for folder in MODULE.iterdir() if folder.is_dir()} == set(FOLDERS)
+    for place, name in enumerate(FOLDERS):
+        for file in (MODULE / name).glob("*.[ch]"):
+            used = re.findall(r'include "(?:\.\./)?(\w+)/', file.read_text())
+            assert set(used) <= set(FOLDERS[: place + 1]), file
 
 
-def test_a_folder_with_code_has_one_header():
-    folders = {file.parent for file in MODULE.glob("*/*.c")}
-    assert folders
-    for folder in folders:
-        assert [header.stem for header in folder.glob("*.h")] == [folder.name]
+def test_one_file_knows_the_private_structures_of_dm_crypt():
+    pattern = re.compile("iter_in|bio_in|kcryptd")
+    knowing = [file.name for file in MODULE.rglob("*.[ch]") if pattern.search(file.read_text())]
+    assert knowing == ["dm_crypt.c"]
 
 
 def test_the_module_and_the_cipher_kernels_know_nothing_of_parity():

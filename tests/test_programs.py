@@ -5,18 +5,14 @@ import contextlib
 import json
 import os
 import re
-import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from conftest import BIN, REPO, files_held
-
-QUICK_BENCH = ["--seconds=2ms", "--repeats=1", "--working-set=16M", "--threads=1"]
 
 
 def assert_refused(result, status, words):
@@ -37,9 +33,7 @@ def assert_refused(result, status, words):
         ("gpucrypt wait --timeout nan", 2, "--timeout"),
         ("gpucrypt top --interval 0", 2, "seconds"),
         ("gpucrypt doctor /no/such/header", 2, "does not exist"),
-        ("gpucrypt bench --only everything", 2, "cipher"),
-        ("gpucrypt bench --openssl /no/such/library --working-set 16", 1, "libcrypto"),
-        ("gpucrypt bench --openssl libm.so.6 --working-set 16", 1, "libcrypto"),
+        ("gpucrypt bench --threads 0", 2, "--threads"),
         ("gpucryptd --engine fpga", 2, "emulated"),
         ("gpucryptd --algorithms parity", 2, "gpucrypt-parity"),
         ("gpucrypt-parity --engine fpga", 2, "emulated"),
@@ -96,46 +90,15 @@ def test_a_missing_gpu_is_not_replaced_silently(run):
     assert "passed" not in result.stdout
 
 
-def test_bench_checks_results_and_labels_the_emulated_engine(run, tmp_path):
-    result = run("gpucrypt", "bench", "--engine=emulated", "--json", *QUICK_BENCH, check=True)
-    report = json.loads(result.stdout)
-    assert report["hardware"]["engine"] == "emulated"
-    assert any("emulated" in warning for warning in report["warnings"])
-    assert "ring_over_link" not in report["ratios"]
-    assert (report["settings"]["seconds"], report["settings"]["working_set_mib"]) == (0.002, 16)
-    for point in report["points"]:
-        assert (point["checked"] > 0) == (point["offloaded_share"] > 0)
-        assert point["path"] != "in-arena" or point["offloaded_share"] == 1
-    (tmp_path / "report").write_text(result.stdout)
-    plots = REPO / "benchmarks/plots.py"
-    run(sys.executable, plots, tmp_path / "report", tmp_path / "plot.svg", check=True)
-    assert "emulated engine" in (tmp_path / "plot.svg").read_text()
+def test_bench_runs_what_advise_measures(run):
+    words = ["--engine=emulated", "--json", "--seconds=2ms", "--threads=1"]
+    assert len(json.loads(run("gpucrypt", "bench", *words, check=True).stdout)["ciphers"]) == 14
 
 
-def test_an_interrupted_bench_prints_what_it_has():
-    command = [BIN / "gpucrypt", "bench", "--engine=emulated", "--json", *QUICK_BENCH]
-    bench = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    next(line for line in bench.stderr if "point 9 of" in line)
-    bench.send_signal(signal.SIGINT)
-    report = json.loads(bench.communicate(timeout=120)[0])
-    assert bench.returncode == 130
-    assert len(report["points"]) >= 8
-    assert "auto_over_cpu" not in report["ratios"]
-    assert any("interrupted" in warning for warning in report["warnings"])
-    assert "the rings alone" in report["measures"]
-
-
-def test_bench_gives_every_ratio_on_a_gpu(run, has_gpu):
-    if not has_gpu:
-        pytest.skip("no GPU")
-    report = json.loads(run("gpucrypt", "bench", "--json", *QUICK_BENCH, check=True).stdout)
-    assert set(report["ratios"]) == set(
-        """ring_over_link ring512_over_link copied_over_link latency_over_floor cbc_cpu_saving
-        xts_cpu_saving resident_xts_gbps resident_ctr128_gbps auto_over_cpu auto_over_best
-        serpent_over_link twofish_over_link camellia_over_link sm4_over_link
-        resident_serpent_gbps resident_twofish_gbps resident_camellia_gbps resident_sm4_gbps
-        """.split()
-    )
+def test_selftest_prints_the_transport_with_no_cipher_and_with_each(run):
+    text = run("gpucrypt", "selftest", "--engine=emulated").stdout
+    for name in ("no cipher", "aes", "serpent", "twofish", "camellia", "sm4"):
+        assert re.search(rf"{name}.* us.* GB/s", text), text
 
 
 @pytest.fixture
@@ -165,10 +128,10 @@ def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gp
             assert b"READY=1" in supervisor.recv(100)
             with socket.socket(socket.AF_UNIX) as link:
                 link.connect(str(folder / "link"))
-                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":5,"cpus":2}\n')
+                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":6,"cpus":2}\n')
                 time.sleep(0.1)
                 ready = json.loads(link.recv(4096))
-            assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 2)
+            assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 4)
             for thread in Path(f"/proc/{worker.pid}/task").iterdir():
                 assert os.sched_getaffinity(int(thread.name)) == {cpu}
             second = run(*guest_worker(folder, arena="second"))
@@ -183,7 +146,7 @@ def greet(path):
     for _ in range(600):
         with socket.socket(socket.AF_UNIX) as link, contextlib.suppress(OSError):
             link.connect(str(path))
-            link.sendall(b'{"type":"hello","conversation":7,"protocol":5,"cpus":2}\n')
+            link.sendall(b'{"type":"hello","conversation":7,"protocol":6,"cpus":2}\n')
             if reply := link.recv(4096):
                 return json.loads(reply)
         time.sleep(0.1)

@@ -55,11 +55,11 @@ def test_the_engine_is_clean_under_asan_and_ubsan(run, build_checked):
 @pytest.mark.full
 def test_the_rest_is_clean_under_asan_and_ubsan(run, build_checked):
     assert_clean(run, build_checked("unit-tests"))
-    options = ["--engine=emulated", "--seconds=0.002", "--repeats=1", "--working-set=16"]
-    assert "auto_over_cpu" in assert_clean(run, build_checked("gpucrypt"), "bench", *options).stdout
+    options = ["--engine=emulated", "--seconds=0.002", "--threads=1"]
+    assert "xts-serpent" in assert_clean(run, build_checked("gpucrypt"), "bench", *options).stdout
 
 
-@pytest.mark.parametrize("subject", ["descriptors", "handshake"])
+@pytest.mark.parametrize("subject", ["orders", "handshake"])
 def test_nothing_from_a_guest_harms_the_worker(run, build_checked, pytestconfig, tmp_path, subject):
     shutil.copy(REPO / "tests/fuzz/handshake.seed", tmp_path)
     length = "-max_total_time=120" if pytestconfig.getoption("full") else "-runs=10000"

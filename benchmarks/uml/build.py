@@ -33,7 +33,7 @@ def _build_modules(tree: Path) -> list[Path]:
     files = {Path(file.name): file for file in (HERE / "guest").iterdir()}
     files |= {Path("x86", f.name): f for f in (tree / source.X86_DRIVERS).glob("*.[chS]")}
     files |= module.sources(REPO, ["crypto_provider"])
-    files[Path("crypto_provider/worker/no_ivshmem.c")] = HERE / "guest/host_memory.c"
+    files[Path("crypto_provider/arena/no_ivshmem.c")] = HERE / "guest/host_memory.c"
     module.update_copies(files, folder)
     call(*MAKE, f"M={folder}", "modules", cwd=tree)
     return sorted(folder.rglob("*.ko"))

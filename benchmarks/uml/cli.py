@@ -57,6 +57,7 @@ def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
     add("--engine", default="cuda", choices=("cuda", "emulated"), type=str.lower)
     add("--gpu", type=int, default=0)
     add("--small-card", action="store_true", help="the compact variant, on 28 multiprocessors")
+    add("--stop-worker", action="store_true", help="stall the worker while auto is measured")
     spare = max(1, min(len(os.sched_getaffinity(0)) - 2, 14))
     add("--cpus", type=int, default=spare, help="default: all but two, and 14 at most")
     add("--turn-ms", type=int, default=50, help="how long a path runs at a time (default 50)")
@@ -121,14 +122,15 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
                 show("".join(f"{name:8}{text}\n" for name, text in setting["hardware"].items()))
                 show(report.HEADING)
             while waiting and machine_of(waiting[0]) == machine:
-                row = sweep.measure(shell, waiting[0], effort, options.profile)
+                row = sweep.measure(shell, worker, waiting[0], effort, options.profile)
                 results["points"].append(row)
                 del waiting[0]
                 show(report.as_line(row))
                 if options.profile:
                     show(report.as_profile(row))
 
-    settings = Effort(options.cpus, options.turn_ms, options.rounds, 4 * options.rounds)
+    rounds = options.rounds
+    settings = Effort(options.cpus, options.turn_ms, rounds, 4 * rounds, options.stop_worker)
     worker_options = [f"--engine={options.engine}", f"--gpu={options.gpu}"]
     worker_options += SMALL_CARD if options.small_card else []
     results: report.Json = {"points": [], "failed": []}

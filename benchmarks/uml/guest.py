@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
-PROTOCOL = 5  # GPUCRYPT_PROTOCOL
+PROTOCOL = 6  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 
@@ -68,6 +68,7 @@ class Worker:
     """Plays the part of a guest's agent: see gpu_worker/guest/protocol.h."""
 
     def __init__(self, process: "subprocess.Popen[bytes]", folder: Path, cpus: int) -> None:
+        self._process = process
         self.link = socket.socket(socket.AF_UNIX)
         deadline = time.monotonic() + PATIENCE_S
         while self.link.connect_ex(str(folder / "link")) != 0:
@@ -97,6 +98,17 @@ class Worker:
                 raise BenchError(f"the module did not admit the worker (last_end: {end})")
             time.sleep(0.02)
 
+    @contextlib.contextmanager
+    def stopped(self, guest: Guest) -> Iterator[None]:
+        """The module goes on taking it for a serving worker."""
+        guest.run("echo 60000 >/sys/module/gpucrypt/parameters/timeout_ms")
+        time.sleep(0.8)  # A launch under way would go on serving, and so would a warm-up's.
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
 
 @contextlib.contextmanager
 def _running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
@@ -120,9 +132,7 @@ def start(
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         paths = [f"--guest-socket={folder}/link", f"--guest-arena={folder}/arena"]
-        command = [f"{kit}/gpucryptd", *paths, "--release-after=0", f"--rings={cpus}"]
-        # That is the default of a worker on the module's own kernel.
-        command += ["--ring-depth=1024", *worker_options]
+        command = [f"{kit}/gpucryptd", *paths, "--release-after=0", *worker_options]
         log = stack.enter_context(open(folder / "worker.log", "w"))
         worker = Worker(stack.enter_context(_running(command, stderr=log)), folder, cpus)
 

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Measures one point on every path, and checks its data."""
 
+import contextlib
 import math
 import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
 from . import stacks
-from .guest import BenchError, Guest
+from .guest import BenchError, Guest, Worker
 from .points import BESIDE, BURST_PAUSE_US, DISKS, ECRYPTFS, SATA, Point
 
 STOCK, AUTO, ALWAYS, NULL = PATHS = ("stock", "auto", "always", "null")
@@ -28,6 +29,7 @@ class Effort:
     turn_ms: int
     rounds: int
     most_rounds: int
+    stop_worker: bool
 
 
 @dataclass
@@ -147,10 +149,11 @@ class Trial:
         self.time_run(NULL, series)
         return series
 
-    def measure(self) -> dict[str, Series]:
+    def measure(self, worker: Worker) -> dict[str, Series]:
         effort = self._effort
         series = {path: Series() for path in self.paths}
-        self._compare(series[STOCK], series[AUTO])
+        with worker.stopped(self._guest) if effort.stop_worker else contextlib.nullcontext():
+            self._compare(series[STOCK], series[AUTO])
         self._select(ALWAYS)
         for _ in range(max(1, effort.rounds - 1)):
             self.time_run(ALWAYS, series[ALWAYS])

@@ -72,6 +72,8 @@ def _everyday_points() -> list[Point]:
         points += [replace(base, kib=4), replace(base, kib=16), replace(base, kib=4, depth=32)]
         points += [replace(base, stack=CASCADE, kib=4), replace(base, kib=128, bursts=True)]
         points += [replace(base, stack=XTS, kib=1024), replace(base, stack=SOFT_XTS, kib=1024)]
+    for cipher in ("serpent", "twofish"):
+        points += [replace(EVERYDAY, stack=cipher, kib=1024, essiv=True)]
     two = replace(EVERYDAY, volumes=2)
     points += [replace(two, kib=1024, beside="lone"), replace(two, kib=4, beside="stream")]
     points += [replace(EVERYDAY, kib=128, depth=4, mixed=True)]

@@ -39,6 +39,7 @@ class Point:
     mixed: bool = False
     bursts: bool = False
     beside: str = ""
+    essiv: bool = False
 
     @property
     def name(self) -> str:
@@ -48,6 +49,7 @@ class Point:
         if self.stack != ECRYPTFS:
             words += [f"sector{self.sector}", "default" if self.workqueues else "noqueue"]
         words += [f"{self.volumes}volumes"] if self.volumes > 1 and not self.beside else []
+        words += ["essiv"] if self.essiv else []
         words += [self.disk] if self.disk != RAM else []
         words += ["bursts"] if self.bursts else []
         return "-".join(words + ([f"beside{self.beside}"] if self.beside else []))
@@ -68,6 +70,7 @@ WORDS: dict[str, dict[str, Any]] = {
     "many": {"many": True},
     "default": {},
     "noqueue": {"workqueues": False},
+    "essiv": {"essiv": True},
     "bursts": {"bursts": True},
     **{disk: {"disk": disk} for disk in DISKS},
     **{f"beside{load}": {"beside": load, "volumes": 2} for load in BESIDE if load},

@@ -21,7 +21,8 @@ def prefix(point: Point, driver: str) -> str:
     """The path of the point's volumes or files, less their number."""
     if point.stack == ECRYPTFS:
         return f"/tmp/{driver}/file"
-    return f"/dev/mapper/{driver}-{point.stack}-{point.sector}-{int(point.workqueues)}-"
+    flags = f"{point.workqueues:d}{point.essiv:d}"
+    return f"/dev/mapper/{driver}-{point.stack}-{point.sector}-{flags}-"
 
 
 def _volume_commands(point: Point, driver: str, jobs: int) -> list[str]:
@@ -34,6 +35,7 @@ def _volume_commands(point: Point, driver: str, jobs: int) -> list[str]:
         below = "/dev/sink"
         for layer in layers:
             cipher, key_bytes = CIPHERS[layer]
+            cipher = cipher.replace("plain64", "essiv:sha256") if point.essiv else cipher
             cipher = "capi:nothing-plain64" if driver == NULL else cipher
             path = f"{prefix(point, driver)}{number}" + ("" if layer == layers[-1] else layer)
             table = f"0 {sectors} crypt {cipher} {KEY[:2 * key_bytes]} 0 {below} 0"

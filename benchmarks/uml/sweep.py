@@ -49,10 +49,12 @@ def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) ->
     return {"hardware": hardware, "warnings": warnings}
 
 
-def measure(guest: Guest, point: Point, effort: Effort, profiled: list[str]) -> report.Json:
+def measure(
+    guest: Guest, worker: Worker, point: Point, effort: Effort, profiled: list[str]
+) -> report.Json:
     trial = Trial(guest, point, effort)
     trial.check_data()
-    row = report.describe(point, trial.jobs, trial.measure()) | {"cpus": effort.jobs}
+    row = report.describe(point, trial.jobs, trial.measure(worker)) | {"cpus": effort.jobs}
     if profiled:
         row["profiles"] = {path: trial.profile(path) for path in profiled if path in trial.paths}
     if faults := [name for name in FAULT_COUNTERS if guest.counter(name)]:

@@ -61,4 +61,4 @@ MODULE_PARM_DESC(verify_every, "Also redo one result in so many on the CPU, at r
 module_param_cb(reset_timeout_ms, &timeout_ops, &gpucrypt_params.reset_timeout_ms, 0644);
 MODULE_PARM_DESC(reset_timeout_ms, "How long a worker may take to destroy its GPU context, 10 to 60000 (default 10000)");
 module_param_cb(key_linger_s, &linger_ops, &gpucrypt_params.key_linger_s, 0644);
-MODULE_PARM_DESC(key_linger_s, "How long the key of a closed file or socket may stay in video memory, 0 to 86400 (default 300)");
+MODULE_PARM_DESC(key_linger_s, "How long the idle key of a file or socket may stay with a worker, 0 to 86400 (default 300)");

@@ -8,8 +8,9 @@
 #include <linux/uaccess.h>
 
 #include "control/control.h"
-#include "queue/queue.h"
+#include "service/service.h"
 #include "skcipher/skcipher.h"
+#include "worker/worker.h"
 
 /* Tables of any length, which a sysfs file cannot hold. */
 #define CLIENTS_FILE "driver/" KBUILD_MODNAME
@@ -21,7 +22,6 @@ struct session {
 	fl_owner_t owner;	/* the descriptor table of the process that attached */
 	enum gpucrypt_end end;	/* once the attachment is closed */
 	bool standby;
-	struct gpucrypt_watch *watch;
 	wait_queue_head_t readers;
 };
 
@@ -88,8 +88,6 @@ static int device_release(struct inode *inode, struct file *file)
 
 	close_attachment(session, false);
 	set_standby(session, false);
-	if (session->watch)
-		gpucrypt_watch_end(session->watch, NULL);
 	kfree(session);
 	return 0;
 }
@@ -208,8 +206,8 @@ static int stand_by(struct session *session)
 static int report_usage(struct session *session, struct gpucrypt_usage __user *user)
 {
 	struct gpucrypt_usage usage = {
-		.bytes = gpucrypt_stat_total(GPUCRYPT_STAT_CPU_BYTES) +
-			 gpucrypt_stat_total(GPUCRYPT_STAT_OFFLOADED_BYTES),
+		.bytes = gpucrypt_stats_sum(&gpucrypt_stats, GPUCRYPT_STAT_CPU_BYTES) +
+			 gpucrypt_stats_sum(&gpucrypt_stats, GPUCRYPT_STAT_OFFLOADED_BYTES),
 		.offload = READ_ONCE(gpucrypt_params.offload),
 		.selftests = atomic_read(&selftests),
 	};
@@ -219,43 +217,9 @@ static int report_usage(struct session *session, struct gpucrypt_usage __user *u
 		usage.offload = GPUCRYPT_OFFLOAD_ALWAYS;
 	mutex_lock(&session->lock);
 	for (i = 0; session->attachment && i < session->attachment->arena.geometry.ring_count; i++)
-		usage.gainful += READ_ONCE(session->attachment->queues[i].gainful);
+		usage.gainful += READ_ONCE(session->attachment->rings[i].gainful);
 	mutex_unlock(&session->lock);
 	return copy_to_user(user, &usage, sizeof(usage)) ? -EFAULT : 0;
-}
-
-static int start_watch(struct session *session, u64 __user *user)
-{
-	struct gpucrypt_watch *watch = ERR_PTR(-EBUSY);
-	u64 address;
-
-	if (get_user(address, user))
-		return -EFAULT;
-	mutex_lock(&session->lock);
-	if (!session->watch)
-		watch = gpucrypt_watch_start(address);
-	if (!IS_ERR(watch))
-		session->watch = watch;
-	mutex_unlock(&session->lock);
-	return PTR_ERR_OR_ZERO(watch);
-}
-
-static int end_watch(struct session *session, struct gpucrypt_seen __user *user)
-{
-	struct gpucrypt_watch *watch = NULL;
-
-	mutex_lock(&session->lock);
-	swap(watch, session->watch);
-	mutex_unlock(&session->lock);
-	return watch ? gpucrypt_watch_end(watch, user) : -ENOTCONN;
-}
-
-static int name_client(struct gpucrypt_naming __user *user)
-{
-	struct gpucrypt_naming naming;
-
-	return copy_from_user(&naming, user, sizeof(naming)) ? -EFAULT :
-							       gpucrypt_clients_name(&naming);
 }
 
 static int set_volume(struct gpucrypt_setting __user *user)
@@ -289,7 +253,8 @@ static int selftest(void)
 		    !attachment->service) {
 			err = gpucrypt_probe(attachment);
 			if (err == -EBADMSG)
-				gpucrypt_quarantine_blame(attachment, GPUCRYPT_CHECK_SELFTEST, NULL);
+				gpucrypt_quarantine_blame(attachment, GPUCRYPT_CHECK_SELFTEST,
+							  GPUCRYPT_OP_COUNT, 0);
 			passed++;
 		}
 		gpucrypt_attachment_put(attachment);
@@ -314,12 +279,6 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return stand_by(file->private_data);
 	if (command == GPUCRYPT_IOC_USAGE)
 		return report_usage(file->private_data, (void __user *)argument);
-	if (command == GPUCRYPT_IOC_WATCH)
-		return start_watch(file->private_data, (void __user *)argument);
-	if (command == GPUCRYPT_IOC_SEEN)
-		return end_watch(file->private_data, (void __user *)argument);
-	if (command == GPUCRYPT_IOC_NAME)
-		return name_client((void __user *)argument);
 	if (command == GPUCRYPT_IOC_SET)
 		return set_volume((void __user *)argument);
 	if (command == GPUCRYPT_IOC_QUARANTINE)

@@ -4,7 +4,8 @@
 #include <linux/device.h>
 
 #include "control/control.h"
-#include "queue/queue.h"
+#include "service/service.h"
+#include "skcipher/skcipher.h"
 
 #define LONGEST_ROW 80
 
@@ -15,7 +16,7 @@ static struct device_attribute op_files[GPUCRYPT_OP_COUNT];
 
 static ssize_t stat_show(struct device *device, struct device_attribute *file, char *text)
 {
-	return sysfs_emit(text, "%llu\n", gpucrypt_stat_total(file - stat_files));
+	return sysfs_emit(text, "%llu\n", gpucrypt_stats_sum(&gpucrypt_stats, file - stat_files));
 }
 
 /* Adds the operation's rows to a sysfs page, once it has been measured. Returns the new length. */
@@ -24,7 +25,7 @@ static int emit_costs(char *text, int at, enum gpucrypt_op op)
 	unsigned int size;
 
 	for (size = 0; size < GPUCRYPT_SIZES; size++) {
-		struct gpucrypt_costs costs = gpucrypt_dispatch_cost(op, size);
+		struct gpucrypt_costs costs = gpucrypt_costs_of(op, size);
 
 		if (costs.cipher_ns)
 			at += sysfs_emit_at(text, at, "op=%s bytes=%u cipher_ns=%u copies_ns=%u\n",
@@ -85,7 +86,7 @@ static int emit_worker(char *text, int at, const struct gpucrypt_attachment *att
 	unsigned int i;
 
 	for (i = 0; i < geometry->ring_count; i++)
-		finished += READ_ONCE(attachment->queues[i].finished);
+		finished += READ_ONCE(attachment->rings[i].finished);
 	return sysfs_emit_at(text, at,
 			     "id=%llu state=%s pid=%d engine=%s numa_node=%d rings=%u ring_depth=%u key_slots=%u requests=%llu offer=%llx resetting=%d device=%s\n",
 			     attachment->id, states[gpucrypt_attachment_state(attachment)],
@@ -147,6 +148,7 @@ static ssize_t quarantine_store(struct device *device, struct device_attribute *
 	if (*text != '0' || *skip_spaces(text + 1))
 		return -EINVAL;
 	gpucrypt_quarantine_lift();
+	gpucrypt_directory_lift_quarantine();
 	return length;
 }
 

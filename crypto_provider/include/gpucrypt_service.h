@@ -4,9 +4,10 @@
  *
  * A service is a pure function of an input and 16 bytes of parameters. A worker
  * program computes it on a GPU, and the module supplies the same function for
- * the CPU. gpucrypt uses that whenever it is faster, when there is no worker or
- * the worker fails, and to check the worker's results. So a call that has been
- * accepted always succeeds, and waits for a worker no longer than `timeout_ms`.
+ * the CPU. gpucrypt uses that unless `offload` is `always`, when there is no worker
+ * or the worker fails, and to check the worker's results. So a call that has been
+ * accepted always succeeds. It waits `timeout_ms` at most for its turn, and as long
+ * again for the worker.
  */
 #ifndef _GPUCRYPT_SERVICE_H
 #define _GPUCRYPT_SERVICE_H

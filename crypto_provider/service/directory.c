@@ -66,12 +66,6 @@ void gpucrypt_directory_put(struct gpucrypt_named_service *entry, enum gpucrypt_
 	mutex_unlock(&directory_lock);
 }
 
-/* For a service that is held. */
-struct gpucrypt_named_service *gpucrypt_directory_find(enum gpucrypt_op op)
-{
-	return &entries[op - GPUCRYPT_OP_COUNT];
-}
-
 void gpucrypt_directory_lift_quarantine(void)
 {
 	unsigned int i;

@@ -3,7 +3,7 @@
 #ifndef GPUCRYPT_SERVICE_H
 #define GPUCRYPT_SERVICE_H
 
-#include "common/common.h"
+#include "arena/arena.h"
 
 struct seq_file;
 
@@ -12,21 +12,11 @@ enum gpucrypt_party {
 	GPUCRYPT_PARTY_WORKER,
 };
 
-/* A named service. It lasts while a caller or a worker holds it, or it is in quarantine. */
-struct gpucrypt_named_service {
-	struct gpucrypt_service_id id;
-	enum gpucrypt_op op;
-	struct gpucrypt_stats __percpu *stats;	/* apart from the ciphers'; NULL if unused */
-	unsigned int holders[2];		/* by party */
-	bool quarantined;
-};
-
 void gpucrypt_directory_exit(void);
 
 struct gpucrypt_named_service *gpucrypt_directory_get(const char *name, u32 version,
 						      enum gpucrypt_party party);
 void gpucrypt_directory_put(struct gpucrypt_named_service *entry, enum gpucrypt_party party);
-struct gpucrypt_named_service *gpucrypt_directory_find(enum gpucrypt_op op);
 void gpucrypt_directory_lift_quarantine(void);
 int gpucrypt_directory_show(struct seq_file *file, void *unused);
 

@@ -6,30 +6,48 @@
 #include <linux/ktime.h>
 #include <linux/slab.h>
 
-#include "queue/queue.h"
 #include "skcipher/skcipher.h"
 
 /* An interruption only adds time, so the best of a few counts. */
 #define TRIES 8
 
-/* Returns nanoseconds for a request, or an error. */
-static int time_cipher(struct skcipher_request *req, u8 *buffer, unsigned int length, bool decrypt)
+/* The latest measurement of each. */
+static struct gpucrypt_costs costs_by_op[GPUCRYPT_OP_COUNT][GPUCRYPT_SIZES];
+
+struct gpucrypt_costs gpucrypt_costs_of(enum gpucrypt_op op, unsigned int size)
+{
+	return (struct gpucrypt_costs){ READ_ONCE(costs_by_op[op][size].cipher_ns),
+					READ_ONCE(costs_by_op[op][size].copies_ns) };
+}
+
+/* What ahead.c does to a request. */
+static void copy_and_sum(u8 *buffer, unsigned int length)
+{
+	u8 *other = buffer + GPUCRYPT_PAGE;
+	u64 sum = gpucrypt_copy_and_sum(0, other, buffer, length);
+
+	sum = gpucrypt_copy_and_sum(sum, other, buffer, length);
+	sum = gpucrypt_copy_and_sum(sum, buffer, other, length);
+	barrier_data(&sum);
+}
+
+/* Returns nanoseconds for a request, or an error. Without @req it times the copies. */
+static int time_request(struct skcipher_request *req, u8 *buffer, unsigned int length, bool decrypt)
 {
 	/* A short request can take less than reading the clock does. */
-	const unsigned int repeats = GPUCRYPT_PAGE / length;
-	struct scatterlist list;
+	const unsigned int repeats = 2 * GPUCRYPT_PAGE / length;
 	u64 best = INT_MAX, start;
-	DECLARE_CRYPTO_WAIT(wait);
 	int try, i, err = 0;
 
-	sg_init_one(&list, buffer, length);
-	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG, crypto_req_done, &wait);
-	skcipher_request_set_crypt(req, &list, &list, length, buffer + GPUCRYPT_PAGE);
 	for (try = 0; try < TRIES && !err; try++) {
 		start = ktime_get_ns();
-		for (i = 0; i < repeats && !err; i++)
-			err = crypto_wait_req(decrypt ? crypto_skcipher_decrypt(req) :
-							crypto_skcipher_encrypt(req), &wait);
+		for (i = 0; i < repeats && !err; i++) {
+			if (req)
+				err = gpucrypt_fallback_wait(req, buffer, length,
+							     buffer + GPUCRYPT_PAGE, decrypt);
+			else
+				copy_and_sum(buffer, length);
+		}
 		best = min(best, ktime_get_ns() - start);
 		cond_resched();
 	}
@@ -40,20 +58,30 @@ static int time_all(struct skcipher_request *req, const struct gpucrypt_alg *alg
 {
 	unsigned int size, length;
 	int decrypt, ns;
-	u32 copies_ns;
 
 	for (size = 0; size < GPUCRYPT_SIZES; size++) {
 		length = gpucrypt_size_bytes(size);
 		for (decrypt = 0; decrypt < 2; decrypt++) {
-			ns = time_cipher(req, buffer, length, decrypt);
+			struct gpucrypt_costs *costs = &costs_by_op[alg->ops[decrypt]][size];
+
+			ns = time_request(req, buffer, length, decrypt);
 			if (ns < 0)
 				return ns;
-			copies_ns = gpucrypt_dispatch_time_copies(buffer, length);
-			gpucrypt_dispatch_set_cost(alg->ops[decrypt], size,
-						   (struct gpucrypt_costs){ ns, copies_ns });
+			WRITE_ONCE(costs->cipher_ns, ns);
+			WRITE_ONCE(costs->copies_ns, time_request(NULL, buffer, length, decrypt));
 		}
 	}
 	return 0;
+}
+
+static void apply_costs(struct gpucrypt_direction *direction, enum gpucrypt_op op)
+{
+	int size = GPUCRYPT_SIZES - 1;
+
+	direction->cipher_ns = costs_by_op[op][size].cipher_ns;
+	direction->least_length = U32_MAX;
+	for (; size >= 0 && gpucrypt_can_gain(costs_by_op[op][size]); size--)
+		direction->least_length = gpucrypt_size_bytes(size);
 }
 
 static int measure(struct crypto_skcipher *fallback, const struct gpucrypt_alg *alg)
@@ -85,7 +113,7 @@ int gpucrypt_costs_init(struct gpucrypt_tfm *tfm, struct gpucrypt_alg *alg)
 		strscpy(alg->timed_driver, err ? "" : driver, sizeof(alg->timed_driver));
 	}
 	for (decrypt = 0; decrypt < 2; decrypt++)
-		gpucrypt_dispatch_apply_costs(&tfm->client, alg->ops[decrypt], !decrypt);
+		apply_costs(&tfm->client.directions[decrypt], alg->ops[decrypt]);
 	mutex_unlock(&timing_lock);
 	return err;
 }

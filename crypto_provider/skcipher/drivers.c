@@ -90,7 +90,7 @@ int gpucrypt_drivers_register(void)
 			__set_bit(i, &usable);
 		else if (!alg->optional || lack != -ENOENT)
 			pr_err("the kernel has no CPU cipher for %s to fall back on: error %d\n",
-			       alg->skcipher.base.cra_name, lack);
+			       alg->name, lack);
 		if (lack && !alg->optional)
 			return lack;
 	}
@@ -110,6 +110,5 @@ void gpucrypt_drivers_unregister(void)
 	crypto_unregister_notifier(&arrival_notifier);
 	cancel_work_sync(&arrival_work);
 	for (i = GPUCRYPT_ALGORITHM_COUNT - 1; i >= 0; i--)
-		if (gpucrypt_algs[i].registered)
-			crypto_unregister_skcipher(&gpucrypt_algs[i].skcipher);
+		gpucrypt_alg_unregister(&gpucrypt_algs[i]);
 }

@@ -63,7 +63,7 @@ int gpucrypt_fallback_prepare(const struct gpucrypt_alg *alg)
 	if (!crypto_has_alg(alg->cipher, CRYPTO_ALG_TYPE_CIPHER, CRYPTO_ALG_TYPE_MASK))
 		return -ENOENT;
 	err = alg->optional ? gpucrypt_fallback_prefer_vector(alg, 0) : 0;
-	return err ?: instantiate(alg->skcipher.base.cra_name, 0);
+	return err ?: instantiate(alg->name, 0);
 }
 
 /* This also passes on the -EINPROGRESS that tells of leaving the backlog. */
@@ -75,7 +75,8 @@ static void forward_done(GPUCRYPT_CALLBACK_ARG arg, int err)
 int gpucrypt_fallback_forward(struct skcipher_request *req, bool decrypt)
 {
 	const struct gpucrypt_tfm *tfm = crypto_skcipher_ctx(crypto_skcipher_reqtfm(req));
-	struct skcipher_request *inner = &gpucrypt_request_in(req)->inner;
+	struct gpucrypt_request *r = skcipher_request_ctx(req);
+	struct skcipher_request *inner = &r->inner;
 
 	skcipher_request_set_tfm(inner, tfm->fallback);
 	skcipher_request_set_callback(inner, req->base.flags, forward_done, req);
@@ -83,40 +84,16 @@ int gpucrypt_fallback_forward(struct skcipher_request *req, bool decrypt)
 	return decrypt ? crypto_skcipher_decrypt(inner) : crypto_skcipher_encrypt(inner);
 }
 
-/* A result in the job's own destination is the caller's, and so is the IV that comes with it. */
-static void finish_job(struct gpucrypt_request *r, int err)
+/* For our own experiments, in place. @req is for a CPU's driver, and @data is from kmalloc(). */
+int gpucrypt_fallback_wait(struct skcipher_request *req, u8 *data, unsigned int length, u8 *iv,
+			   bool decrypt)
 {
-	const struct gpucrypt_tfm *tfm = gpucrypt_tfm_of(&r->job);
-	bool changes_iv = tfm->mode == GPUCRYPT_XTS ? !!tfm->tweak : tfm->mode != GPUCRYPT_ECB;
+	DECLARE_CRYPTO_WAIT(wait);
+	struct scatterlist list;
 
-	if (!err && changes_iv && r->inner.dst == r->job.dst)
-		memcpy(r->outer->iv, r->iv, sizeof(r->iv));
-	r->job.err = err;
-	r->after_fallback(&r->job);
-}
-
-/* The job's caller has had -EINPROGRESS already, and so must hear nothing of a backlog. */
-static void job_done(GPUCRYPT_CALLBACK_ARG arg, int err)
-{
-	if (err != -EINPROGRESS)
-		finish_job(gpucrypt_callback_data(arg), err);
-}
-
-/* @next may run in softirq. */
-void gpucrypt_fallback_run_job(struct gpucrypt_job *job, struct scatterlist *src,
-			       struct scatterlist *dst, gpucrypt_step_t next)
-{
-	struct gpucrypt_request *r = gpucrypt_request_of(job);
-	int err;
-
-	r->after_fallback = next;
-	memcpy(r->iv, job->transfer.iv, sizeof(r->iv));
-	skcipher_request_set_tfm(&r->inner, gpucrypt_tfm_of(job)->fallback);
-	skcipher_request_set_callback(&r->inner,
-				      CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,
-				      job_done, r);
-	skcipher_request_set_crypt(&r->inner, src, dst, job->transfer.length, r->iv);
-	err = job->encrypts ? crypto_skcipher_encrypt(&r->inner) : crypto_skcipher_decrypt(&r->inner);
-	if (err != -EINPROGRESS && err != -EBUSY)
-		finish_job(r, err);
+	sg_init_one(&list, data, length);
+	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG, crypto_req_done, &wait);
+	skcipher_request_set_crypt(req, &list, &list, length, iv);
+	return crypto_wait_req(decrypt ? crypto_skcipher_decrypt(req) : crypto_skcipher_encrypt(req),
+			       &wait);
 }

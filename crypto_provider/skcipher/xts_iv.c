@@ -7,7 +7,6 @@
  */
 #include <crypto/internal/cipher.h>
 #include <linux/module.h>
-#include <linux/scatterlist.h>
 #include <linux/slab.h>
 
 #include "skcipher/skcipher.h"
@@ -63,18 +62,12 @@ int gpucrypt_xts_iv_setkey(struct gpucrypt_tfm *tfm, const u8 *key, unsigned int
 static int run_test(struct crypto_skcipher *fallback, struct experiment *test)
 {
 	struct skcipher_request *req = skcipher_request_alloc(fallback, GFP_KERNEL);
-	DECLARE_CRYPTO_WAIT(wait);
-	struct scatterlist list;
 	int err;
 
 	if (!req)
 		return -ENOMEM;
-	sg_init_one(&list, test->data, sizeof(test->data));
-	skcipher_request_set_callback(req, CRYPTO_TFM_REQ_MAY_BACKLOG | CRYPTO_TFM_REQ_MAY_SLEEP,
-				      crypto_req_done, &wait);
-	skcipher_request_set_crypt(req, &list, &list, sizeof(test->data), test->iv);
 	err = crypto_skcipher_setkey(fallback, test->key, sizeof(test->key)) ?:
-	      crypto_wait_req(crypto_skcipher_encrypt(req), &wait);
+	      gpucrypt_fallback_wait(req, test->data, sizeof(test->data), test->iv, false);
 	skcipher_request_free(req);
 	return err;
 }

@@ -14,11 +14,13 @@
 #include <linux/types.h>
 
 /* Count it up with every change to this file's structures or ioctls. Both sides must match. */
-#define GPUCRYPT_PROTOCOL	5U
+#define GPUCRYPT_PROTOCOL	6U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
 #define GPUCRYPT_LINE		128U	/* a GPU's cache line */
+#define GPUCRYPT_ROW		512U	/* the part of a cell that has an IV and sums of its own */
+#define GPUCRYPT_ROWS		(GPUCRYPT_PAGE / GPUCRYPT_ROW)
 #define GPUCRYPT_MAX_REQUEST	(256U * 1024U)
 #define GPUCRYPT_MAX_KEY	64U
 #define GPUCRYPT_IV_BYTES	16U
@@ -30,8 +32,7 @@
 /**
  * struct gpucrypt_geometry - the numbers from which an arena's layout follows
  * @ring_count: 1 to GPUCRYPT_MAX_RINGS
- * @ring_depth: entries in a ring, and data pages that it owns; a power of two
- *	up to GPUCRYPT_MAX_DEPTH
+ * @ring_depth: cells in a ring; a power of two up to GPUCRYPT_MAX_DEPTH
  * @key_slots: 1 to GPUCRYPT_MAX_KEY_SLOTS
  * @reserved: zero
  */
@@ -194,25 +195,24 @@ static inline const char *gpucrypt_op_name(__u32 op)
 	return gpucrypt_op_row(op)->name;
 }
 
+/*
+ * A cell is an order, a page of data and a receipt. A ring's cells are numbered from zero,
+ * modulo 2^32, and number N has the place N modulo the ring's depth. The module fills a cell
+ * and counts up the ring's tail. The engine replaces the data by the result, and then writes
+ * the receipt. Cells finish in any order.
+ */
+
 /**
- * struct gpucrypt_descriptor - one request, or a run of them
+ * struct gpucrypt_heading - what all the rows of a cell have in common
  * @op: an enum gpucrypt_op, or GPUCRYPT_OP_SERVICE
  * @key_bytes: both halves together for XTS; zero for a service
  * @key_slot: index into the key table; zero for a service
  * @key_generation: what that slot must hold
- * @result_length: for a service, the bytes at @dst; 1 to GPUCRYPT_MAX_REQUEST
- * @length: 1 to GPUCRYPT_MAX_REQUEST, and valid for the mode
- * @cookie: returned in the completion
- * @src: offset into the arena; within its data and a multiple of 16
- * @dst: the same; clear of @src, or for a cipher equal to it
- * @iv: as the kernel's crypto API defines it for the mode, or a service's parameters
- * @tag: returned in the completion
- * @sector_shift: zero, or 9 to 12 for a run. That is several requests of so many
- *	bytes, as a power of two, which make up @length. Their IVs follow
- *	their data at @src, and @iv is zero. Only XTS and CBC decryption have runs.
+ * @result_length: for a service, at least 1. See gpucrypt_result_offset().
+ * @length: one to GPUCRYPT_ROWS whole rows. For a service, the bytes of input, at least 1.
  * @reserved: zero
  */
-struct gpucrypt_descriptor {
+struct gpucrypt_heading {
 	__u8 op;
 	__u8 key_bytes;
 	__u16 key_slot;
@@ -221,56 +221,61 @@ struct gpucrypt_descriptor {
 		__u32 result_length;
 	};
 	__u32 length;
-	__u32 cookie;
-	__u64 src;
-	__u64 dst;
-	__u8 iv[GPUCRYPT_IV_BYTES];
-	__u16 tag;
-	__u16 sector_shift;
-	__u32 reserved[3];
+	__u32 reserved;
 };
-
-#define GPUCRYPT_PREVIEW_WORDS	15
 
 /**
- * struct gpucrypt_ring_front - the line of a ring that an engine polls
- * @tail: the count of descriptors published, modulo 2^32
- * @preview: a copy of a descriptor, which saves a lone request one trip over
- *	the bus. Each word has four of its bytes in the low half, and in the high
- *	half the tail that published it, so a mixture of two copies shows. The
- *	descriptor's last four bytes are zero. Either side may ignore the copy; a
- *	producer that writes it does so before the tail comes round again.
+ * struct gpucrypt_order - what to do with a cell
+ * @heading: see above
+ * @offsets: for XTS and CBC encryption, how many rows of its sector come before each row.
+ *	A CBC sector lies within one cell. Other modes have zeros.
+ * @ivs: for XTS and CBC encryption, that of each row's sector. For other modes, the row's own.
+ *	For a service, the first has its parameters.
+ * @pad: unused
  */
-struct gpucrypt_ring_front {
-	__u64 tail;
-	__u64 preview[GPUCRYPT_PREVIEW_WORDS];
-};
-
-enum gpucrypt_status {
-	GPUCRYPT_STATUS_OK,
-	GPUCRYPT_STATUS_BAD_DESCRIPTOR,
-	GPUCRYPT_STATUS_STALE_KEY,
+struct gpucrypt_order {
+	struct gpucrypt_heading heading;
+	__u16 offsets[GPUCRYPT_ROWS];
+	__u8 ivs[GPUCRYPT_ROWS][GPUCRYPT_IV_BYTES];
+	__u8 pad[32];
 };
 
 /*
- * A completion is one 64-bit word, so that it arrives whole. The one at
- * position P is valid once its lap is GPUCRYPT_LAP(P, ring_depth).
+ * A service's job has one order and one receipt, but all the ring's pages, so it is alone there.
+ * Its input starts at the first page, and its result follows at this offset.
  */
-#define GPUCRYPT_CQE_TAG_SHIFT		32	/* the cookie lies below */
-#define GPUCRYPT_CQE_STATUS_SHIFT	48
-#define GPUCRYPT_CQE_LAP_SHIFT		56
-#define GPUCRYPT_LAP(position, depth)	((__u8)((position) / (depth) + 1))
+static inline __u64 gpucrypt_result_offset(__u32 input_length)
+{
+	return ((__u64)input_length + GPUCRYPT_ROW - 1) / GPUCRYPT_ROW * GPUCRYPT_ROW;
+}
+
+enum gpucrypt_status {
+	GPUCRYPT_STATUS_OK,
+	GPUCRYPT_STATUS_BAD_ORDER,
+	GPUCRYPT_STATUS_STALE_KEY,
+};
 
 /**
- * struct gpucrypt_sums - a completion's checksums, as shared/checksum.h defines them
+ * struct gpucrypt_sums - a row's checksums, as arena/checksum.h defines them
  * @input: for a cipher, of what its inverse made of the result; for a service, of its input
  * @result: of the result
- *
- * The engine writes them before the completion at the same position. The module clears them.
  */
 struct gpucrypt_sums {
 	__u64 input;
 	__u64 result;
+};
+
+/**
+ * struct gpucrypt_receipt - says that the engine has finished with a cell
+ * @sums: of each row. A service has only the first.
+ * @word: written last. Its low half is one more than the cell's number, and its high half an
+ *	enum gpucrypt_status. At the attach, the module makes up the receipts of the lap before.
+ * @pad: unused
+ */
+struct gpucrypt_receipt {
+	struct gpucrypt_sums sums[GPUCRYPT_ROWS];
+	__u64 word;
+	__u8 pad[56];
 };
 
 /* What found a wrong result. */
@@ -303,11 +308,10 @@ static inline int gpucrypt_check_is_late(__u32 check)
 /**
  * struct gpucrypt_layout - where the parts of an arena are, in bytes
  * @keys: the key table
- * @rings: the first ring. A ring is its front, descriptors, completions, then sums.
+ * @rings: the first ring. It starts with a line that has its tail, a __u32: the count of cells sent.
  * @ring_stride: from one ring to the next
- * @descriptors: from the start of a ring
- * @completions: from the start of a ring
- * @sums: from the start of a ring
+ * @orders: from the start of a ring
+ * @receipts: from the start of a ring
  * @data: the first ring's pages; those of the others follow
  * @size: of the whole
  */
@@ -315,9 +319,8 @@ struct gpucrypt_layout {
 	__u64 keys;
 	__u64 rings;
 	__u64 ring_stride;
-	__u64 descriptors;
-	__u64 completions;
-	__u64 sums;
+	__u64 orders;
+	__u64 receipts;
 	__u64 data;
 	__u64 size;
 };
@@ -344,12 +347,10 @@ static inline struct gpucrypt_layout gpucrypt_layout_of(const struct gpucrypt_ge
 	l.keys = GPUCRYPT_PAGE;
 	l.rings = l.keys + gpucrypt_round_up(g->key_slots * sizeof(struct gpucrypt_key_slot),
 					     GPUCRYPT_PAGE);
-	l.descriptors = GPUCRYPT_LINE;
-	l.completions = l.descriptors +
-			gpucrypt_round_up(depth * sizeof(struct gpucrypt_descriptor),
-					  GPUCRYPT_LINE);
-	l.sums = l.completions + gpucrypt_round_up(depth * sizeof(__u64), GPUCRYPT_LINE);
-	l.ring_stride = gpucrypt_round_up(l.sums + depth * sizeof(struct gpucrypt_sums),
+	l.orders = GPUCRYPT_LINE;
+	l.receipts = l.orders + gpucrypt_round_up(depth * sizeof(struct gpucrypt_order),
+						  GPUCRYPT_LINE);
+	l.ring_stride = gpucrypt_round_up(l.receipts + depth * sizeof(struct gpucrypt_receipt),
 					  GPUCRYPT_PAGE);
 	l.data = l.rings + g->ring_count * l.ring_stride;
 	l.size = l.data + g->ring_count * depth * GPUCRYPT_PAGE;
@@ -473,8 +474,8 @@ static inline const char *gpucrypt_offload_name(__u32 offload)
 
 /**
  * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
- * @gainful: requests of this descriptor's attachment that finished while
- *	offload=auto found it faster than the CPU; zero with no attachment
+ * @gainful: requests that this descriptor's attachment has served under offload=auto;
+ *	zero with no attachment
  * @bytes: of all requests for ciphers since the module loaded, on any path
  * @offload: the parameter, or GPUCRYPT_OFFLOAD_ALWAYS if that is in force for any volume
  * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
@@ -486,39 +487,18 @@ struct gpucrypt_usage {
 	__u32 selftests;
 };
 
-#define GPUCRYPT_WATCH_BYTES	32768U
-#define GPUCRYPT_MAX_SEEN	255U
-
-/* The transforms that wrote to watched memory, by id, in the order in which they began. */
-struct gpucrypt_seen {
-	__u32 count;
-	__u32 transforms[GPUCRYPT_MAX_SEEN];
-};
-
-/**
- * struct gpucrypt_naming - argument of GPUCRYPT_IOC_NAME
- * @sequence: the volume's `diskseq`. Unlike a device number, that is never used again.
- * @transform: its id
- * @major: of the volume's block device
- * @minor: likewise
- * @reserved: zero
- */
-struct gpucrypt_naming {
-	__u64 sequence;
-	__u32 transform;
-	__u32 major;
-	__u32 minor;
-	__u32 reserved;
-};
-
 /**
  * struct gpucrypt_setting - argument of GPUCRYPT_IOC_SET
- * @sequence: the volume's, as it was named
+ * @sequence: the volume's `diskseq`. Unlike a device number, that is never used again.
+ * @major: of the volume's block device
+ * @minor: likewise
  * @offload: an enum gpucrypt_offload
  * @reserved: zero
  */
 struct gpucrypt_setting {
 	__u64 sequence;
+	__u32 major;
+	__u32 minor;
 	__u32 offload;
 	__u32 reserved;
 };
@@ -572,34 +552,14 @@ struct gpucrypt_finding {
 
 #define GPUCRYPT_IOC_USAGE	_IOR(GPUCRYPT_IOC_TYPE, 0x44, struct gpucrypt_usage)
 
-/*
- * dm-crypt does not tell a cipher which volume it serves. To find out, watch a
- * buffer, read the volume into it with O_DIRECT, and ask what was seen. The
- * argument is the buffer's address: GPUCRYPT_WATCH_BYTES, aligned to a page.
- * A transform that writes there stays on the CPU until the watch ends, so neither
- * this nor further reads of the volume send its key to a worker.
- * EBUSY if the descriptor has a watch already.
- */
-#define GPUCRYPT_IOC_WATCH	_IOW(GPUCRYPT_IOC_TYPE, 0x45, __u64)
-
-/* Ends the watch, as closing the descriptor does. ENOTCONN if there is none. */
-#define GPUCRYPT_IOC_SEEN	_IOR(GPUCRYPT_IOC_TYPE, 0x46, struct gpucrypt_seen)
-
-/*
- * Says which volume a transform serves. From then on it has a row in /proc/driver/gpucrypt.
- *
- * ENOENT  the transform has been freed
- * EEXIST  it serves another volume
- */
-#define GPUCRYPT_IOC_NAME	_IOW(GPUCRYPT_IOC_TYPE, 0x47, struct gpucrypt_naming)
-
 /* Puts a GPU in quarantine, or takes it out. */
 #define GPUCRYPT_IOC_QUARANTINE	_IOW(GPUCRYPT_IOC_TYPE, 0x48, struct gpucrypt_finding)
 
 /*
- * Sets the `offload` of a volume's transforms, and returns what the newest had, or fails
- * with ENOENT. Keys that may no longer be offloaded are erased by the next write to
- * sysfs's `hold`, so that one reset of the GPU does for many volumes.
+ * Sets a volume's `offload`, for its present transforms and those of any later table, and
+ * returns what it was. Keys that may no longer be offloaded are erased by the next write to
+ * sysfs's `hold`, so that one reset of the GPU does for many volumes. ESTALE if a later
+ * volume with that device number has a setting.
  */
 #define GPUCRYPT_IOC_SET	_IOW(GPUCRYPT_IOC_TYPE, 0x49, struct gpucrypt_setting)
 

@@ -11,7 +11,7 @@ namespace gpucrypt::guest {
 
 class Conversation {
 public:
-    /// With `fit_rings`, a guest gets no more rings than it has CPUs.
+    /// With `fit_rings`, a guest gets two rings for each of its CPUs at most.
     Conversation(Server& server, Arena& arena, const EngineInfo& info, bool fit_rings,
                  std::chrono::seconds release_after = {})
         : server_(server),
@@ -67,8 +67,8 @@ private:
         ready.offer = Offer::of(arena_, info_);
         ready.release_after_s = release_after_.count();
         if (fit_rings_) {
-            ready.offer.geometry.ring_count =
-                std::clamp(hello.cpus, 1U, arena_.geometry().ring_count);
+            ready.offer.geometry.ring_count = std::min(
+                2 * std::clamp(hello.cpus, 1U, GPUCRYPT_MAX_RINGS), arena_.geometry().ring_count);
         }
         geometry_ = ready.offer.geometry;
         return ready;

@@ -9,11 +9,14 @@
 #include <chrono>
 #endif
 
-#include "gpu_worker/resident/block_word.h"
+#include "ctr_xts_kernels/team.h"
+#include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
 
 #ifdef __CUDACC__
+template <class T>
+using InBlock = ::cuda::atomic_ref<T, ::cuda::thread_scope_block>;
 template <class T>
 using InDevice = ::cuda::atomic_ref<T, ::cuda::thread_scope_device>;
 template <class T>
@@ -27,6 +30,8 @@ GPUCRYPT_TEAM u64 now_ns() {
 }
 #else
 template <class T>
+using InBlock = std::atomic_ref<T>;
+template <class T>
 using InDevice = std::atomic_ref<T>;
 template <class T>
 using InSystem = std::atomic_ref<T>;
@@ -37,28 +42,10 @@ inline u64 now_ns() {
 }
 #endif
 
-/// Acquires a counter of the block's, with the same value and ordering for every lane.
-template <class Team>
-GPUCRYPT_TEAM u32 observe(u32& counter) {
-    const u32 value = Team::rank() == 0 ? BlockWord(counter).acquire() : 0;
-    Team::sync();
-    return Team::shuffle(value, 0);
-}
-
-/// Sets a counter of the block's, after everything that any lane has done. Pairs with observe.
-template <class Team>
-GPUCRYPT_TEAM void announce(u32& counter, u32 value) {
-    Team::sync();
-    if (Team::rank() == 0) {
-        BlockWord(counter).release(value);
-    }
-}
-
-/// Takes the next `count` values of a counter of the block's, and returns the first.
-template <class Team>
-GPUCRYPT_TEAM u32 claim(u32& counter, u32 count) {
-    const u32 first = Team::rank() == 0 ? BlockWord(counter).add(count) : 0;
-    return Team::shuffle(first, 0);
+/// The result and its sums before the word. Pairs with gpucrypt_cells_progress.
+GPUCRYPT_TEAM void write_receipt(const Cell& cell, u32 status) {
+    InSystem<__u64>(cell.receipt->word)
+        .store(u64{status} << 32 | (cell.number + 1), order::memory_order_release);
 }
 
 }  // namespace gpucrypt::resident

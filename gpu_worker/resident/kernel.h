@@ -2,12 +2,20 @@
 // The resident kernel, as the host sees it.
 #pragma once
 
-#include "ctr_xts_kernels/variant.h"
 #include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
 
-/// Loads it on the current device. `compact` forces the tables that small GPUs get.
-Variant<Launch> load_kernel(bool compact);
+/// The groups, and a warp for the leader.
+inline constexpr u32 threads_per_block = 32 * (groups_per_block * cell_rows + 1);
+/// What Turing has.
+inline constexpr u32 least_shared_memory = 65536;
+
+struct Kernel {
+    void (*function)(Launch);
+    u32 shared_bytes;  ///< All that it can use. With less it keeps fewer keys expanded.
+};
+
+Kernel shipped_kernel();
 
 }  // namespace gpucrypt::resident

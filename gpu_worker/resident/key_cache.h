@@ -1,83 +1,85 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// The expanded keys that a block's crypters share. Expanding a key takes longer than a tile,
-// and the layers of a cascade take turns in one ring.
+// Which expanded keys a block has. Its groups share them, since expanding a key takes longer than
+// a cell, and the layers of a cascade take turns.
 #pragma once
 
 #include "gpu_worker/resident/atomics.h"
-#include "gpu_worker/resident/held_key.h"
 
 namespace gpucrypt::resident {
 
-/// In shared memory. Each crypter pins one entry at most, so one that needs an entry finds one.
-template <class Policy>
-struct KeyCache {
-    using Ciphers = typename Policy::Ciphers;
-    static constexpr u32 size = Policy::cached_keys;
-    static constexpr u32 none = size;
+struct KeyIdentity {
+    u32 generation;  ///< No key has zero.
+    u16 slot;
+    u8 kind;
+    u8 key_bytes;
 
-    /// All zeros at the start of a launch.
-    struct Directory {
-        u32 lock;  ///< For changes to the rest, but for those of the warp that fills an entry.
-        u32 last_filled;
-        u32 pins[size];
-        u32 filled[size];
-        KeyIdentity identities[size];
-    };
+    GPUCRYPT_INLINE bool operator==(const KeyIdentity& other) const {
+        return generation == other.generation && slot == other.slot && kind == other.kind &&
+               key_bytes == other.key_bytes;
+    }
+};
 
-    TeamKey<Ciphers> keys[size];
-    Directory directory;
+/// In shared memory, and all zeros at the start of a launch. One lane of a group calls these.
+/// Each group pins one entry, so with as many entries as groups a free one is always found.
+class KeyCache {
+public:
+    static constexpr u32 most_entries = 12;
 
-    /// Moves a crypter's pin to the `entry` with the job's key. Returns false if that has left its
-    /// slot. It waits only for a warp that is in this function, so never on the host.
-    template <class Team>
-    GPUCRYPT_TEAM bool use(u32& entry, const Ciphers& ciphers, const Job& job,
-                           const Receipt& receipt) {
-        const KeyIdentity wanted = KeyIdentity::of(job, receipt);
-        if (entry != none && directory.identities[entry] == wanted) {
+    /// Moves the group's pin to the entry that has the key. If none has, it moves to an empty
+    /// one for the group to fill, and this returns false.
+    GPUCRYPT_TEAM bool pin(u32 group, u32 entries, const KeyIdentity& wanted) {
+        if (pins_[group] != 0 && identities_[entry_of(group)] == wanted) {
             return true;
         }
-        Team::sync();
-        const u32 found = Team::shuffle(Team::rank() == 0 ? move_pin(entry, wanted) : 0, 0);
-        entry = found % size;
-        if (found >= size) {
-            if (Team::ballot(Team::rank() == 0 && wanted.is_current()) != 0) {
-                keys[entry].template load<Team>(ciphers, job);
-            } else if (Team::rank() == 0) {
-                directory.identities[entry].form = 0;  // No key has that.
-            }
-            announce<Team>(directory.filled[entry], 1);
+        lock();
+        pins_[group] = 0;
+        u32 entry = 0;
+        GPUCRYPT_NO_UNROLL
+        while (entry < entries && !(identities_[entry] == wanted)) {
+            ++entry;
         }
-        while (observe<Team>(directory.filled[entry]) == 0) {
+        const bool found = entry < entries;
+        if (!found) {
+            GPUCRYPT_NO_UNROLL
+            do {
+                entry = hand_;
+                hand_ = entry + 1 < entries ? entry + 1 : 0;
+            } while (is_pinned(entry));
+            identities_[entry] = {};
         }
-        return directory.identities[entry] == wanted;
+        pins_[group] = entry + 1;
+        unlock();
+        return found;
+    }
+
+    [[nodiscard]] GPUCRYPT_TEAM u32 entry_of(u32 group) const { return pins_[group] - 1; }
+
+    /// Lets other groups use the entry that this one has filled.
+    GPUCRYPT_TEAM void publish(u32 group, const KeyIdentity& identity) {
+        lock();
+        identities_[entry_of(group)] = identity;
+        unlock();
     }
 
 private:
-    /// Returns the new entry, plus `size` if the caller is to fill it.
-    GPUCRYPT_TEAM u32 move_pin(u32 from, const KeyIdentity& wanted) {
-        while (BlockWord(directory.lock).mark_and_acquire(1) != 0) {
+    [[nodiscard]] GPUCRYPT_TEAM bool is_pinned(u32 entry) const {
+        bool pinned = false;
+        for (const u32 pin : pins_) {
+            pinned |= pin == entry + 1;
         }
-        if (from != none) {
-            --directory.pins[from];
-        }
-        u32 entry = 0;
-        GPUCRYPT_NO_UNROLL
-        while (entry < size && !(directory.identities[entry] == wanted)) {
-            ++entry;
-        }
-        const bool missing = entry == size;
-        if (missing) {
-            GPUCRYPT_NO_UNROLL
-            do {
-                entry = ++directory.last_filled % size;
-            } while (directory.pins[entry] != 0);
-            directory.identities[entry] = wanted;
-            directory.filled[entry] = 0;
-        }
-        ++directory.pins[entry];
-        BlockWord(directory.lock).release(0);
-        return entry + (missing ? size : 0);
+        return pinned;
     }
+
+    GPUCRYPT_TEAM void lock() {
+        while (InBlock<u32>(lock_).exchange(1, order::memory_order_acquire) != 0) {
+        }
+    }
+    GPUCRYPT_TEAM void unlock() { InBlock<u32>(lock_).store(0, order::memory_order_release); }
+
+    u32 lock_;
+    u32 hand_;
+    u32 pins_[groups_per_block];  ///< One more than the entry, or zero.
+    KeyIdentity identities_[most_entries];
 };
 
 }  // namespace gpucrypt::resident

@@ -5,101 +5,55 @@
 #include <sched.h>
 
 #include <cstring>
-#include <span>
 #include <vector>
 
-#include "gpu_worker/resident/chainer.h"
-#include "gpu_worker/resident/crypter.h"
-#include "gpu_worker/resident/dispatcher.h"
-#include "gpu_worker/resident/supervisor.h"
+#include "gpu_worker/resident/group.h"
+#include "gpu_worker/resident/leader.h"
 
 namespace gpucrypt::resident {
 
-/// Stands in for a block's shared memory.
-template <class Team, class Policy>
-struct HostBlock {
-    using Ciphers = typename Policy::Ciphers;
-
-    Queues<Policy> queues;
-    typename Dispatcher<Team, Policy>::Stage stage;
-    KeyCache<Policy> cache;
-    ChainSpace<Team, typename Ciphers::Chained> chains;
-};
-
-template <class Team, class Policy>
-class HostRoles {
+/// One team plays each of a group's warps in turn.
+template <LaneTeam Lanes>
+class SerialCrew {
 public:
-    using Ciphers = typename Policy::Ciphers;
+    using Team = Lanes;
+    static constexpr bool spins = false;
 
-    HostRoles(RingView ring, const Ciphers& ciphers, HostBlock<Team, Policy>& block)
-        : supervisor_{{ring, block.queues.counters}},
-          dispatcher_{{ring, block.queues, block.stage, 1}},
-          crypter_{{block.queues, ciphers, block.cache, 0}},
-          completer_{{ring, block.queues}},
-          chainer_{{ring, block.queues.counters, ciphers.first, block.chains}} {}
-
-    void supervise() { supervisor_.turn(); }
-
-    Step step() {
-        const Step steps[] = {supervisor_.last, dispatcher_.turn(), crypter_.turn(),
-                              completer_.turn(), chainer_.turn()};
-        Step all = Step::finished;
-        for (const Step step : steps) {
-            all = step == Step::worked || all == Step::finished ? step : all;
+    template <class Work>
+    void each(const Work& work) {
+        Team::sync();
+        for (u32 warp = 0; warp < cell_rows; ++warp) {
+            work(warp, kept_[warp]);
+            Team::sync();
         }
-        return all;
+    }
+
+    template <class Work>
+    void last(const Work& work) const {
+        work();
     }
 
 private:
-    template <class Role>
-    struct Player {
-        Role role;
-        Step last = Step::idle;
-
-        Step turn() {
-            constexpr u32 steps_per_turn = 32;
-            for (u32 i = 0; i < steps_per_turn && last != Step::finished; ++i) {
-                last = role.step();
-                if (last == Step::idle) {
-                    return i == 0 ? Step::idle : Step::worked;
-                }
-            }
-            return last;
-        }
-    };
-
-    Player<Supervisor<Team>> supervisor_;
-    Player<Dispatcher<Team, Policy>> dispatcher_;
-    Player<Crypter<Team, Policy>> crypter_;
-    Player<Completer<Team, Policy>> completer_;
-    Player<Chainer<Team, typename Ciphers::Chained>> chainer_;
+    Block kept_[cell_rows]{};
 };
 
-/// Every lane of the team calls this. `blocks` has room for all of the launch's.
-template <class Team, class Policy>
-void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
-                 std::span<HostBlock<Team, Policy>> blocks) {
-    const u32 count = launch.blocks;
-    for (u32 i = Team::rank(); i < count; i += Team::size) {
-        blocks[i].queues.counters = {};
-        blocks[i].queues.counters.progress = launch.progress[i];
+/// Every lane of the team calls this. The launch has one block, and `secrets` are clear.
+template <class Team, class Ciphers>
+void run_on_host(const Launch& launch, const Ciphers& ciphers, BlockSecrets<Ciphers>& secrets) {
+    SerialCrew<Team> crew;
+    Leader<Team> leader(launch);
+    std::vector<Group<SerialCrew<Team>, Ciphers>> groups;
+    for (u32 i = 0; i < launch.groups; ++i) {
+        groups.emplace_back(launch, secrets.workshop(launch, ciphers, KeyCache::most_entries), i, i,
+                            secrets.groups[i], crew);
     }
-    Team::sync();
-    std::vector<HostRoles<Team, Policy>> roles;
-    roles.reserve(count);
-    for (u32 i = 0; i < count; ++i) {
-        roles.emplace_back(RingView{launch, i}, ciphers, blocks[i]);
-    }
-    for (u32 finished = 0; finished < count;) {
+    Step led = Step::idle;
+    for (u32 finished = 0; finished < launch.groups;) {
         bool worked = false;
+        led = led == Step::finished ? led : leader.step();
         finished = 0;
-        // All look at the clock together, as on a GPU. Otherwise one ring's turn could use up
-        // every launch, and the rings after it would starve.
-        for (auto& block : roles) {
-            block.supervise();
-        }
-        for (auto& block : roles) {
-            const Step step = block.step();
+        for (const auto& group : groups) {
+            const Step step = group.step(crew);
             worked |= step == Step::worked;
             finished += step == Step::finished ? 1 : 0;
         }
@@ -107,11 +61,7 @@ void run_on_host(const Launch& launch, const typename Policy::Ciphers& ciphers,
             sched_yield();
         }
     }
-    Team::sync();
-    for (u32 i = Team::rank(); i < count; i += Team::size) {
-        launch.progress[i] = blocks[i].queues.counters.progress;
-        explicit_bzero(&blocks[i], sizeof blocks[i]);
-    }
+    explicit_bzero(&crew, sizeof crew);
 }
 
 }  // namespace gpucrypt::resident

@@ -20,15 +20,15 @@ FaultyEngine make_faulty_host_engine(bool lockstep) {
         fault = next;
     };
     if (lockstep) {
-        return {std::make_unique<HostEngine<LockstepTeam, FaultyPolicy>>(0), LockstepTeam::size,
+        return {std::make_unique<HostEngine<LockstepTeam, FaultyCiphers>>(0), LockstepTeam::size,
                 inject};
     }
-    return {std::make_unique<HostEngine<SoloTeam, FaultyPolicy>>(0), SoloTeam::size, inject};
+    return {std::make_unique<HostEngine<SoloTeam, FaultyCiphers>>(0), SoloTeam::size, inject};
 }
 
 FaultyEngine make_faulty_cuda_engine(int gpu) {
 #ifdef GPUCRYPT_HAVE_CUDA
-    return {make_cuda_engine({"cuda", gpu}, load_faulty_kernel), 32, inject_on_gpu};
+    return {make_cuda_engine({"cuda", gpu}, faulty_kernel()), 32, inject_on_gpu};
 #else
     throw std::runtime_error(cuda_obstacle(gpu));
 #endif

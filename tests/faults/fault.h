@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "gpu_worker/resident/state.h"
+#include "ctr_xts_kernels/modes/block_cipher.h"
 
 namespace gpucrypt::test {
 
@@ -12,15 +12,14 @@ struct Fault {
     enum Kind : u32 {
         none,
         // One bit flips once, in one warp.
-        key_on_link,
+        staged_key,
         round_key,
         table,
-        tweak,
+        tweak,  ///< Or in a mode without one, the first block.
         /// The work side leaves out the cipher, from one lane on.
         skipped_rounds,
         // A lane is always wrong, in a way that its own inverse would undo.
         lane_cipher,
-        lane_tweak,
         lane_key,
         /// Every lane is wrong in that way. Only a comparison with the CPU can tell.
         all_lanes,
@@ -31,7 +30,7 @@ struct Fault {
     u32 lane = 0;
     u32 bit = 0;  ///< Modulo the size of what it hits.
     u32 strikes_left = 1;
-    alignas(Block) u8 other_key[GPUCRYPT_MAX_KEY] = {1};
+    KeyWords other_key{{{1}}, {}};
 
     /// The lanes at the ends of a warp do more than the others, and are chosen more often.
     static Fault random(Kind kind, u32 lanes, std::mt19937_64& dice) {

@@ -3,7 +3,7 @@
 // One file includes this for the host, and one for the GPU.
 #pragma once
 
-#include "ctr_xts_kernels/policies.h"
+#include "ctr_xts_kernels/all_ciphers.h"
 #include "tests/faults/fault.h"
 
 namespace gpucrypt::test {
@@ -54,45 +54,35 @@ public:
     GPUCRYPT_TEAM void fill(u32 thread, u32 threads) { cipher_.fill(thread, threads); }
 
     template <class Team>
-    GPUCRYPT_TEAM void expand(Side side, Schedule& schedule, const Job& job, const u8* key) const {
-        flip_once<Team>(Fault::key_on_link, key, job.key_bytes);
+    GPUCRYPT_TEAM void expand(Side side, Schedule& schedule, KeyWords& key, u32 bytes) const {
+        flip_once<Team>(Fault::staged_key, &key, side == fault.side ? bytes : 0);
         flip_once<Team>(Fault::table, &cipher_, sizeof cipher_);
-        cipher_.template expand<Team>(side, schedule, job,
-                                      lane_has<Team>(Fault::lane_key) ? fault.other_key : key);
+        cipher_.template expand<Team>(
+            side, schedule, lane_has<Team>(Fault::lane_key) ? fault.other_key : key, bytes);
+        Team::sync();
         flip_once<Team>(Fault::round_key, &schedule, side == fault.side ? sizeof schedule : 0);
     }
 
-    template <class Team, bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(Side side, const Schedule& schedule, Block (&blocks)[Count]) const {
+    /// It makes the tweaks too.
+    template <class Team, bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM Block crypt(Side side, const Schedule& schedule,
+                                            const Block& block) const {
         if (fault.kind == Fault::skipped_rounds && side == work_side &&
             Team::rank() >= fault.lane) {
-            return;
+            return block;
         }
         const bool wrong = lane_has<Team>(Fault::lane_cipher) || fault.kind == Fault::all_lanes;
-        each(blocks, [&](const Block& block) { return block ^ error_if(wrong && Inverse); });
-        cipher_.template crypt<Team, Inverse>(side, schedule, blocks);
-        each(blocks, [&](const Block& block) { return block ^ error_if(wrong && !Inverse); });
-    }
-
-    template <class Team>
-    [[nodiscard]] GPUCRYPT_TEAM Block encrypt_tweak(Side side, const Schedule& schedule,
-                                                    const Block& iv,
-                                                    bool same_in_every_lane) const {
-        const Block tweak =
-            cipher_.template encrypt_tweak<Team>(side, schedule, iv, same_in_every_lane);
         const bool once = fault.kind == Fault::tweak && side == fault.side &&
                           rank_on<Team>(side) == 0 && take_strike();
-        return tweak ^ error_if(once || lane_has<Team>(Fault::lane_tweak));
+        return cipher_.template crypt<Team, Inverse>(side, schedule,
+                                                     block ^ error_if(wrong && Inverse)) ^
+               error_if(once || (wrong && !Inverse));
     }
 
 private:
     Cipher cipher_;
 };
 
-struct FaultyPolicy : CompactPolicy {
-    using Ciphers =
-        CipherList<Faulty<aes::Cipher<aes::CompactTables>>, Faulty<serpent::Cipher>,
-                   Faulty<twofish::Cipher>, Faulty<camellia::Cipher>, Faulty<sm4::Cipher>>;
-};
+using FaultyCiphers = WrappedCiphers<Faulty>;
 
 }  // namespace gpucrypt::test

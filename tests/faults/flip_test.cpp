@@ -3,7 +3,7 @@
 // size. No flip may give wrong bytes with sums that the module would accept.
 #include <gtest/gtest.h>
 
-#include "benchmarks/noise.h"
+#include "gpu_worker/support/noise.h"
 #include "tests/faults/flips.h"
 #include "tests/support/references.h"
 
@@ -21,103 +21,61 @@ std::vector<u32> key_sizes(Operation operation) {
 class Flips : public testing::TestWithParam<std::tuple<std::string, u32>> {
 protected:
     void SetUp() override {
-        if (std::get<0>(GetParam()) == "emulated") {
-            flipper = make_host_flipper();
-            return;
-        }
-#ifdef GPUCRYPT_HAVE_CUDA
-        flipper = cuda_obstacle(0).empty() ? make_cuda_flipper() : nullptr;
-#endif
-        if (!flipper) {
+        if (std::get<0>(GetParam()) == "cuda" && !cuda_obstacle(0).empty()) {
             GTEST_SKIP() << cuda_obstacle(0);
         }
     }
 
-    /// The tile starts within a sector. It ends in the next one, or with the job's ragged end.
-    [[nodiscard]] FlipCase make_case(u32 key_bytes, bool is_run) const {
-        const u32 lanes = flipper->lanes();
-        FlipCase made{};
-        bench::fill_with_noise(made.input, 1);
-        bench::fill_with_noise(made.key, 2);
-        Job& job = made.job;
-        job = {nullptr,
-               nullptr,
-               {{3, 4, 5, 6}},
-               nullptr,
-               (6 * lanes + 1) * block_bytes,
-               operation.op,
-               static_cast<u8>(key_bytes),
-               operation.cipher};
-        job.length += valid_length(job.op, 17) ? 5 : 0;
-        made.tile = {2, 3};
-        if (is_run) {
-            job.sector_shift = lanes == 1 ? 9 : 10;
-            job.length = 3 << job.sector_shift;
-            made.tile = job.op == Op::cbc_decrypt ? Tile{1, 3}
-                        : lanes == 1              ? Tile{6, 19}
-                                                  : Tile{1, 2};
-        } else {
-            // The sums pad with zeros, so they cannot tell if this byte is taken for padding.
-            made.input[job.length - 1] = 0;
+    static std::vector<FlipOutcome> run(const FlipCase& given, std::span<const Flip> flips) {
+#ifdef GPUCRYPT_HAVE_CUDA
+        if (std::get<0>(GetParam()) == "cuda") {
+            return flip_on_gpu(given, flips);
         }
-        made.seed = gpucrypt_seed(gpucrypt_key_sum(made.key, key_bytes), operation.number());
-        return made;
+#endif
+        return flip_on_host(given, flips);
     }
 
-    /// The trials are judged by a run with no flip, so the whole job must be right with none.
-    void expect_the_right_result(FlipCase whole) {
-        const Job& job = whole.job;
-        const u32 step = job.sector_shift != 0 ? 1U << job.sector_shift : job.length;
-        Bytes right;
-        for (u32 at = 0; at < job.length; at += step) {
-            Message message{job.op,
-                            Bytes(whole.key, whole.key + job.key_bytes),
-                            {},
-                            Bytes(&whole.input[at], &whole.input[at + step]),
-                            job.cipher};
-            const u32 iv_at = job.length + at / step * block_bytes;
-            std::memcpy(
-                message.iv.data(),
-                job.sector_shift != 0 ? static_cast<const void*>(&whole.input[iv_at]) : &job.iv,
-                block_bytes);
-            std::ranges::copy(reference_result(message), std::back_inserter(right));
+    /// The cell has the second row of a sector, and in CBC encryption the first too.
+    void prepare(u32 key_bytes) {
+        Message message{
+            operation.op, Bytes(key_bytes), {3, 4}, Bytes(2UL * row_bytes), operation.cipher};
+        fill_with_noise(message.key, 1);
+        fill_with_noise(message.data, 2);
+        const u32 first = is_xts(operation.op) ? 1 : 0;
+        rows = operation.op == Op::cbc_encrypt ? 2 : 1;
+
+        const Arena arena({1, 1, 1, 0}, -1);
+        Sender sender(arena, 0);
+        sender.use_key(operation, message.key);
+        gpucrypt_cells_add(&sender.cells, &message.data[std::size_t{first} * row_bytes],
+                           rows * row_bytes, message.iv.data(), first, message.data.data());
+        gpucrypt_cells_send(&sender.cells);
+        given = {*sender.cells.orders, *sender.slot, {}, {}, {}};
+        std::copy_n(sender.cells.data, GPUCRYPT_PAGE, given.data);
+        const Bytes result = reference_result(message);
+        for (std::size_t row = 0; row < rows; ++row) {
+            given.seeds[row] = sender.cells.notes[row].seed + 1;
+            right[row] = {
+                sender.cells.notes[row].sum,
+                gpucrypt_sum(given.seeds[row], &result[(first + row) * row_bytes], row_bytes)};
         }
-        whole.tile = {0, 1};
-        EXPECT_EQ(flipper->run(whole, {{Flip{}}})[0].sum_of_memory,
-                  gpucrypt_sum(whole.seed, right.data(), right.size()));
     }
 
-    void flip_everything(const FlipCase& given) {
-        const FlipOutcome clean = flipper->run(given, {{Flip{}}})[0];
-        ASSERT_EQ(clean.end, FlipOutcome::finished);
-        std::vector<Flip> flips;
-        for (u32 i = 0; i < clean.bits * clean.moments; ++i) {
-            flips.push_back({i % clean.bits, i / clean.bits});
+    [[nodiscard]] std::string_view judge(const FlipOutcome& found) const {
+        bool accepted = found.receipt == 1;
+        bool wrong = false;
+        for (u32 row = 0; row < rows; ++row) {
+            accepted &= found.sums[row].input == right[row].input &&
+                        found.sums[row].result == found.sums_of_memory[row];
+            wrong |= found.sums_of_memory[row] != right[row].result;
         }
-        const auto outcomes = flipper->run(given, flips);
-        for (std::size_t i = 0; i < flips.size(); ++i) {
-            const FlipOutcome& found = outcomes[i];
-            // The other tiles are not run. They would add the same to both outcomes.
-            const bool accepted = found.end == FlipOutcome::finished &&
-                                  found.input_sum == clean.input_sum &&
-                                  (found.result_sum ^ found.sum_of_memory) ==
-                                      (clean.result_sum ^ clean.sum_of_memory);
-            const char* verdict = found.end == FlipOutcome::left_out           ? "left out"
-                                  : !accepted                                  ? "caught"
-                                  : found.sum_of_memory == clean.sum_of_memory ? "harmless"
-                                                                               : "escaped";
-            if (++verdicts[verdict] <= 10 && verdict == std::string_view("escaped")) {
-                ADD_FAILURE() << fmt::format(
-                    "bit {} at moment {} of phase {}, with a key of {} bytes and sector shift {}",
-                    flips[i].bit, flips[i].moment, static_cast<u32>(given.phase),
-                    given.job.key_bytes, given.job.sector_shift);
-            }
-        }
+        return !accepted ? "caught" : wrong ? "escaped" : "harmless";
     }
 
     Operation operation = Operation::of(std::get<1>(GetParam()));
-    std::unique_ptr<Flipper> flipper;
-    std::map<std::string_view, u64> verdicts;
+    FlipCase given{};
+    u32 rows = 0;
+    gpucrypt_sums right[FlipCase::most_rows]{};
 };
 INSTANTIATE_TEST_SUITE_P(, Flips,
                          testing::Combine(testing::Values("emulated", "cuda"),
@@ -129,21 +87,26 @@ INSTANTIATE_TEST_SUITE_P(, Flips,
                          });
 
 TEST_P(Flips, NoneEscapes) {
+    std::map<std::string_view, u64> verdicts;
     for (const u32 key_bytes : key_sizes(operation)) {
-        FlipCase given = make_case(key_bytes, false);
-        expect_the_right_result(given);
-        flip_everything(given);
-        given.phase = FlipCase::work;
-        flip_everything(given);
-        if (has_runs(operation.op)) {
-            given = make_case(key_bytes, true);
-            given.phase = FlipCase::work;
-            expect_the_right_result(given);
-            flip_everything(given);
+        prepare(key_bytes);
+        const FlipOutcome clean = run(given, {{Flip{}}})[0];
+        ASSERT_EQ(judge(clean), "harmless");
+        std::vector<Flip> flips;
+        for (u32 i = 0; i < clean.bits * clean.moments; ++i) {
+            flips.push_back({i % clean.bits, i / clean.bits});
+        }
+        const auto outcomes = run(given, flips);
+        for (std::size_t i = 0; i < flips.size(); ++i) {
+            const std::string_view verdict = judge(outcomes[i]);
+            if (++verdicts[verdict] <= 10 && verdict == "escaped") {
+                ADD_FAILURE() << fmt::format("bit {} at moment {}, with a key of {} bytes",
+                                             flips[i].bit, flips[i].moment, key_bytes);
+            }
         }
     }
-    fmt::print("flips: {} caught {} harmless {} left out {} escaped {}\n", operation.name(),
-               verdicts["caught"], verdicts["harmless"], verdicts["left out"], verdicts["escaped"]);
+    fmt::print("flips: {} caught {} harmless {} escaped {}\n", operation.name(), verdicts["caught"],
+               verdicts["harmless"], verdicts["escaped"]);
     EXPECT_GT(verdicts["caught"], 0);
     EXPECT_GT(verdicts["harmless"], 0);
 }

@@ -1,28 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// A trial runs one tile of a job, and flips one bit at one moment. The moments are the start and
-// the end of each call of the cipher.
+// A trial works on one cell, and flips one bit at one moment. The moments are those between the
+// stages of that work, and those within a stage at which one side takes over from the other.
 #pragma once
 
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "ctr_xts_kernels/job.h"
+#include "crypto_provider/uapi/gpucrypt.h"
+#include "ctr_xts_kernels/op.h"
 
 namespace gpucrypt::test {
 
-struct FlipCase {
-    static constexpr u32 most_bytes = 4096;
+/// What the arena has of a cell.
+struct alignas(Block) FlipCase {
+    static constexpr u32 most_rows = 2;
 
-    /// A job whose key is expanded, and a later one that finds that key in the cache.
-    enum Phase : u32 { expansion, work };
-
-    alignas(Block) u8 input[most_bytes];  ///< With a run's IVs.
-    alignas(Block) u8 key[64];
-    Job job;  ///< Without its pointers.
-    Tile tile;
-    u64 seed;  ///< Of the module's sum of the result.
-    Phase phase;
+    gpucrypt_order order;
+    gpucrypt_key_slot slot;
+    gpucrypt_receipt receipt;
+    u8 data[GPUCRYPT_PAGE];
+    u64 seeds[most_rows];  ///< Of the module's sums of the result.
 };
 
 struct Flip {
@@ -33,30 +31,14 @@ struct Flip {
 };
 
 struct FlipOutcome {
-    enum End : u32 { hung, finished, left_out };
-
-    End end;
-    u32 bits;     ///< How many the phase has.
+    u32 bits;     ///< How many there are to flip.
     u32 moments;  ///< Likewise.
-    u64 input_sum;
-    u64 result_sum;
-    u64 sum_of_memory;  ///< What the module makes of the result.
+    u64 receipt;
+    gpucrypt_sums sums[FlipCase::most_rows];
+    u64 sums_of_memory[FlipCase::most_rows];  ///< What the module makes of the result.
 };
 
-class Flipper {
-public:
-    /// A trial's buffers take so much.
-    static constexpr u64 stride = 4UL * FlipCase::most_bytes;
-    /// No 32-bit offset from a buffer leads past this.
-    static constexpr u64 reach = u64{1} << 32;
-
-    virtual ~Flipper() = default;
-
-    [[nodiscard]] virtual u32 lanes() const = 0;
-    virtual std::vector<FlipOutcome> run(const FlipCase& given, std::span<const Flip> flips) = 0;
-};
-
-std::unique_ptr<Flipper> make_host_flipper();
-std::unique_ptr<Flipper> make_cuda_flipper();
+std::vector<FlipOutcome> flip_on_host(const FlipCase& given, std::span<const Flip> flips);
+std::vector<FlipOutcome> flip_on_gpu(const FlipCase& given, std::span<const Flip> flips);
 
 }  // namespace gpucrypt::test

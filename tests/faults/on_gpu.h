@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// The resident kernel with faulty ciphers, in its compact variant.
+// The resident kernel with faulty ciphers.
 #pragma once
 
-#include "ctr_xts_kernels/variant.h"
+#include "gpu_worker/resident/kernel.h"
 #include "tests/faults/fault.h"
 
 namespace gpucrypt::test {
 
-Variant<resident::Launch> load_faulty_kernel(bool compact);
+resident::Kernel faulty_kernel();
 void inject_on_gpu(const Fault& next);
 
 }  // namespace gpucrypt::test

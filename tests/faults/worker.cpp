@@ -5,10 +5,10 @@
 #include <map>
 #include <thread>
 
-#include "crypto_provider/shared/portable.h"
+#include "crypto_provider/common/portable.h"
 #include "gpu_worker/guest/link.h"
 #include "gpu_worker/options.h"
-#include "gpu_worker/resident/completer.h"
+#include "gpu_worker/resident/atomics.h"
 #include "gpu_worker/support/text.h"
 #include "tests/faults/engines.h"
 
@@ -20,17 +20,11 @@ using namespace std::chrono_literals;
 class Saboteur : public Binding {
 public:
     Saboteur(const FaultyEngine& faulty, const Arena& arena, std::string file)
-        : faulty_(faulty),
-          arena_(arena),
-          file_(std::move(file)),
-          inner_(faulty.engine->bind(arena)) {}
+        : faulty_(faulty), file_(std::move(file)), inner_(faulty.engine->bind(arena)) {}
 
-    std::span<resident::Progress> progress() override { return inner_->progress(); }
-    std::span<resident::RingState> rings() override { return inner_->rings(); }
-
-    void run(resident::Launch launch) override {
+    resident::Progress run(resident::Launch launch) override {
         static const std::map<std::string, Fault::Kind> inside = {
-            {"key_on_link", Fault::key_on_link},
+            {"staged_key", Fault::staged_key},
             {"round_key", Fault::round_key},
             {"table", Fault::table},
             {"tweak", Fault::tweak},
@@ -40,13 +34,12 @@ public:
         const std::string name = read_text(file_).value_or("");
         faulty_.inject(inside.contains(name) ? Fault::random(inside.at(name), faulty_.lanes, dice_)
                                              : Fault{});
-        launch.arena = arena_.bytes().data();
         if (name == "cold") {
             return run_cold(launch);
         }
         launch.life_ns = Duration(5ms).count();
         for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
-            damage_ring({launch, i}, name);
+            damage_ring(launch, i, name);
         }
         if (name == "key") {
             auto* slots = reinterpret_cast<gpucrypt_key_slot*>(launch.arena + launch.layout.keys);
@@ -58,62 +51,54 @@ public:
         if (name == "data") {
             noise = std::jthread([&](const std::stop_token& stop) { flip_data(launch, stop); });
         }
-        if (name != "idle") {
-            inner_->run(launch);
-        }
+        resident::Progress progress = name != "idle" ? inner_->run(launch) : launch.before;
         // A damaged table is mended now, since a reset frees it.
         faulty_.inject({});
-        progress()[0].crowded |= name == "crowded" && launch.gives_way ? 1 : 0;
+        progress.crowded = name == "crowded" && launch.gives_way ? 1 : 0;
+        return progress;
     }
 
 private:
     /// Every launch is late, until they have followed each other for half a second.
-    void run_cold(const resident::Launch& launch) {
+    resident::Progress run_cold(const resident::Launch& launch) {
         busy_since_ = Clock::now() - busy_until_ > 5ms ? Clock::now() : busy_since_;
         std::this_thread::sleep_for(60ms);
-        inner_->run(launch);
+        const resident::Progress progress = inner_->run(launch);
         busy_until_ = Clock::now();
         if (busy_until_ - busy_since_ > 500ms) {
             std::ofstream(file_) << "warm\n";
         }
+        return progress;
     }
 
-    void damage_ring(resident::RingView ring, const std::string& name) {
-        const auto tail = static_cast<u32>(gpucrypt_load_acquire(&ring.tail()));
-        resident::RingState& state = rings()[ring.index];
-        if (tail - static_cast<u32>(state.claims) > ring.depth()) {
+    void damage_ring(resident::Launch& launch, u32 ring, const std::string& name) {
+        const u32 tail = gpucrypt_load_acquire(&launch.tail(ring));
+        if (tail - launch.before.tails[ring] > launch.geometry.ring_depth) {
             return;  // The module has wiped the arena.
         }
-        for (auto position = static_cast<u32>(state.claims); position != tail; ++position) {
-            auto* request =
-                reinterpret_cast<gpucrypt_descriptor*>(const_cast<u8*>(ring.descriptor(position)));
+        for (u32 number = launch.before.tails[ring]; number != tail; ++number) {
+            const resident::Cell cell = launch.cell(ring, number);
             if (name == "iv") {
-                u8* iv = request->sector_shift == 0
-                             ? request->iv
-                             : ring.launch.arena + request->src + request->length;
-                iv[dice_() % sizeof request->iv] ^= 1;
-                ring.front()[1] = 0;  // The preview would have the right one.
+                const_cast<u8*>(cell.order->ivs[0])[dice_() % GPUCRYPT_IV_BYTES] ^= 1;
             } else if (name == "idle") {
-                resident::write_completion(ring, state.completed++,
-                                           {request->cookie, 0, request->tag, 0}, {});
-                state.claims = u64{tail} << 32 | tail;
+                resident::write_receipt(cell, GPUCRYPT_STATUS_OK);
+                launch.before.tails[ring] = tail;
             }
         }
     }
 
-    /// At any moment, in the pages that are used most: inputs, results, and free room.
+    /// At any moment, anywhere: in inputs, results, and free room.
     void flip_data(const resident::Launch& launch, const std::stop_token& stop) {
         const u64 ring_bytes = u64{launch.geometry.ring_depth} * GPUCRYPT_PAGE;
         do {
             u8* data = launch.arena + launch.layout.data +
                        dice_() % launch.geometry.ring_count * ring_bytes;
-            std::atomic_ref(data[dice_() % (16UL * GPUCRYPT_PAGE)]) ^= 1U << dice_() % 8;
+            std::atomic_ref(data[dice_() % ring_bytes]) ^= 1U << dice_() % 8;
             std::this_thread::sleep_for(20us);
         } while (!stop.stop_requested());
     }
 
     const FaultyEngine& faulty_;
-    const Arena& arena_;
     std::string file_;
     std::unique_ptr<Binding> inner_;
     Clock::time_point busy_since_;

@@ -20,5 +20,5 @@ check_volume() {
 	write_file "$DATA" "$VOLUME"
 	cryptsetup close volume
 	read_mebibyte "$DISK" 2 | cmp - /tmp/reference
-	expect_served $((before + 2 * sectors))
+	if [[ ${NEVER_WAITS-} ]]; then expect_tried 16; else expect_served $((before + 2 * sectors)); fi
 }

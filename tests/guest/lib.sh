@@ -88,7 +88,7 @@ self_tests_passed() {
 	local ours
 	ours=$(grep -A 3 '^module *: gpucrypt$' /proc/crypto | grep selftest)
 	[[ $ours ]] && ! grep -qv passed <<<"$ours" &&
-		(($(grep -c '^driver *: gpu-' /proc/crypto) == $(wc -l <<<"$ours")))
+		(($(grep -c '^driver *: \(essiv(\)\?gpu-' /proc/crypto) == $(wc -l <<<"$ours")))
 }
 
 # Sets WORKER. A guest that the host serves has no say in the worker's options.
@@ -146,8 +146,14 @@ load_test_module() { modprobe gpucrypt_test generic="$(generic_aes)" "$@"; }
 
 generic_aes() { if grep -q aes-lib /proc/crypto; then echo aes-lib; else echo aes-generic; fi; }
 
-# poke NAME: starts one of the test module's actions, with no new process.
-poke() { echo 1 >"/sys/module/gpucrypt_test/parameters/$1"; }
+# Until the test ends, with its shell.
+remove_aesni() {
+	trap 'modprobe aesni-intel' EXIT
+	# Or a look-up of a cipher would load it again.
+	mkdir -p /etc/modprobe.d
+	echo 'blacklist aesni_intel' >/etc/modprobe.d/generic.conf
+	eventually rmmod aesni-intel 2>/dev/null
+}
 
 state() { cat "$MODULE/$1"; }
 
@@ -217,11 +223,19 @@ xts_file() {
 # shellcheck disable=SC2034
 OLD_XTS_DIGEST=a1620c47c527b9277623769bfc7c4bf4d2e624d9b5a4bd00731b86396aeaba56
 
-# The worker did at least so many requests, and nothing was redone or kept for want of one.
+# The worker did at least so many requests, and nothing was redone. Up to a quarter of them may
+# be transforms' first ones, which the CPU does while the module learns their IVs.
 expect_served() {
-	expect offloaded -ge "$1"
+	local first
+	first=$(counter cpu_unknown_iv)
+	expect offloaded -ge $(($1 - (first < $1 / 4 ? first : $1 / 4)))
 	expect replayed -eq 0
 	expect timeouts -eq 0
+}
+
+# For requests that cannot wait: at least so many were sent, whether or not they came back in time.
+expect_tried() {
+	has_sent $(($1 - 1)) || fail "only $(sent) were sent, not $1"
 }
 
 PROGRAMS=(fio gpucryptd gpucrypt-guest gpucrypt-parity guest-helper page-hashes)
@@ -259,7 +273,7 @@ shut_down() {
 	killall -q -KILL "${PROGRAMS[@]}" || true
 	eventually nothing_runs 2>/dev/null
 	[[ ! -e /dev/mapper/swap ]] || swapoff /dev/mapper/swap 2>/dev/null || true
-	remove_modules gpucrypt_{,call_,parity_}test gpucrypt_parity page_hashes || true
+	remove_modules gpucrypt_{,call_,imposter_,parity_}test gpucrypt_parity page_hashes || true
 	eventually remove_stack 2>/dev/null
 	remove_modules brd || true
 	eventually unload_module

@@ -12,14 +12,18 @@ LOAD=(--name=load --size=2m --bs=16k --direct=1 --ioengine=libaio --iodepth=32 -
 start_load() {
 	local limit=$(($(<"$PARAMETERS/timeout_ms") + 1000)) before
 	! is_debug_kernel || limit=0
-	before=$(counter offloaded)
+	before=$(sent)
 	LOAD_GOAL=$(($(sectors_written) + 5000))
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=randwrite --verify_backlog=64 --time_based \
 		--runtime=1h --max_latency="${limit}ms" "$@" >/tmp/load.out 2>&1 &
 	LOAD_PID=$!
 	eventually has_written_everything
-	eventually is offloaded -gt "$before"
+	eventually has_sent "$before"
 }
+
+sent() { echo $(($(counter offloaded) + $(counter cpu_late))); }
+
+has_sent() { (($(sent) > $1)); }
 
 sectors_written() {
 	local fields
@@ -29,8 +33,14 @@ sectors_written() {
 
 has_written_everything() { ! kill -0 "$LOAD_PID" || (($(sectors_written) > LOAD_GOAL)); }
 
-# Waits until a worker has done more of the load.
-expect_progress() { eventually is offloaded -gt $(($(counter offloaded) + 32)); }
+# Waits until a worker has done more of the load. With NEVER_WAITS set, its results may be late.
+expect_progress() {
+	if [[ ${NEVER_WAITS-} ]]; then
+		eventually has_sent $(($(sent) + 32))
+	else
+		eventually is offloaded -gt $(($(counter offloaded) + 32))
+	fi
+}
 
 stop_load() {
 	kill -TERM "$LOAD_PID" || fail "fio ended early: $(</tmp/load.out)"

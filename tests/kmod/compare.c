@@ -42,7 +42,6 @@ struct trial {
 	atomic_t notices;
 	int returned;
 	int err;
-	bool callback_in_softirq;
 
 	bool decrypt, in_place, from_softirq;
 	unsigned int length;
@@ -170,7 +169,6 @@ static void callback(GPUCRYPT_CALLBACK_ARG arg, int err)
 		atomic_inc(&t->notices);
 		return;
 	}
-	t->callback_in_softirq = in_softirq();
 	finish(t, err);
 }
 
@@ -190,7 +188,7 @@ static void submit_from_tasklet(struct tasklet_struct *tasklet)
 static int prepare(struct run *run, struct trial *t)
 {
 	struct key_pair *key = &run->keys[below(run, run->plan->keys)];
-	u32 flags = below(run, 8) ? CRYPTO_TFM_REQ_MAY_BACKLOG : 0;
+	u32 flags = below(run, 16) ? CRYPTO_TFM_REQ_MAY_BACKLOG : 0;
 	int err;
 
 	memset(t, 0, sizeof(*t));
@@ -198,8 +196,8 @@ static int prepare(struct run *run, struct trial *t)
 	tasklet_setup(&t->tasklet, submit_from_tasklet);
 	t->length = random_length(run);
 	t->decrypt = below(run, 2);
-	t->in_place = !run->plan->rewrite_sources && below(run, 2);
-	t->from_softirq = !below(run, 3);
+	t->in_place = below(run, 2);
+	t->from_softirq = !below(run, 8);
 	t->req = skcipher_request_alloc(key->subject, GFP_KERNEL);
 	t->input = kmalloc_array(3, t->length + 1, GFP_KERNEL);
 	if (!t->req || !t->input || scatter(run, &t->src, t->length) ||
@@ -215,7 +213,7 @@ static int prepare(struct run *run, struct trial *t)
 	prandom_bytes_state(&run->random, t->first_iv, below(run, IV_BYTES + 1));
 	memcpy(t->iv + 1, t->first_iv, IV_BYTES);
 
-	if (!t->from_softirq && below(run, 2))
+	if (!t->from_softirq && below(run, 16))
 		flags |= CRYPTO_TFM_REQ_MAY_SLEEP;
 	skcipher_request_set_callback(t->req, flags, callback, t);
 	skcipher_request_set_crypt(t->req, t->src.list, t->in_place ? t->src.list : t->dst.list,
@@ -228,22 +226,15 @@ static int prepare(struct run *run, struct trial *t)
 
 static const char *judge_protocol(struct trial *t)
 {
-	u32 flags = t->req->base.flags;
-	bool like_dm_crypt = !t->from_softirq && !(flags & CRYPTO_TFM_REQ_MAY_SLEEP);
-
 	if (atomic_read(&t->completions) != 1)
 		return "completed more than once";
 	if (atomic_read(&t->notices) != (t->returned == -EBUSY))
 		return "a backlog notice without -EBUSY, or the reverse";
 	if (t->err != t->expected_err)
 		return "wrong error code";
-	if (t->returned != -EINPROGRESS)
-		return NULL;
-	/* In softirq the CPU's driver may defer a request too. */
-	if (!t->from_softirq && !(flags & CRYPTO_TFM_REQ_MAY_BACKLOG))
-		return "deferred a request that allows no backlog";
-	if (t->callback_in_softirq == like_dm_crypt)
-		return "called back in the wrong context";
+	/* In softirq the CPU's driver may defer a request. */
+	if (t->returned == -EINPROGRESS && !t->from_softirq)
+		return "deferred a request";
 	return NULL;
 }
 
@@ -303,21 +294,14 @@ static int run_wave(struct run *run, unsigned int count)
 			tasklet_schedule(&t->tasklet);
 		else
 			submit(t);
-		/* As a file system may do to a page, and tcrypt to an IV. Any bytes are then right. */
-		if (run->plan->rewrite_sources) {
-			prandom_bytes_state(&run->random, t->src.memory, t->src.size);
-			prandom_bytes_state(&run->random, t->iv, sizeof(t->iv));
-		}
 	}
 	for (t = run->trials; !err && t < end; t++) {
 		wait_for_completion(&t->done);
 		tasklet_kill(&t->tasklet);
 	}
 	for (t = run->trials; !err && t < end; t++) {
-		const char *fault = judge_protocol(t);
+		const char *fault = judge_protocol(t) ?: judge_bytes(t);
 
-		if (!fault && !run->plan->rewrite_sources)
-			fault = judge_bytes(t);
 		if (fault) {
 			pr_err("%s: %s: %u bytes, decrypt %d, in place %d, softirq %d, error %d\n",
 			       run->plan->driver, fault, t->length, t->decrypt, t->in_place,

@@ -13,7 +13,6 @@ struct comparison {
 	unsigned int in_flight;
 	unsigned int keys;
 	unsigned int max_length;
-	bool rewrite_sources;
 	u64 seed;
 };
 

@@ -5,7 +5,6 @@
 #include <linux/module.h>
 
 #include "compare.h"
-#include "stall.h"
 
 /* Exported by the crypto manager, but declared in a private header. */
 int alg_test(const char *driver, const char *alg, u32 type, u32 mask);
@@ -30,8 +29,6 @@ module_param_named(keys, plan.keys, uint, 0);
 MODULE_PARM_DESC(keys, "Transforms to spread them over");
 module_param_named(max_length, plan.max_length, uint, 0);
 MODULE_PARM_DESC(max_length, "Bytes in the longest request");
-module_param_named(rewrite_sources, plan.rewrite_sources, bool, 0);
-MODULE_PARM_DESC(rewrite_sources, "Overwrite each source and IV in flight, and ignore the results");
 module_param_named(seed, plan.seed, ullong, 0);
 MODULE_PARM_DESC(seed, "For the random choices");
 module_param(testmgr, bool, 0);
@@ -75,7 +72,6 @@ static int __init gpucrypt_test_init(void)
 
 static void __exit gpucrypt_test_exit(void)
 {
-	gpucrypt_test_release();
 }
 
 module_init(gpucrypt_test_init);

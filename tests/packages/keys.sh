@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# Runs at each boot of the Debian guest: `never` and identification, with udev doing all the work.
+# Runs at each boot of the Debian guest: `never`, with udev doing all the work.
 # Root is on LVM on LUKS on /dev/vdc, and a data volume is on /dev/vdb.
 set -eEuo pipefail
 trap 'echo "failed at line $LINENO: $BASH_COMMAND"; gpucrypt status; journalctl -b -n 40 --no-pager' ERR
@@ -134,7 +134,7 @@ check_private_volume() {
 	before=$(reads_of "$loop")
 	crypt private "$loop" aes layer0
 	gpucrypt apply
-	expect_status private 'it is private'
+	expect_status private 'no I/O yet|on the CPU'
 	[[ $(reads_of "$loop") == "$before" ]]
 	dmsetup remove private
 }

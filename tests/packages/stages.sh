@@ -95,7 +95,7 @@ plain_on() {
 	cryptsetup open --type plain --key-file /dev/urandom "${@:2}" "/var/$1.img" "$1"
 }
 
-# udev alone has identified these, and given them their settings.
+# udev alone has given these their settings.
 check_kinds_of_volume() {
 	truncate -s 20M /var/root.img /var/sealed.img
 	luks_on /var/root.img --cipher serpent-xts-plain64
@@ -110,7 +110,7 @@ check_kinds_of_volume() {
 
 	expect_volume early 'opened before the module loaded.*driver xts-aes-aesni'
 	expect_volume root 'set to never.*driver gpu-xts-serpent'
-	expect_volume sealed 'offloaded.*driver gpu-xts-aes'
+	expect_volume sealed 'on the CPU, because it is authenticated'
 	expect_volume essiv 'offloaded.*512-byte sectors, driver gpu-cbc-aes'
 	expect_volume foreign 'lacks its cipher'
 	manual which-volumes-use-it

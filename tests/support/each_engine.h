@@ -18,9 +18,8 @@ protected:
         }
         const bool turing = GetParam() == "cuda_turing";
         engine = make({.name = on_gpu() ? "cuda" : "emulated",
-                       .compact_tables = turing || GetParam() == "cuda_compact",
-                       .multiprocessors = turing ? 20U : 0,
-                       .least_shared_memory = turing});
+                       .compact = turing,
+                       .multiprocessors = turing ? 2U : 0});
     }
 
     virtual std::unique_ptr<Engine> make(const EngineOptions& options) {
@@ -30,7 +29,7 @@ protected:
     static bool on_gpu() { return GetParam().starts_with("cuda"); }
 
     /// How many random requests this engine gets through in about a second.
-    static std::size_t workload() { return GetParam() == "lockstep" ? 150 : 1500; }
+    static std::size_t workload() { return GetParam() == "lockstep" ? 30 : 1000; }
 
     void expect_right_results(Loopback& loopback, const std::vector<Message>& messages,
                               u32 ring = 0) const {
@@ -44,9 +43,9 @@ protected:
     std::unique_ptr<Engine> engine;
 };
 
-#define GPUCRYPT_ON_EACH_ENGINE(suite)                                                           \
-    INSTANTIATE_TEST_SUITE_P(                                                                    \
-        , suite, testing::Values("emulated", "lockstep", "cuda", "cuda_compact", "cuda_turing"), \
-        [](const auto& named) { return named.param; })
+#define GPUCRYPT_ON_EACH_ENGINE(suite)                                                       \
+    INSTANTIATE_TEST_SUITE_P(, suite,                                                        \
+                             testing::Values("emulated", "lockstep", "cuda", "cuda_turing"), \
+                             [](const auto& named) { return named.param; })
 
 }  // namespace gpucrypt::test

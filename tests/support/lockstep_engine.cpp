@@ -7,7 +7,7 @@
 namespace gpucrypt::test {
 
 std::unique_ptr<Engine> make_lockstep_engine() {
-    return std::make_unique<HostEngine<LockstepTeam, CompactPolicy>>(0, 2);
+    return std::make_unique<HostEngine<LockstepTeam, AllCiphers>>(0, 2);
 }
 
 }  // namespace gpucrypt::test

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #pragma once
 
-#include "benchmarks/noise.h"
+#include "gpu_worker/support/noise.h"
 #include "tests/support/each_engine.h"
 
 namespace gpucrypt::test {
@@ -9,7 +9,7 @@ namespace gpucrypt::test {
 /// One ring that the test writes by hand, and a server that it steps itself.
 class RingByHand : public EachEngine {
 protected:
-    static constexpr gpucrypt_geometry geometry{1, 64, 2, 0};
+    static constexpr gpucrypt_geometry geometry{1, 8, 2, 0};
 
     void SetUp() override {
         EachEngine::SetUp();
@@ -18,22 +18,16 @@ protected:
         }
         server = std::make_unique<Server>(*engine, arena, LaunchLimits{.gives_way = false});
         server->start(geometry);
-        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, 0, slots.data());
-        bench::fill_with_noise(data(), 1);
-        bench::fill_with_noise(slot().key, 2);
-        slot().generation = 7;
+        fill_with_noise(data(), 1);
+        fill_with_noise(sender.slot->key, 2);
+        sender.slot->generation = 7;
     }
 
     std::span<u8> data() { return arena.bytes().subspan(layout.data); }
-    Bytes data_at(u64 offset, u32 length) {
-        return {&arena.bytes()[offset], &arena.bytes()[offset] + length};
-    }
-    gpucrypt_key_slot& slot() {
-        return *reinterpret_cast<gpucrypt_key_slot*>(&arena.bytes()[layout.keys]);
-    }
+    Bytes copy_of_data() { return {data().begin(), data().end()}; }
 
-    [[nodiscard]] gpucrypt_descriptor good(u8 op = GPUCRYPT_OP_XTS_ENCRYPT) const {
-        return {op, 32, 0, {7}, 4096, 0, layout.data, layout.data + 8192, {}, 0, 0, {}};
+    static gpucrypt_order good(u8 op = GPUCRYPT_OP_XTS_ENCRYPT) {
+        return {{op, 32, 0, {7}, GPUCRYPT_PAGE, 0}, {}, {}, {}};
     }
 
     void run_until_asleep() {
@@ -42,20 +36,26 @@ protected:
         }
     }
 
-    u8 status_of(const gpucrypt_descriptor& descriptor) {
-        const u32 position = ring.front->tail++;
-        ring.descriptors[position % ring.depth] = descriptor;
+    /// Returns the cell's number.
+    u32 send(const gpucrypt_order& order) {
+        const u32 number = (*cells.shared_tail)++;
+        cells.orders[number % cells.depth] = order;
+        return number;
+    }
+
+    u32 status_of(const gpucrypt_order& order) {
+        const u32 number = send(order);
         run_until_asleep();
-        const u64 word = ring.completions[position % ring.depth];
-        EXPECT_EQ(word >> GPUCRYPT_CQE_LAP_SHIFT, GPUCRYPT_LAP(position, ring.depth));
-        return word >> GPUCRYPT_CQE_STATUS_SHIFT;
+        const u64 word = gpucrypt_cells_receipt(&cells, number)->word;
+        EXPECT_EQ(static_cast<u32>(word), number + 1);
+        return word >> 32;
     }
 
     const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
     Arena arena{geometry, -1};
+    Sender sender{arena, 0};
+    gpucrypt_cells& cells = sender.cells;
     std::unique_ptr<Server> server;
-    std::array<gpucrypt_slot, geometry.ring_depth> slots{};
-    gpucrypt_ring ring{};
 };
 
 }  // namespace gpucrypt::test

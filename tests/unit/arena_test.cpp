@@ -15,14 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The GPU reads these in whole cache lines.
-static_assert(sizeof(gpucrypt_descriptor) == 64 && sizeof(gpucrypt_control) == 384 &&
-              sizeof(gpucrypt_key_slot) == 128 && sizeof(gpucrypt_ring_front) == GPUCRYPT_LINE);
+// No two of these share a CPU's cache line.
+static_assert(sizeof(gpucrypt_order) == 192 && sizeof(gpucrypt_receipt) == 192 &&
+              sizeof(gpucrypt_control) == 384 && sizeof(gpucrypt_key_slot) == 128);
 
 TEST(Geometry, ShrinksWhatWasNotAskedForToFitTheBudget) {
-    EXPECT_EQ(complete_geometry({}, 16, 1 << 30).ring_depth, 1024);
-    EXPECT_EQ(complete_geometry({}, 16, 20 << 20).ring_depth, 256);
-    EXPECT_EQ(complete_geometry({}, 16, 1 << 20).ring_count, 3);
+    EXPECT_EQ(complete_geometry({}, 16, 1 << 30).ring_count, 16);
+    EXPECT_EQ(complete_geometry({}, 16, 1 << 20).ring_count, 6);
     EXPECT_EQ(complete_geometry({8, 2048, 0, 0}, 16, 1 << 20).ring_depth, 2048);
     EXPECT_THROW(complete_geometry({0, 3, 0, 0}, 1, 1 << 30), std::runtime_error);
 }
@@ -65,7 +64,7 @@ protected:
 };
 
 TEST_F(GuestArena, IsCreatedPrivateWithASizeThatPciTakes) {
-    EXPECT_EQ(kept().geometry().ring_count, 7);
+    EXPECT_EQ(kept().geometry().ring_count, 32);
     EXPECT_EQ(fs::file_size(path), 32 << 20);
     EXPECT_EQ(fs::status(path).permissions(), fs::perms{0600});
 }

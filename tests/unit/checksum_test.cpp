@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "crypto_provider/shared/checksum.h"
+#include "crypto_provider/arena/checksum.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <array>
 #include <unordered_set>
 
-#include "benchmarks/noise.h"
+#include "gpu_worker/support/noise.h"
 #include "gpu_worker/support/text.h"
 
 namespace gpucrypt::test {
@@ -52,7 +52,7 @@ TEST(Checksum, ChangesByAnotherAmountForEachBitOfARequest) {
 TEST(Checksum, IsTheSumOfItsTermsAndCopiesExactly) {
     for (u32 length = 0; length < 200; ++length) {
         Bytes data(length);
-        bench::fill_with_noise(data, length);
+        fill_with_noise(data, length);
         std::vector<std::array<u64, 2>> blocks(divide_up(length, block_bytes));
         std::ranges::copy(data, reinterpret_cast<u8*>(blocks.data()));
         u64 terms = 0;
@@ -60,7 +60,7 @@ TEST(Checksum, IsTheSumOfItsTermsAndCopiesExactly) {
             terms ^= gpucrypt_term(7, place, blocks[place][0], blocks[place][1]);
         }
         Bytes copy(length + 1, 0xa5);
-        EXPECT_EQ(gpucrypt_copy_and_sum(7, 0, copy.data(), data.data(), length), terms);
+        EXPECT_EQ(gpucrypt_copy_and_sum(7, copy.data(), data.data(), length), terms);
         data.push_back(0xa5);
         EXPECT_EQ(copy, data);
     }

@@ -139,8 +139,15 @@ TEST_F(Doctor, AccusesOnlyTheEssivVolumeThatLacksOurDriver) {
                              {"b", "aes-cbc-essiv:sha256", 4096}};
     facts.storage.volumes[0].binding = Binding{};
     expect_only(Finding::problem, "use it: b.", "Close b");
-    facts.storage.volumes[1].why_unknown = "it is suspended";
-    expect_only(Finding::note, "b was not identified", "gpucrypt apply");
+    facts.storage.volumes[1].why_unknown = "it has had no I/O yet";
+    EXPECT_TRUE(diagnose(facts).empty());
+}
+
+TEST_F(Doctor, CallsAKernelThatIsNotRecognisedAProblem) {
+    facts.storage.volumes = {{"a", "aes-xts-plain64", 4096}};
+    facts.storage.volumes[0].unrecognised = true;
+    module().counters["cpu_unrecognised"] = 8;
+    expect_only(Finding::problem, "does not recognise this kernel's dm-crypt", "later gpucrypt");
 }
 
 TEST_F(Doctor, TellsGrowingTimeOutsFromOldOnes) {

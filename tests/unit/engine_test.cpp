@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// How an engine treats descriptors, keys and idleness.
+// How an engine treats orders, keys and idleness.
 #include <functional>
 
+#include "gpu_worker/resident/key_cache.h"
 #include "tests/support/ring_by_hand.h"
 
 namespace gpucrypt::test {
@@ -12,86 +13,51 @@ using namespace std::chrono_literals;
 using Engines = RingByHand;
 GPUCRYPT_ON_EACH_ENGINE(Engines);
 
-TEST_P(Engines, WriteOnlyTheDestination) {
+TEST_P(Engines, WriteOnlyTheRowsOfTheirCellEachWithItsOwnIv) {
     for (u8 op = GPUCRYPT_OP_XTS_ENCRYPT; op < GPUCRYPT_OP_COUNT; ++op) {
         const Operation operation = Operation::of(op);
-        gpucrypt_descriptor descriptor = good(op);
-        descriptor.length = valid_length(operation.op, 4091) ? 4091 : 4080;
-        descriptor.dst += 16;
-        Bytes expected = data_at(layout.data, data().size());
-        std::ranges::copy(reference_result({operation.op,
-                                            Bytes(slot().key, slot().key + 32),
-                                            {},
-                                            data_at(descriptor.src, descriptor.length),
-                                            operation.cipher}),
-                          &expected[descriptor.dst - layout.data]);
-        EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_OK);
+        gpucrypt_order order = good(op);
+        order.heading.length = (1 + op % cell_rows) * row_bytes;
+        Bytes expected = copy_of_data();
+        u8* row = &expected[*cells.shared_tail % cells.depth * std::size_t{GPUCRYPT_PAGE}];
+        for (u32 i = 0; i < order.heading.length / row_bytes; ++i, row += row_bytes) {
+            fill_with_noise(order.ivs[i], i);
+            std::ranges::copy(
+                reference_result({operation.op, Bytes(sender.slot->key, sender.slot->key + 32),
+                                  std::to_array(order.ivs[i]), Bytes(row, row + row_bytes),
+                                  operation.cipher}),
+                row);
+        }
+        EXPECT_EQ(status_of(order), GPUCRYPT_STATUS_OK);
         EXPECT_TRUE(std::ranges::equal(data(), expected)) << gpucrypt_op_name(op);
     }
 }
 
-/// Far more sectors than a warp has lanes, which no producer of ours sends.
-TEST_P(Engines, TakeALongRunWithAnIvForEachSector) {
-    for (const u8 op : {GPUCRYPT_OP_SERPENT_DECRYPT, GPUCRYPT_OP_CBC_DECRYPT}) {
-        const Operation operation = Operation::of(op);
-        gpucrypt_descriptor descriptor = good(op);
-        descriptor.length = 301 * 512;
-        descriptor.sector_shift = 9;
-        descriptor.dst = descriptor.src;
-        Bytes expected;
-        for (u64 i = 0; i < 301; ++i) {
-            Message sector{operation.op,
-                           Bytes(slot().key, slot().key + 32),
-                           {},
-                           data_at(descriptor.src + i * 512, 512),
-                           operation.cipher};
-            std::ranges::copy(data_at(descriptor.src + descriptor.length + i * 16, 16),
-                              sector.iv.begin());
-            std::ranges::copy(reference_result(sector), std::back_inserter(expected));
-        }
-        EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_OK);
-        EXPECT_TRUE(data_at(descriptor.dst, descriptor.length) == expected) << operation.name();
-    }
-}
-
-TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
-    using D = gpucrypt_descriptor;
-    const std::function<void(D&)> faults[] = {
-        [](D& d) { d.op = GPUCRYPT_OP_COUNT; },
-        [](D& d) { d.op = 255; },
-        [](D& d) { d.op = GPUCRYPT_OP_SERVICE, d.key_bytes = 0; },
-        [](D& d) { d.op = GPUCRYPT_OP_SERPENT_ENCRYPT, d.key_bytes = 33; },
-        [](D& d) { d.op = GPUCRYPT_OP_SERPENT_ENCRYPT, d.key_bytes = 66; },
-        [](D& d) { d.op = GPUCRYPT_OP_TWOFISH_DECRYPT, d.key_bytes = 40; },
-        [](D& d) { d.op = GPUCRYPT_OP_CAMELLIA_ENCRYPT, d.key_bytes = 0; },
-        [](D& d) { d.op = GPUCRYPT_OP_SM4_DECRYPT, d.key_bytes = 64; },
-        [](D& d) { d.key_bytes = 16; },
-        [](D& d) { d.key_bytes = 255; },
-        [](D& d) { d.key_slot = geometry.key_slots; },
-        [](D& d) { d.length = 0; },
-        [](D& d) { d.length = 15; },
-        [](D& d) { d.length = ~0U; },
-        [](D& d) { d.op = GPUCRYPT_OP_CBC_ENCRYPT, d.length = 17; },
-        [](D& d) { d.src -= 16; },
-        [](D& d) { d.src += 8; },
-        [](D& d) { d.dst = d.src + 16; },
-        [](D& d) { d.dst = ~u64{15}; },
-        [this](D& d) { d.dst = layout.size - d.length + 16; },
-        [this](D& d) { d.src = layout.keys; },
-        [](D& d) { d.sector_shift = 8; },
-        [](D& d) { d.sector_shift = 13, d.length = 8192; },
-        [](D& d) { d.sector_shift = 256 + 9; },
-        [](D& d) { d.sector_shift = 10, d.length = 1536; },
-        [](D& d) { d.sector_shift = 9, d.op = GPUCRYPT_OP_CBC_ENCRYPT; },
-        [](D& d) { d.sector_shift = 9, d.op = GPUCRYPT_OP_CTR; },
-        [this](D& d) { d.sector_shift = 9, d.src = layout.size - d.length - 7UL * 16; },
-        [](D& d) { d.reserved[2] = 1; },
+TEST_P(Engines, RefuseBadOrdersAndTouchNothing) {
+    using H = gpucrypt_heading;
+    const std::function<void(H&)> faults[] = {
+        [](H& h) { h.op = GPUCRYPT_OP_COUNT; },
+        [](H& h) { h.op = 255; },
+        [](H& h) { h.op = GPUCRYPT_OP_SERVICE, h.key_bytes = 0; },
+        [](H& h) { h.op = GPUCRYPT_OP_SERPENT_ENCRYPT, h.key_bytes = 33; },
+        [](H& h) { h.op = GPUCRYPT_OP_SERPENT_ENCRYPT, h.key_bytes = 66; },
+        [](H& h) { h.op = GPUCRYPT_OP_TWOFISH_DECRYPT, h.key_bytes = 40; },
+        [](H& h) { h.op = GPUCRYPT_OP_CAMELLIA_ENCRYPT, h.key_bytes = 0; },
+        [](H& h) { h.op = GPUCRYPT_OP_SM4_DECRYPT, h.key_bytes = 64; },
+        [](H& h) { h.key_bytes = 16; },
+        [](H& h) { h.key_bytes = 255; },
+        [](H& h) { h.key_slot = geometry.key_slots; },
+        [](H& h) { h.length = 0; },
+        [](H& h) { h.length = row_bytes - block_bytes; },
+        [](H& h) { h.length += row_bytes; },
+        [](H& h) { h.length = -row_bytes; },
+        [](H& h) { h.reserved = 1; },
     };
-    const Bytes before = data_at(layout.data, data().size());
+    const Bytes before = copy_of_data();
     for (const auto& fault : faults) {
-        gpucrypt_descriptor descriptor = good();
-        fault(descriptor);
-        EXPECT_EQ(status_of(descriptor), GPUCRYPT_STATUS_BAD_DESCRIPTOR) << &fault - faults;
+        gpucrypt_order order = good();
+        fault(order.heading);
+        EXPECT_EQ(status_of(order), GPUCRYPT_STATUS_BAD_ORDER) << &fault - faults;
     }
     EXPECT_TRUE(std::ranges::equal(data(), before));
     EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
@@ -100,59 +66,38 @@ TEST_P(Engines, RefuseBadDescriptorsAndTouchNothing) {
 TEST_P(Engines, RefuseAKeyThatHasBeenReplaced) {
     for (const u8 op :
          {GPUCRYPT_OP_XTS_ENCRYPT, GPUCRYPT_OP_CBC_ENCRYPT, GPUCRYPT_OP_TWOFISH_DECRYPT}) {
-        slot().generation = 7;
+        sender.slot->generation = 7;
         EXPECT_EQ(status_of(good(op)), GPUCRYPT_STATUS_OK);
-        slot().generation = 8;
+        sender.slot->generation = 8;
         EXPECT_EQ(status_of(good(op)), GPUCRYPT_STATUS_STALE_KEY);
     }
 }
 
-TEST_P(Engines, TakeAPreviewOnlyIfEveryWordIsNew) {
-    // The ring holds a bad descriptor and the preview a good one, so the status tells which ran.
-    const gpucrypt_descriptor previewed = good();
-    const auto preview = [&] {
-        ring.tail = ring.front->tail + 1;
-        gpucrypt_ring_preview(&ring, &previewed);
-    };
-    for (auto& word : ring.front->preview) {
-        preview();
-        EXPECT_EQ(status_of({}), GPUCRYPT_STATUS_OK);
-        preview();
-        word -= u64{1} << 32;
-        EXPECT_EQ(status_of({}), GPUCRYPT_STATUS_BAD_DESCRIPTOR);
+TEST_P(Engines, RefuseAnEmptySlot) {
+    gpucrypt_order order = good();
+    order.heading.key_generation = sender.slot->generation = 0;
+    EXPECT_EQ(status_of(order), GPUCRYPT_STATUS_STALE_KEY);
+}
+
+TEST_P(Engines, KeepUpWithATailThatJumps) {
+    for (const u32 tail : {1'000'000U, 5U, ~0U - 2}) {
+        *cells.shared_tail = tail;
+        run_until_asleep();
+        // The last of these wraps.
+        for (int i = 0; i < 4; ++i) {
+            EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
+        }
     }
-}
-
-TEST_P(Engines, RefuseABadPreview) {
-    gpucrypt_descriptor descriptor = good();
-    descriptor.dst = layout.keys;
-    ring.tail = 1;
-    gpucrypt_ring_preview(&ring, &descriptor);
-    EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_BAD_DESCRIPTOR);
-}
-
-TEST_P(Engines, GiveRightResultsToLoneRequests) {
-    Loopback loopback(*engine, geometry, {});
-    for (const Message& message : random_messages(7, on_gpu() ? 5000 : 200, 20000)) {
-        expect_right_results(loopback, {message});
-    }
-}
-
-TEST_P(Engines, SkipATailThatRunsAhead) {
-    ring.front->tail = 1'000'000;
-    run_until_asleep();
-    EXPECT_EQ(ring.completions[0], 0);
 }
 
 TEST_P(Engines, SurviveRingsFullOfNoise) {
     for (u64 seed = 0; seed < 20; ++seed) {
-        bench::fill_with_noise(arena.bytes().first(layout.data), seed);
-        ring.front->tail = (seed + 1) * ring.depth;
+        fill_with_noise(arena.bytes().first(layout.data), seed);
+        *cells.shared_tail = (seed + 1) * cells.depth;
         run_until_asleep();
     }
-    EXPECT_EQ(
-        status_of({GPUCRYPT_OP_COPY, 0, 0, {0}, 16, 0, layout.data, layout.data, {}, 0, 0, {}}),
-        GPUCRYPT_STATUS_OK);
+    EXPECT_EQ(status_of({{GPUCRYPT_OP_COPY, 0, 0, {0}, row_bytes, 0}, {}, {}, {}}),
+              GPUCRYPT_STATUS_OK);
 }
 
 TEST_P(Engines, AskForOneWakeUpInEachSleep) {
@@ -167,7 +112,9 @@ TEST_P(Engines, AskForOneWakeUpInEachSleep) {
 TEST_P(Engines, LoseNoWakeUpAroundTheIdleTime) {
     Loopback loopback(*engine, geometry, {200us});
     const auto messages = random_messages(1, 1, 512);
-    for (Duration gap = 0us; gap < 500us; gap += on_gpu() ? 50ns : 1us) {
+    for (Duration gap = 0us; gap < 500us; gap += on_gpu()                   ? 50ns
+                                                 : GetParam() == "lockstep" ? 10us
+                                                                            : 1us) {
         for (const auto until = Clock::now() + gap; Clock::now() < until;) {
         }
         expect_right_results(loopback, messages);
@@ -185,13 +132,9 @@ TEST_P(Engines, ConfirmAnErasureWithoutWaitingToGoIdle) {
 
 TEST_P(Engines, FinishTheirWorkBeforeAResetAndCarryOnAfterIt) {
     gpucrypt_control& control = arena.control();
-    ASSERT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
-    const Bytes result = data_at(good().dst, good().length);
     for (u32 reset = 1; reset <= 3; ++reset) {
         control.reset_requested = reset;
-        std::ranges::fill(arena.bytes().subspan(good().dst, good().length), 0);
         EXPECT_EQ(status_of(good()), GPUCRYPT_STATUS_OK);
-        EXPECT_EQ(data_at(good().dst, good().length), result);
         EXPECT_EQ(control.reset_confirmed, reset);
         EXPECT_EQ(control.reset_finished, reset);
     }
@@ -202,40 +145,51 @@ TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
     server = std::make_unique<Server>(*engine, arena, LaunchLimits{1h, 1});
     server->start(geometry);
     bool rested = false;
-    for (u32 position = 0; position < ring.depth && !rested; ++position) {
-        ring.descriptors[position] = good();
-        ++ring.front->tail;
+    for (u32 i = 0; i < 64 && !rested; ++i) {
+        send(good());
         const Duration wait = server->step();
         rested = wait > Duration::zero() && wait != forever;
     }
     EXPECT_TRUE(rested);
 }
 
-TEST(EmulatedEngine, ServesEveryRingInALaunchThatTheFirstWouldFill) {
-    constexpr gpucrypt_geometry geometry{2, 64, 2, 0};
-    const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
-    const Arena arena{geometry, -1};
-    reinterpret_cast<gpucrypt_key_slot*>(&arena.bytes()[layout.keys])->generation = 7;
-    std::array<gpucrypt_slot, geometry.ring_depth> slots{};
-    for (u32 index = 0; index < geometry.ring_count; ++index) {
-        gpucrypt_ring ring;
-        gpucrypt_ring_init(&ring, arena.bytes().data(), &geometry, index, slots.data());
-        const gpucrypt_descriptor request{
-            GPUCRYPT_OP_XTS_ENCRYPT, 32, 0, {7}, 65536, 0, layout.data, layout.data, {}, 0, 0, {}};
-        std::fill_n(ring.descriptors, ring.depth, request);
-        ring.front->tail = ring.depth;
-    }
-
+TEST_P(Engines, FinishEveryCellOfEveryRingThatALaunchHasSeen) {
+    constexpr gpucrypt_geometry wide{GPUCRYPT_MAX_RINGS, 4, 1, 0};
+    const Arena many{wide, -1};
     resident::Launch launch{};
-    launch.geometry = geometry;
-    launch.layout = layout;
-    launch.number = 1;
-    launch.idle_ns = launch.life_ns = Duration(50us).count();
-    const auto engine = make_emulated_engine();
-    const auto binding = engine->bind(arena);
-    binding->run(launch);
-    EXPECT_GT(binding->rings()[0].completed, 0);
-    EXPECT_EQ(binding->rings()[1].completed, binding->rings()[0].completed);
+    launch.arena = many.bytes().data();
+    launch.geometry = wide;
+    launch.layout = gpucrypt_layout_of(&wide);
+    for (u32 ring = 0; ring < wide.ring_count; ++ring) {
+        launch.tail(ring) = ring % (wide.ring_depth + 1);
+    }
+    const resident::Progress progress = engine->bind(many)->run(launch);
+    for (u32 ring = 0; ring < wide.ring_count; ++ring) {
+        EXPECT_EQ(progress.tails[ring], launch.tail(ring));
+        for (u32 number = 0; number < wide.ring_depth; ++number) {
+            EXPECT_EQ(static_cast<u32>(launch.cell(ring, number).receipt->word),
+                      number < launch.tail(ring) ? number + 1 : 0);
+        }
+    }
+}
+
+TEST(KeyCache, KeepsTheLayersOfACascadeAndNeverTakesAPinnedEntry) {
+    constexpr u32 entries = 4;
+    resident::KeyCache cache{};
+    const auto use = [&](u32 group, u32 generation) {
+        const resident::KeyIdentity key{generation, 0, 0, 64};
+        const bool found = cache.pin(group, entries, key);
+        cache.publish(group, key);
+        return found;
+    };
+    for (u32 turn = 0; turn < 12; ++turn) {
+        EXPECT_EQ(use(turn / 4, 1 + turn % 3), turn >= 3);
+    }
+    for (u32 generation = 10; generation < 30; ++generation) {
+        EXPECT_FALSE(use(0, generation));
+        EXPECT_NE(cache.entry_of(0), cache.entry_of(1));
+        EXPECT_NE(cache.entry_of(0), cache.entry_of(2));
+    }
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "benchmarks/parity_call.h"
+#include "tests/support/parity_call.h"
 #include "tests/support/ring_by_hand.h"
 
 namespace gpucrypt::test {
@@ -14,7 +14,7 @@ namespace {
 /// Data blocks, and then P and Q by ISA-L.
 struct Stripe {
     Stripe(u32 count, u32 bytes) : disks(count), block(bytes), memory(std::size_t{count} * bytes) {
-        bench::fill_with_noise(memory.bytes(), disks);
+        fill_with_noise(memory.bytes(), disks);
         EXPECT_EQ(pq_gen(disks, block, pointers().data()), 0);
     }
 
@@ -83,42 +83,37 @@ INSTANTIATE_TEST_SUITE_P(, Parity, engines, by_name);
 INSTANTIATE_TEST_SUITE_P(, ParityRing, engines, by_name);
 
 TEST_P(ParityRing, RefusesBadJobsAndWritesOnlyItsResult) {
-    using D = gpucrypt_descriptor;
+    using H = gpucrypt_heading;
     using P = gpucrypt_parity;
-    const std::function<void(D&, P&)> faults[] = {
-        [](D& d, P&) { d.key_bytes = 32; },
-        [](D& d, P&) { d.key_slot = 1; },
-        [](D& d, P&) { d.length -= 16; },
-        [](D& d, P&) { d.result_length += 512; },
-        [](D& d, P&) { d.dst = d.src; },
-        [](D& d, P&) { d.dst = d.src + d.length - 16; },
-        [](D& d, P&) { d.dst += 8; },
-        [](D& d, P&) { d.reserved[0] = 1; },
-        [this](D& d, P&) { d.dst = layout.size - 1008; },
-        [this](D& d, P&) { d.src = layout.keys; },
-        [](D& d, P& p) { p.blocks = 0, d.length = 0; },
-        [](D& d, P& p) { p.sums = 3, d.result_length = 1536; },
-        [](D& d, P& p) { p.check = 2, d.result_length = 1; },
-        [](D& d, P& p) { p.block_bytes = 256, d.length = 528, d.result_length = 512; },
-        [](D&, P& p) { p.block_bytes += 1U << 31; },
-        [](D&, P& p) { p.reserved[1] = 1; },
+    const std::function<void(H&, P&)> faults[] = {
+        [](H& h, P&) { h.key_bytes = 32; },
+        [](H& h, P&) { h.key_slot = 1; },
+        [](H& h, P&) { h.length -= 16; },
+        [](H& h, P&) { h.result_length += 512; },
+        [](H& h, P&) { h.reserved = 1; },
+        [](H& h, P& p) { p.block_bytes = 8192, h.length = 16400, h.result_length = 16384; },
+        [](H& h, P& p) { p.blocks = 0, h.length = 0; },
+        [](H& h, P& p) { p.sums = 3, h.result_length = 1536; },
+        [](H& h, P& p) { p.check = 2, h.result_length = 1; },
+        [](H& h, P& p) { p.block_bytes = 256, h.length = 528, h.result_length = 512; },
+        [](H&, P& p) { p.block_bytes += 1U << 31; },
+        [](H&, P& p) { p.reserved[1] = 1; },
     };
     const auto status_with = [this](const auto& fault) {
-        D job{GPUCRYPT_OP_SERVICE, 0,  0, {1024}, 1040, 0, layout.data,
-              layout.data + 2048,  {}, 0, 0,      {}};
+        gpucrypt_order job{{GPUCRYPT_OP_SERVICE, 0, 0, {1024}, 1040, 0}, {}, {}, {}};
         P shape{512, 2, 2, 0, 0, {}};
-        fault(job, shape);
-        std::memcpy(job.iv, &shape, sizeof shape);
+        fault(job.heading, shape);
+        std::memcpy(job.ivs[0], &shape, sizeof shape);
         return status_of(job);
     };
-    Bytes before = data_at(layout.data, data().size());
+    Bytes before = copy_of_data();
     for (const auto& fault : faults) {
-        EXPECT_EQ(status_with(fault), GPUCRYPT_STATUS_BAD_DESCRIPTOR) << &fault - faults;
+        EXPECT_EQ(status_with(fault), GPUCRYPT_STATUS_BAD_ORDER) << &fault - faults;
     }
     EXPECT_TRUE(std::ranges::equal(data(), before));
-    EXPECT_EQ(status_with([](D&, P&) {}), GPUCRYPT_STATUS_OK);
+    EXPECT_EQ(status_with([](H&, P&) {}), GPUCRYPT_STATUS_OK);
     EXPECT_FALSE(std::ranges::equal(data(), before));
-    std::copy_n(&data()[2048], 1024, &before[2048]);
+    std::copy_n(&data()[1536], 1024, &before[1536]);
     EXPECT_TRUE(std::ranges::equal(data(), before));
 }
 
@@ -155,7 +150,7 @@ TEST_P(Parity, AnyCoefficientsEqualIsalsErasureCode) {
     for (const auto& [count, bytes] : {std::pair{1, 512}, {1, 86528}, {9, 20480}, {255, 512}}) {
         const Stripe stripe(count + 3, bytes);
         Bytes coefficients(2UL * count);
-        bench::fill_with_noise(coefficients, count);
+        fill_with_noise(coefficients, count);
         const auto results = run({parity_call(stripe.blocks(0, count), coefficients)});
 
         Bytes rows(coefficients.size());

@@ -78,8 +78,8 @@ TEST_F(Talk, StopsForANewHelloAndIgnoresTheOldConversation) {
 }
 
 TEST_F(Talk, GivesARingForEachCpuThatFits) {
-    EXPECT_EQ(greet(1, 0).offer.geometry.ring_count, 1);
-    EXPECT_EQ(greet(1, 3).offer.geometry.ring_count, 3);
+    EXPECT_EQ(greet(1, 0).offer.geometry.ring_count, 2);
+    EXPECT_EQ(greet(1, 1).offer.geometry.ring_count, 2);
     EXPECT_EQ(greet(1, ~0U).offer.geometry.ring_count, 4);
 }
 

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "gpu_worker/resident/supervisor.h"
+#include "gpu_worker/resident/leader.h"
 #include "gpu_worker/server.h"
 
 namespace gpucrypt::test {
@@ -16,17 +16,12 @@ class Sharing : public testing::Test, public Engine {
 protected:
     struct Pretender : Binding {
         explicit Pretender(Sharing& owner) : test(owner) {}
-        std::span<resident::Progress> progress() override { return {&block, 1}; }
-        std::span<resident::RingState> rings() override { return {&ring, 1}; }
-        void run(resident::Launch launch) override {
+        resident::Progress run(resident::Launch launch) override {
             test.launches.push_back(launch);
-            ring.claims = test.tail();
-            block.crowded = launch.gives_way && test.has_neighbour ? 1 : 0;
+            return {{test.tail()}, launch.gives_way && test.has_neighbour ? 1U : 0U};
         }
 
         Sharing& test;
-        resident::Progress block{};
-        resident::RingState ring{};
     };
 
     [[nodiscard]] const EngineInfo& info() const override { return about; }
@@ -39,8 +34,8 @@ protected:
         server.start(geometry);
         return server;
     }
-    u64& tail() {
-        return *reinterpret_cast<u64*>(&arena.bytes()[gpucrypt_layout_of(&geometry).rings]);
+    u32& tail() {
+        return *reinterpret_cast<u32*>(&arena.bytes()[gpucrypt_layout_of(&geometry).rings]);
     }
     /// Returns how long the server then wants to sleep.
     Duration serve_a_request(Server& server) {

@@ -60,24 +60,43 @@ TEST(Volumes, AskForAModeAndACipher) {
     }
 }
 
+TEST(Volumes, CanBeForeseenOnlyWithSomeIvModes) {
+    const std::map<std::string, std::string> cases = {
+        {"aes-xts-plain64", ""},
+        {"aes-plain", ""},
+        {"aes", ""},
+        {"serpent-xts-essiv:sha256", ""},
+        {"capi:xts(serpent)-benbi", ""},
+        {"capi:gpu-ctr-aes-plain64be", ""},
+        {"aes-cbc-essiv:md5", "its IV mode, essiv:md5, cannot be foreseen"},
+        {"aes:64-cbc-lmk", "its IV mode, lmk, cannot be foreseen"},
+        {"aes:2-xts-plain64", "its sectors take turns with several keys"},
+        {"aes-ecb", "it has no IVs"}};
+    for (const auto& [cipher, reason] : cases) {
+        EXPECT_EQ(why_unforeseeable({"name", cipher}), reason) << cipher;
+    }
+    const auto authenticated =
+        line(0, 8, "capi:authenc(hmac(sha256),xts(aes))-plain64 : 0 8:1 0 1 integrity:32:aead");
+    EXPECT_EQ(why_unforeseeable(parse_volume({authenticated}, "")), "it is authenticated");
+}
+
 TEST(Forecast, IsBoundByTheCpusOrByTheGpu) {
-    const double cpu = 4;
-    const auto cpu_bound = bench::forecast_from(Op::xts_decrypt, 512, 10, cpu, {30, 0.3});
+    const CpuCosts cpu{2.5, 0.3};
+    const auto cpu_bound = forecast_from(Op::xts_decrypt, 512, 10, cpu, {0, 30});
     EXPECT_NEAR(cpu_bound.stock_gbps, 3.8, 0.1);
-    EXPECT_NEAR(cpu_bound.offloaded_gbps, 7.3, 0.3);
-    EXPECT_DOUBLE_EQ(bench::forecast_from(Op::xts_decrypt, 4096, 10, cpu, {3, 0.3}).offloaded_gbps,
-                     3);
+    EXPECT_NEAR(cpu_bound.offloaded_gbps, 18, 3);
+    EXPECT_DOUBLE_EQ(forecast_from(Op::xts_decrypt, 4096, 10, cpu, {0, 3}).offloaded_gbps, 3);
 }
 
 TEST(Forecast, HasOneStreamBoundByTheDiskAndByTheGpusRoundTrip) {
-    const auto everyday = [](double cpu_gbps, double round_trip_us) {
+    const auto everyday = [](double cipher_ns, double round_trip_us) {
         const Operation serpent{Op::xts_decrypt, CipherId::serpent};
-        return bench::forecast_from(serpent, 4096, 14, cpu_gbps, {30, 0.3, round_trip_us})
+        return forecast_from(serpent, 4096, 14, {cipher_ns, 0.3}, {round_trip_us, 30})
             .everyday_ratio;
     };
-    EXPECT_NEAR(everyday(8, 25), 2.1, 0.3);
-    EXPECT_LT(everyday(8, 1000), 1);
-    EXPECT_LT(everyday(1000, 25), 1.1);
+    EXPECT_NEAR(everyday(1.75, 12), 2.2, 0.3);
+    EXPECT_LE(everyday(1.75, 1000), 1.01);
+    EXPECT_LT(everyday(0.014, 12), 1.1);
 }
 
 TEST(Advice, GoesByEachVolumesCipherAndSectorSize) {

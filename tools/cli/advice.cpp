@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/advice.h"
 
-#include "benchmarks/bench.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/commands.h"
@@ -10,8 +9,6 @@
 
 namespace gpucrypt::cli {
 namespace {
-
-using bench::Forecast;
 
 /// A smaller gain is within the estimate's error.
 constexpr double least_gain = 1.25;
@@ -50,6 +47,9 @@ Verdict judge(const Volume& volume, const Advice& advice) {
     if (volume.cipher.empty()) {
         return {std::nullopt, "run this as root to see its cipher"};
     }
+    if (const std::string obstacle = why_unforeseeable(volume); !obstacle.empty()) {
+        return {false, "no gain, since " + obstacle};
+    }
     constexpr std::string_view by_name = "capi:gpu-";
     const std::string algorithm = algorithm_in(volume.cipher);
     Verdict verdict{false, "no gain, since gpucrypt does not offload its cipher"};
@@ -70,6 +70,15 @@ Verdict judge(const Volume& volume, const Advice& advice) {
         }
     }
     return verdict;
+}
+
+std::string cpu_name() {
+    for (const std::string& line : split(read_text("/proc/cpuinfo").value_or(""), '\n')) {
+        if (line.starts_with("model name")) {
+            return line.substr(line.find(':') + 2);
+        }
+    }
+    return "unknown";
 }
 
 }  // namespace
@@ -130,19 +139,18 @@ std::string advice_as_json(const Advice& advice) {
     return json_text(object) + "\n";
 }
 
-int advise(const EngineOptions& options, bool json) {
-    Advice advice{bench::cpu_name(), bench::default_threads()};
+int advise(const EngineOptions& options, bool json, unsigned threads, double seconds) {
+    Advice advice{cpu_name(), threads != 0 ? threads : default_threads()};
     if (const std::string limit = platform_limit(); !limit.empty()) {
         log_line(limit);
     }
     advice.volumes = list_volumes();
     advice.obstacle = options.name == "cuda" ? cuda_obstacle(options.gpu) : "";
     if (advice.obstacle.empty()) {
-        log("measuring the CPU and the GPU, for about ten seconds");
+        log("measuring the CPU and the GPU, for a few seconds");
         const auto engine = make_engine(options);
         advice.engine = engine->info();
-        advice.threads = std::min(advice.threads, advice.engine.max_rings);
-        advice.forecasts = bench::forecast(*engine, advice.threads);
+        advice.forecasts = forecast(*engine, advice.threads, seconds);
     }
     fmt::print("{}", json ? advice_as_json(advice) : advice_as_text(advice));
     return exit_ok;

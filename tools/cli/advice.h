@@ -2,7 +2,7 @@
 // `gpucrypt advise`: whether offloading should gain, for each cipher and each open volume.
 #pragma once
 
-#include "benchmarks/forecast.h"
+#include "tools/cli/measure/forecast.h"
 #include "tools/cli/volume.h"
 
 namespace gpucrypt::cli {
@@ -12,7 +12,7 @@ struct Advice {
     u32 threads = 1;
     EngineInfo engine{};
     std::string obstacle{};  ///< Why no GPU can be used. Then there are no forecasts.
-    std::vector<bench::Forecast> forecasts{};
+    std::vector<Forecast> forecasts{};
     std::vector<Volume> volumes{};
 };
 

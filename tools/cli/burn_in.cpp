@@ -4,26 +4,26 @@
 #include <future>
 #include <random>
 
-#include "benchmarks/noise.h"
 #include "gpu_worker/known_answers.h"
+#include "gpu_worker/support/noise.h"
+#include "tools/cli/measure/transport.h"
 
 namespace gpucrypt::cli {
 namespace {
 
-/// For each operation: sectors that share a key, pages, and a long request with a ragged end.
-std::vector<Message> mixed_messages(u32 repeats) {
+/// For each operation: small sectors, large ones, and a request that ends in part of a row.
+std::vector<Message> mixed_messages(u32 cells) {
     std::mt19937_64 random(std::random_device{}());
     std::vector<Message> messages;
     for (u32 number = GPUCRYPT_OP_COPY + 1; number < GPUCRYPT_OP_COUNT; ++number) {
         const Operation operation = Operation::of(number);
         Bytes key(longest_key(operation));
-        bench::fill_with_noise(key, random());
-        const u32 longest = 2048 * repeats + (valid_length(operation.op, 17) ? 5 : 0);
-        for (u32 i = 0; i <= 2 * repeats; ++i) {
-            const u32 length = i == 0 ? longest : i <= repeats ? 512 : 4096;
-            Message message{operation.op, key, {}, Bytes(length), operation.cipher};
-            bench::fill_with_noise(message.iv, random());
-            bench::fill_with_noise(message.data, random());
+        fill_with_noise(key, random());
+        for (const u32 sector_bytes : {GPUCRYPT_ROW, GPUCRYPT_PAGE, 0U}) {
+            const u32 length = sector_bytes != 0 ? cells * GPUCRYPT_PAGE : GPUCRYPT_PAGE + 48;
+            Message message{operation.op, key, {}, Bytes(length), operation.cipher, sector_bytes};
+            fill_with_noise(message.iv, random());
+            fill_with_noise(message.data, random());
             messages.push_back(message);
         }
     }
@@ -35,7 +35,7 @@ std::vector<Message> mixed_messages(u32 repeats) {
 void time_reset(Engine& engine) {
     using Milliseconds = std::chrono::duration<double, std::milli>;
     {
-        const Arena arena({1, 256, 16, 0}, -1);
+        const Arena arena({1, default_ring_depth, 1, 0}, -1);
         Server server(engine, arena, {});
         const auto started = Clock::now();
         server.forget();
@@ -47,16 +47,28 @@ void time_reset(Engine& engine) {
     check_known_answers(engine);
 }
 
-void burn_in(Engine& engine, double seconds) {
-    constexpr u32 slots_per_ring = 16;
-    const bool emulated = engine.info().name == "emulated";
-    const std::vector<Message> messages = mixed_messages(emulated ? 2 : 32);
-    std::vector<Message> expected = messages;
-    Loopback(*make_emulated_engine(), {1, 256, slots_per_ring, 0}).crypt(expected);
+void time_transport(Engine& engine) {
+    std::vector<Operation> operations = {Op::copy, Op::xts_decrypt};
+    for (const CipherId cipher : other_ciphers) {
+        operations.emplace_back(Op::xts_decrypt, cipher);
+    }
+    const auto results = measure_transport(engine, operations, default_threads(), 0.05);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        fmt::print("engine: with {}, a cell is back in {:.1f} us, and the rate is {:.3g} GB/s\n",
+                   i == 0 ? "no cipher" : name_of(operations[i].cipher), results[i].round_trip_us,
+                   results[i].gbps);
+    }
+}
 
-    // As many rings as it takes, so that its multiprocessors are tested and not only a few.
-    const u32 rings = emulated ? 1 : engine.info().max_rings;
-    Loopback loopback(engine, {rings, 256, rings * slots_per_ring, 0});
+void burn_in(Engine& engine, double seconds) {
+    const bool emulated = engine.info().name == "emulated";
+    const std::vector<Message> messages = mixed_messages(emulated ? 2 : 64);
+    std::vector<Message> expected = messages;
+    Loopback(*make_emulated_engine(), {1, default_ring_depth, 1, 0}).crypt(expected);
+
+    // A ring's cells go to every multiprocessor in turn.
+    const u32 rings = emulated ? 1 : default_threads();
+    Loopback loopback(engine, {rings, default_ring_depth, rings, 0});
     const auto end = Clock::now() + std::chrono::duration<double>(seconds);
     const auto feed = [&](u32 ring) {
         u64 count = 0;

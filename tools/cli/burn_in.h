@@ -13,4 +13,7 @@ void burn_in(Engine& engine, double seconds);
 /// Prints how long the engine takes to replace its GPU context, and checks the new one.
 void time_reset(Engine& engine);
 
+/// Prints a cell's round trip and the rate, with no cipher and with each.
+void time_transport(Engine& engine);
+
 }  // namespace gpucrypt::cli

@@ -7,10 +7,10 @@
 #include "gpu_worker/known_answers.h"
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/bindings.h"
 #include "tools/cli/burn_in.h"
 #include "tools/cli/diagnosis.h"
 #include "tools/cli/holds.h"
-#include "tools/cli/identify.h"
 #include "tools/cli/json.h"
 #include "tools/cli/lookup.h"
 #include "tools/cli/stack.h"
@@ -137,6 +137,7 @@ int selftest(const EngineOptions& options, bool engine_named, double thorough_s)
         fmt::print("engine: passed {} known answers ({} engine on {})\n",
                    check_known_answers(*engine), engine->info().name, engine->info().device);
         time_reset(*engine);
+        time_transport(*engine);
         if (thorough_s != 0) {
             burn_in(*engine, thorough_s);
         }

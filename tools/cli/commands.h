@@ -18,7 +18,8 @@ int set_volume(const std::string& name, const std::string& setting);
 /// opened or refreshed, or is empty for one that has been closed.
 int apply_settings(bool only_new, const std::optional<std::string>& changed);
 int check_settings(const std::string& path);
-int advise(const EngineOptions& options, bool json);
+/// `seconds` is the length of each measurement. Zero `threads` means the usual number.
+int advise(const EngineOptions& options, bool json, unsigned threads, double seconds);
 int wait_for_workers(unsigned workers, double seconds);
 /// Without `engine_named`, a missing GPU is no failure if the module has a worker to test.
 /// The thorough test takes `thorough_s`, and is left out if that is zero.

@@ -14,20 +14,21 @@ constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"disabled", "offload was set to never"},
     {"volume_never", "the volume's own offload was set to never"},
     {"held", "a 'never' keeps everything without a setting off the GPU"},
-    {"watched", "gpucrypt was reading the volume to identify it"},
     {"no_worker", "no worker was serving"},
     {"resetting", "the GPU was being cleared of an erased key"},
     {"excluded", "the caller, such as fscrypt, asked for no offload driver"},
     {"ordered", "the caller cannot wait for a worker, or needs its results in order"},
-    {"unmeasured", "the CPU's speed was still being measured"},
+    {"unforeseen", "only dm-crypt's own requests can be foreseen, and this one could not wait"},
+    {"unrecognised", "gpucrypt does not recognise this kernel's dm-crypt"},
     {"cheaper", "the CPU's cipher costs less than copying the data to the GPU and back"},
-    {"sooner", "the CPU finishes sooner: few requests are in flight, or the GPU is slow"},
+    {"sooner", "the CPU finishes sooner: the request is small or first, or the GPU is slow"},
+    {"late", "the GPU's result had not arrived yet"},
+    {"missed", "the request was not the one that had been foreseen"},
     {"crowded", "another program is using the GPU"},
-    {"ring_full", "the worker's ring was full"},
+    {"ring_full", "the worker's rings were all in use"},
     {"no_key_slot", "every key slot was in use"},
-    {"no_check_buffer", "the buffers for verify_every were full"},
-    {"no_thread", "the thread for the volume's callbacks was not ready"},
-    {"unknown_iv", "only the CPU's driver can say what IV this XTS request leaves"},
+    {"no_check_buffer", "the buffers for samples and for waiting callers were full"},
+    {"unknown_iv", "the IVs could not be foreseen, or the one that the request leaves"},
     {"too_long", "the request was longer than a ring takes"},
     {"irqs_off", "the caller had interrupts or preemption off"},
     {"no_work", "the request was empty or had an invalid length"},
@@ -57,8 +58,7 @@ Outcome outcome_of(const Counters& counters, bool recent) {
     const std::set<std::string> of_the_past = {"no_worker", "disabled", "volume_never", "held"};
     Outcome outcome{count_of(counters, "offloaded"), 0, ""};
     for (const Reason& reason : cpu_reasons(counters)) {
-        if (reason.name != "no_work" && reason.name != "watched" &&
-            (recent || !of_the_past.contains(reason.name))) {
+        if (reason.name != "no_work" && (recent || !of_the_past.contains(reason.name))) {
             outcome.reason = outcome.kept == 0 ? reason.name : outcome.reason;
             outcome.kept += reason.requests;
         }
@@ -67,7 +67,8 @@ Outcome outcome_of(const Counters& counters, bool recent) {
 }
 
 std::string briefly(const std::string& reason) {
-    return reason == "cheaper" || reason == "sooner" ? "the CPU is faster" : meaning_of(reason);
+    return reason == "cheaper" || reason == "sooner" || reason == "late" ? "the CPU is faster"
+                                                                         : meaning_of(reason);
 }
 
 const Driver* driver_for(const Volume& volume, const Snapshot& snapshot) {
@@ -161,6 +162,10 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
     if (snapshot.offload == "never") {
         return "All work goes to the CPU, because offload is set to never.";
     }
+    if (count_of(snapshot.counters, "cpu_unrecognised") != 0 &&
+        count_of(recent.counters, "offloaded") == 0) {
+        return fmt::format("Volumes stay on the CPU, because {}.", meaning_of("unrecognised"));
+    }
     if (snapshot.serving == 0 && snapshot.standby != 0 && !snapshot.quarantine) {
         return "All work goes to the CPU, because the GPU brought no gain and was released.";
     }
@@ -186,7 +191,8 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
 
 bool was_opened_too_early(const Volume& volume, const Snapshot& snapshot) {
     const Driver* driver = driver_for(volume, snapshot);
-    return !volume.binding && volume.why_unknown.empty() && driver != nullptr && driver->wins;
+    return !volume.binding && volume.why_unknown.empty() && !volume.unrecognised &&
+           why_unforeseeable(volume).empty() && driver != nullptr && driver->wins;
 }
 
 std::string better_fallback_for(const Volume& volume, const Snapshot& snapshot) {
@@ -223,6 +229,13 @@ std::string offload_of(const Volume& volume, const Snapshot& snapshot) {
 }
 
 std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
+    const bool has_driver = volume.binding || driver_for(volume, snapshot) != nullptr;
+    if (const auto obstacle = why_unforeseeable(volume); has_driver && !obstacle.empty()) {
+        return "on the CPU, because " + obstacle;
+    }
+    if (volume.unrecognised) {
+        return "on the CPU, because " + meaning_of("unrecognised");
+    }
     if (!volume.binding) {
         return volume.why_unknown.empty() ? "on the CPU, because " + why_not_ours(volume, snapshot)
                                           : "not identified, because " + volume.why_unknown;

@@ -9,7 +9,7 @@
 
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/identify.h"
+#include "tools/cli/contents.h"
 #include "tools/cli/names.h"
 #include "tools/cli/stack.h"
 

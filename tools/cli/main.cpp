@@ -2,7 +2,6 @@
 // gpucrypt
 #include <cmath>
 
-#include "benchmarks/bench.h"
 #include "gpu_worker/engine_options.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/units.h"
@@ -27,7 +26,8 @@ struct Options {
     unsigned count = 0;
     std::vector<std::string> headers;
     EngineOptions engine;
-    bench::Options bench;
+    double run_seconds = 0.2;
+    unsigned threads = 0;
     int status = exit_ok;
 };
 
@@ -42,28 +42,17 @@ CLI::Validator seconds_between(double least, double most) {
             "SECONDS"};
 }
 
-void declare_bench(CLI::App& app, Options& o) {
-    auto* bench = app.add_subcommand("bench", "Measure the rings alone, with no module or disk");
-    add_engine_options(*bench, o.engine);
-    add_small_card_options(*bench, o.engine);
-    bench->add_flag("--json", o.bench.json, "Print every figure as JSON");
-    bench->add_option("--openssl", o.bench.openssl, "The CPU peer's libcrypto; use 3.5 or later");
-    bench->add_option("--seconds", o.bench.seconds, "Length of each run (default 0.05)")
+void declare_measurement(CLI::App& app, Options& o, const char* name, const char* description) {
+    auto* command = app.add_subcommand(name, description);
+    add_engine_options(*command, o.engine);
+    add_small_card_options(*command, o.engine);
+    command->add_flag("--json", o.json, "As JSON");
+    command->add_option("--seconds", o.run_seconds, "Length of each run (default 0.2)")
         ->transform(in_seconds<double>())
         ->check(seconds_between(0.001, 10));
-    bench
-        ->add_option("--repeats", o.bench.repeats,
-                     "Runs at each point, or more if noisy (default 6)")
-        ->check(CLI::Range(1, 99));
-    bench->add_option("--threads", o.bench.threads, "Most producers (default: CPUs - 2, up to 14)")
+    command->add_option("--threads", o.threads, "At work (default: CPUs - 2, up to 14)")
         ->check(CLI::Range(1, 16));
-    bench->add_option("--working-set", o.bench.working_set_mib, "MiB of input (default 1024)")
-        ->transform(in_mebibytes())
-        ->check(CLI::Range(16, 65536));
-    bench->add_option("--only", o.bench.sections, "Some of the sections, between commas")
-        ->delimiter(',')
-        ->transform(CLI::IsMember(bench::section_names, CLI::ignore_case, CLI::ignore_space));
-    bench->callback([&o] { o.status = bench::run(o.engine, o.bench); });
+    command->callback([&o] { o.status = advise(o.engine, o.json, o.threads, o.run_seconds); });
 }
 
 void declare_settings(CLI::App& app, Options& o) {
@@ -158,12 +147,6 @@ void declare_commands(CLI::App& app, Options& o) {
         ->check(CLI::ExistingFile);
     examine->add_flag("--json", o.json, "As JSON");
     examine->callback([&o] { o.status = doctor(o.headers, o.json); });
-
-    auto* predict = app.add_subcommand("advise", "Estimate what would gain here; needs no module");
-    add_engine_options(*predict, o.engine);
-    add_small_card_options(*predict, o.engine);
-    predict->add_flag("--json", o.json, "As JSON");
-    predict->callback([&o] { o.status = advise(o.engine, o.json); });
 }
 
 Action declare(CLI::App& app, Options& options) {
@@ -171,7 +154,8 @@ Action declare(CLI::App& app, Options& options) {
     declare_commands(app, options);
     declare_tests(app, options);
     declare_settings(app, options);
-    declare_bench(app, options);
+    declare_measurement(app, options, "advise", "Estimate what would gain here; needs no module");
+    declare_measurement(app, options, "bench", "The same as advise");
     declare_help(app, options);
     return [&options] { return options.status; };
 }

@@ -53,7 +53,8 @@ std::vector<Fields> parse_algorithms(const std::string& text) {
 std::vector<Driver> drivers_in(std::vector<Fields>& algorithms) {
     std::vector<Driver> drivers;
     for (Fields& own : algorithms) {
-        if (own["module"] != "gpucrypt" || own["type"] != "skcipher") {
+        if (own["module"] != "gpucrypt" || own["type"] != "skcipher" ||
+            !own["driver"].starts_with("gpu-")) {
             continue;
         }
         Driver driver;
@@ -65,6 +66,10 @@ std::vector<Driver> drivers_in(std::vector<Fields>& algorithms) {
         int best = -1;
         for (Fields& other : algorithms) {
             const int priority = to_number<int>(other["priority"]);
+            if (other["module"] == "gpucrypt" &&
+                other["driver"] == fmt::format("essiv({},sha256)", driver.name)) {
+                driver.transforms += std::max<u64>(to_number(other["refcnt"]), 1) - 1;
+            }
             if (other["type"] == "larval" && other["driver"] == driver.name) {
                 driver.selftest = "running";
             }
@@ -170,10 +175,15 @@ Transforms read_transforms(const std::filesystem::path& root) {
     Transforms transforms;
     for (Fields& row : parse_table(table.value_or(""))) {
         if (row.contains("unnamed")) {
-            transforms.unnamed[row["algorithm"]] = to_number(row["unnamed"]);
+            transforms.unbound[row["algorithm"]] = {to_number(row["unused"]),
+                                                    to_number(row["unrecognised"])};
             continue;
         }
-        Binding& binding = transforms.named[take(row, "volume")];
+        if (row.contains("setting")) {
+            transforms.settings[to_number(row["diskseq"])] = row["setting"];
+            continue;
+        }
+        Binding& binding = transforms.bound[take(row, "volume")];
         row.erase("transform");
         binding.algorithm = take(row, "algorithm");
         // During a refresh the old transform is still there. The new one is last.

@@ -56,10 +56,17 @@ struct Service {
     Counters counters{};
 };
 
+/// Transforms whose volume the module does not know.
+struct Unbound {
+    u64 unused = 0;        ///< They have had no request yet.
+    u64 unrecognised = 0;  ///< They seem to be dm-crypt's, but its structures have changed.
+};
+
 /// The module's table of transforms.
 struct Transforms {
-    std::map<std::string, Binding> named{};  ///< By their volume's device number.
-    Counters unnamed{};                      ///< How many, by algorithm.
+    std::map<std::string, Binding> bound{};    ///< By their volume's device number.
+    std::map<std::string, Unbound> unbound{};  ///< By algorithm.
+    std::map<u64, std::string> settings{};     ///< By the volume's `diskseq`.
 };
 
 struct Snapshot {

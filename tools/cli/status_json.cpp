@@ -23,21 +23,21 @@ using nlohmann::json;
 json or_null(const std::string& text) { return text.empty() ? json() : json(text); }
 
 json describe(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent) {
-    return {
-        {"name", volume.name},
-        {"device", volume.device.number},
-        {"kind", or_null(volume.kind)},
-        {"cipher", or_null(volume.ciphers())},
-        {"sector_bytes", volume.sector_bytes},
-        {"uses_gpucrypt", volume.why_unknown.empty() ? json(volume.binding.has_value()) : json()},
-        {"driver", or_null(driver_of(volume, snapshot))},
-        {"fallback", or_null(volume.binding ? volume.binding->fallback : "")},
-        {"setting", volume.binding ? json(volume.binding->offload) : json()},
-        {"offload", or_null(offload_of(volume, snapshot))},
-        {"explanation", explain_volume(volume, snapshot, recent)},
-        {"io", volume.io},
-        {"in_flight", volume.in_flight},
-        {"counters", volume.binding ? volume.binding->counters : Counters()}};
+    return {{"name", volume.name},
+            {"device", volume.device.number},
+            {"kind", or_null(volume.kind)},
+            {"cipher", or_null(volume.ciphers())},
+            {"sector_bytes", volume.sector_bytes},
+            {"uses_gpucrypt",
+             volume.why_unknown.empty() ? json(volume.binding || volume.unrecognised) : json()},
+            {"driver", or_null(driver_of(volume, snapshot))},
+            {"fallback", or_null(volume.binding ? volume.binding->fallback : "")},
+            {"setting", volume.binding ? json(volume.binding->offload) : json()},
+            {"offload", or_null(offload_of(volume, snapshot))},
+            {"explanation", explain_volume(volume, snapshot, recent)},
+            {"io", volume.io},
+            {"in_flight", volume.in_flight},
+            {"counters", volume.binding ? volume.binding->counters : Counters()}};
 }
 
 }  // namespace

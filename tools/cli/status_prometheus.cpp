@@ -16,12 +16,10 @@ using Labels = std::vector<std::pair<const char*, std::string>>;
 std::string help_for(const std::string& counter) {
     static const std::map<std::string, std::string> texts = {
         {"attachments", "Times that a worker began to serve."},
-        {"callback_batches", "Runs of the work items that hand results back to their callers."},
         {"from_softirq", "Requests that were made in a software interrupt."},
         {"key_loads", "Keys that were given to a worker."},
         {"mismatches", "Results that failed a checksum, or differed from the CPU's."},
         {"resets", "Times that a worker replaced its GPU context, to erase keys."},
-        {"runs", "Descriptors that carried several sectors."},
         {"timeouts", "Times that a worker was dropped for taking longer than timeout_ms."},
         {"verified", "Sampled results that equalled the CPU's."},
         {"wakeups", "Times that a sleeping worker was woken."}};

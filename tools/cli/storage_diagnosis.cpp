@@ -109,13 +109,14 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
                                          printable(volume.name), better),
                              how_to_move({owner})});
         }
-        if (storage.volumes_known && !volume.why_unknown.empty() &&
-            module.protocol == GPUCRYPT_PROTOCOL) {
-            found.push_back({Finding::note,
-                             fmt::format("{} was not identified, because {}.",
-                                         printable(volume.name), volume.why_unknown),
-                             "'gpucrypt apply' identifies every volume that it can."});
-        }
+    }
+    if (count_of(module.counters, "cpu_unrecognised") != 0) {
+        found.push_back(
+            {Finding::problem,
+             "gpucrypt does not recognise this kernel's dm-crypt, so the CPU serves its "
+             "volumes. No data is at risk.",
+             "Install a later gpucrypt, or boot the kernel before this one. If the "
+             "kernel is your own, build it with CONFIG_KALLSYMS."});
     }
     if (!early.empty()) {
         found.push_back({Finding::problem,

@@ -152,4 +152,30 @@ std::string algorithm_in(const std::string& cipher) {
     return api.substr(0, open) + "-" + api.substr(open + 1, close - open - 1);
 }
 
+std::string why_unforeseeable(const Volume& volume) {
+    const auto is_aead = [](const std::string& option) {
+        return option.starts_with("integrity:") && !option.ends_with(":none");
+    };
+    if (std::ranges::any_of(volume.options, is_aead)) {
+        return "it is authenticated";
+    }
+    // capi:ALGORITHM-IV, or CIPHER[:KEYS][-MODE[-IV]], where a missing mode means CBC with plain.
+    const auto words = split(volume.cipher, '-');
+    const bool by_api = volume.cipher.starts_with("capi:");
+    if (words.empty() || (words.size() == 1 && !by_api)) {
+        return "";
+    }
+    if (algorithm_in(volume.cipher).starts_with("ecb-") || words.back() == "ecb") {
+        return "it has no IVs";
+    }
+    const std::set<std::string> foreseen = {"plain", "plain64", "plain64be", "benbi",
+                                            "essiv:sha256"};
+    if (!foreseen.contains(words.back())) {
+        return fmt::format("its IV mode, {}, cannot be foreseen", printable(words.back()));
+    }
+    const bool several_keys =
+        !by_api && words[0].find(':') != std::string::npos && !words[0].ends_with(":1");
+    return several_keys ? "its sectors take turns with several keys" : "";
+}
+
 }  // namespace gpucrypt::cli

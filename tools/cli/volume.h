@@ -40,7 +40,7 @@ struct Segment {
 struct Binding {
     std::string algorithm;   ///< Such as xts-aes.
     std::string offload;     ///< Its own setting.
-    Counters counters;       ///< Since it was identified.
+    Counters counters;       ///< Since its table was loaded.
     std::string fallback{};  ///< The CPU's driver.
 };
 
@@ -66,9 +66,10 @@ struct Volume {
 
     u64 key_bytes = 0;  ///< From the table too.
 
-    // From add_volumes(). With neither of these, it certainly does not use gpucrypt.
+    // From add_volumes(). With none of these, gpucrypt never sees its bios.
     std::optional<Binding> binding{};
     std::string why_unknown{};  ///< Why that could not be found out.
+    bool unrecognised = false;  ///< The module cannot find its bios in this kernel's dm-crypt.
 
     // From add_holds().
     std::string kept_by{};       ///< The `never` that covers it.
@@ -100,5 +101,8 @@ const Volume* find_volume(const std::vector<Volume>& volumes, const Device& devi
 
 /// The mode and cipher that dm-crypt asks for, such as xts-aes. Empty if it names a driver.
 std::string algorithm_in(const std::string& cipher);
+
+/// Why the module could not work ahead on it, going by its table. Usually empty.
+std::string why_unforeseeable(const Volume& volume);
 
 }  // namespace gpucrypt::cli

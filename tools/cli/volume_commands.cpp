@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // `gpucrypt set` and `gpucrypt apply`
+#include <sys/sysmacros.h>
 #include <syslog.h>
 
 #include <algorithm>
@@ -7,10 +8,11 @@
 #include "gpu_worker/module_device.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/bindings.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/contents.h"
 #include "tools/cli/explanation.h"
 #include "tools/cli/holds.h"
-#include "tools/cli/identify.h"
 #include "tools/cli/lookup.h"
 #include "tools/cli/names.h"
 #include "tools/cli/run_files.h"
@@ -45,30 +47,53 @@ Devices with_their_layers(const Devices& devices) {
     return volumes;
 }
 
-/// Reads `forced`, and those that are not known yet. It leaves alone what is private.
-void identify_all(const Devices& forced, bool afresh, bool probe) {
-    std::vector<Volume> chosen;
-    const std::vector<Volume> volumes = list_volumes();
-    const Transforms transforms = read_transforms();
+/// `forced`, and those that are not known yet. It leaves alone what is private.
+std::vector<Volume> volumes_to_probe(const Devices& forced, bool afresh) {
+    std::vector<Volume> volumes = list_volumes();
+    std::erase_if(volumes, [&](const Volume& volume) {
+        return !forced.contains(volume.device) &&
+               ((!afresh && read_record(volume.device)) || is_private(volume));
+    });
+    return volumes;
+}
+
+/// Returns the setting that it had, unless it is gone.
+auto replace_setting(const Device& volume, gpucrypt_offload offload) {
+    return ModuleDevice().set(
+        {volume.sequence, major(volume.id()), minor(volume.id()), offload, 0});
+}
+
+/// Our own reads must not be what sends a key. So the hold, if it is on, covers them meanwhile.
+void probe_while_held(const std::vector<Volume>& volumes) {
+    Devices devices;
     for (const Volume& volume : volumes) {
-        const bool named = transforms.named.contains(volume.device.number);
-        const bool suspect = !named && may_have_unnamed_transform(volume, transforms);
-        const auto record = read_record(volume.device);
-        const bool outdated = afresh || !record || record->uses_module;
-        const bool unprobed = probe && (afresh || !record || !record->probed);
-        if (forced.contains(volume.device) ||
-            (((suspect && outdated) || unprobed) && !is_private(volume))) {
-            chosen.push_back(volume);
-        } else if (!named && !suspect && !record) {
-            record_as_foreign(volume);
+        devices.insert(volume.device);
+    }
+    const auto layers = read_volumes(with_all_below(devices));
+    Devices withheld;
+    {
+        const UniqueFd lock = lock_run_files();
+        const Claims claims = Claims::load();
+        for (const Volume& layer : layers) {
+            const bool allowed = claims.ruling_on(layer.device).offload != GPUCRYPT_OFFLOAD_NEVER;
+            const auto had =
+                allowed ? replace_setting(layer.device, GPUCRYPT_OFFLOAD_UNSET) : std::nullopt;
+            if (had && *had != GPUCRYPT_OFFLOAD_UNSET) {
+                withheld.insert(layer.device);
+            }
         }
     }
-    identify(chosen, probe);
+    probe_contents(volumes);
+    const UniqueFd lock = lock_run_files();
+    const Claims claims = Claims::load();
+    for (const Device& volume : withheld) {
+        replace_setting(volume, claims.ruling_on(volume).offload);
+    }
 }
 
 /// Nothing is offloaded that this may be about to forbid. The reads are made without the lock, so
 /// that a stuck disk holds up no other volume.
-void identify_for(const Occasion& occasion) {
+void probe_for(const Occasion& occasion) {
     const Settings settings = read_settings();
     bool probe = is_tag(occasion.typed);
     bool everything = !occasion.changed;
@@ -88,15 +113,14 @@ void identify_for(const Occasion& occasion) {
     if (occasion.by_hand) {
         forced = nearest_volumes_of(occasion.by_hand->subjects);
     }
-    if (everything) {
-        identify_all(forced, occasion.afresh, probe);
-    } else {
-        identify(read_volumes(forced), probe);
+    if (probe) {
+        probe_while_held(everything ? volumes_to_probe(forced, occasion.afresh)
+                                    : read_volumes(forced));
     }
 }
 
 void give_setting(const Device& volume, gpucrypt_offload offload) {
-    const auto previous = ModuleDevice().set({volume.sequence, offload, 0});
+    const auto previous = replace_setting(volume, offload);
     const auto word = [](u32 setting) {
         return setting == GPUCRYPT_OFFLOAD_UNSET ? "held" : gpucrypt_offload_name(setting);
     };
@@ -175,7 +199,8 @@ void require_module_for(const Devices& volumes) {
     const Volume* unserved = nullptr;
     for (const Device& device : volumes) {
         const Volume* volume = find_volume(snapshot.volumes, device);
-        if (volume != nullptr && volume->binding) {
+        if (volume != nullptr && (volume->binding || !volume->why_unknown.empty()) &&
+            why_unforeseeable(*volume).empty()) {
             if (snapshot.offload == "never") {
                 log("this has no effect until the module's own offload is no longer never");
             }
@@ -195,12 +220,12 @@ int set_volume(const std::string& name, const std::string& setting) {
     const ModuleDevice needs_root;
     Occasion occasion{.typed = normal_name_or_none(name)};
     if (is_tag(occasion.typed)) {
-        identify_for(occasion);
+        probe_for(occasion);
     }
     const Match found = require_subjects(name, list_volumes());
     const Claim claim{name, parse_offload(setting).value(), true, found.devices, {}, found.kind};
     occasion.by_hand = claim;
-    identify_for(occasion);
+    probe_for(occasion);
     const bool lifts = claim.offload == GPUCRYPT_OFFLOAD_DEFAULT &&
                        std::ranges::any_of(Claims::load().all, [&](const Claim& old) {
                            return old.by_hand && old.subjects == claim.subjects;
@@ -224,25 +249,11 @@ int apply_settings(bool only_new, const std::optional<std::string>& changed) {
     if (changed) {
         occasion.changed = devices_called(normal_name_or_none(*changed), {});
     }
-    identify_for(occasion);
+    probe_for(occasion);
     if (const Claims claims = settle(occasion); !claims.bad_line.empty()) {
         fail("{}; until that is mended, every volume stays on the CPU", claims.bad_line);
     }
-    if (only_new) {
-        return exit_ok;
-    }
-    Snapshot snapshot = require_snapshot();
-    add_volumes(snapshot);
-    int status = exit_ok;
-    for (const Volume& volume : snapshot.volumes) {
-        const auto record = read_record(volume.device);
-        if (!volume.why_unknown.empty() && (!record || !record->why_unknown.empty()) &&
-            !is_private(volume)) {
-            log("{} has no setting yet: {}", printable(volume.name), volume.why_unknown);
-            status = exit_failure;
-        }
-    }
-    return status;
+    return exit_ok;
 }
 
 int check_settings(const std::string& path) {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * Takes the place of the module's worker/no_ivshmem.c, and is all that differs from the
+ * Takes the place of the module's arena/no_ivshmem.c, and is all that differs from the
  * module that ships. An arena's address is a descriptor of the host process that we are.
  */
 #include <linux/mman.h>
 #include <linux/pfn.h>
 
-#include "worker/worker.h"
+#include "arena/arena.h"
 #include "../../host.h"
 
 int gpucrypt_ivshmem_register(void)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ctr_xts_kernels/ciphers/aes/rounds.h"
-#include "ctr_xts_kernels/job.h"
+#include "ctr_xts_kernels/modes/block_cipher.h"
 
 namespace gpucrypt::aes {
 
@@ -13,24 +13,21 @@ GPUCRYPT_INLINE constexpr u32 rounds_for(u32 key_bytes) {
 }
 
 /// One lane writes the encryption keys, in the form that RoundKeys describes.
-template <class Tables>
-GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const u8* key, u32 key_bytes,
+GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const KeyWords& key, u32 key_bytes,
                               Block* out) {
     const auto word = [&](u32 i) -> u32& { return out[i / 4].w[i % 4]; };
     const u32 rounds = rounds_for(key_bytes);
     const u32 key_words = rounds - 6;
 
-    GPUCRYPT_NO_UNROLL
-    for (u32 i = 0; i < key_words; ++i) {
-        word(i) = load_word<u32>(key + 4 * i);
-    }
+    out[0] = key.low;
+    out[1] = key.high;
 
     u32 last = word(key_words - 1);
     u32 constant = 1;
     GPUCRYPT_NO_UNROLL
     for (u32 i = key_words, phase = 0; i < 4 * (rounds + 1); ++i) {
         if (phase == 0 || (phase == 4 && key_words == 8)) {
-            last = tables.template substitute<false>(lane, last, last, last, last);
+            last = tables.substitute<false>(lane, last, last, last, last);
         }
         if (phase == 0) {
             last = rotate_left<24>(last) ^ constant;
@@ -48,23 +45,16 @@ GPUCRYPT_TEAM void expand_key(const Tables& tables, u32 lane, const u8* key, u32
     }
 }
 
-/// The keys that a team shares.
 struct Schedule {
     Block forward[max_rounds + 1];
     Block inverse[max_rounds + 1];
-    Block tweak[max_rounds + 1];
     u32 key_bytes;
 
-    template <class Team, class Tables>
-    GPUCRYPT_TEAM void load(Side side, const Tables& tables, const Job& job, const u8* key) {
-        const u32 keys = is_xts(job.op) ? 2 : 1;
-        const u32 bytes = job.key_bytes / keys;
+    template <class Team>
+    GPUCRYPT_TEAM void load(Side side, const Tables& tables, const KeyWords& key, u32 bytes) {
         const u32 rounds = rounds_for(bytes);
-        for (u32 i = rank_on<Team>(side); i < keys; i += Team::size) {
-            expand_key(tables, table_lane<Team>(side), key + i * bytes, bytes,
-                       i == 0 ? forward : tweak);
-        }
         if (rank_on<Team>(side) == 0) {
+            expand_key(tables, table_lane<Team>(side), key, bytes, forward);
             key_bytes = bytes;
         }
         Team::sync();
@@ -74,7 +64,6 @@ struct Schedule {
             const u32 column = forward[rounds - round].w[i % 4];
             inverse[round].w[i % 4] = round == 0 || round == rounds ? column : unmix_column(column);
         }
-        Team::sync();
     }
 };
 

@@ -54,69 +54,14 @@ GPUCRYPT_TEAM u32 table_lane(Side side) {
     return Team::size == 1 ? 31 * side : Team::rank();
 }
 
+/// 32 KiB. An entry's bytes are the S-box's value and twice that, and the inverse S-box's value and
+/// four times that. Arithmetic does the rest of the mixing.
+///
 /// `substitute` puts byte 0 of `a`, 1 of `b`, 2 of `c` and 3 of `d` through the S-box. `round` also
 /// mixes that column, and adds a key that is rotated by 16 bits. `true` is for decryption.
-/// `fill` is shared among `threads` callers.
 ///
 /// Every lookup is of 32 bits. The hardware merges wider loads when lanes agree on an address.
-template <class Tables>
-concept TableLayout = requires(Tables& empty, const Tables& tables, u32 lane, u32 word, u32 key) {
-    empty.fill(lane, 1U);
-    { tables.template substitute<true>(lane, word, word, word, word) } -> std::same_as<u32>;
-    { tables.template round<true>(lane, word, word, word, word, key) } -> std::same_as<u32>;
-};
-
-/// 128 KiB. Entries lie 256 bytes apart, so that one byte permutation makes an address.
-struct WideTables {
-    u32 words[2][256][2][32];
-
-    GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {
-        for (u32 i = thread; i < 2 * 256 * 2 * 8; i += threads) {
-            const u32 index = i / 16 % 256;
-            const bool inverse = i >= 256 * 16;
-            const TableSource& source = table_source.on[i % 8 / 4];
-            const u32 entry = inverse ? source.inverse[index] : source.forward[index];
-            const u32 word = i / 8 % 2 != 0 ? rotate_left<8>(entry) : entry;
-            reinterpret_cast<Block*>(words)[i] = {{word, word, word, word}};
-        }
-    }
-
-    template <bool Inverse>
-    [[nodiscard]] GPUCRYPT_TEAM u32 round(u32 lane, u32 a, u32 b, u32 c, u32 d, u32 key) const {
-        return lookup<Inverse, 0, 0>(a, lane) ^ lookup<Inverse, 1, 1>(b, lane) ^
-               rotate_left<16>(lookup<Inverse, 2, 0>(c, lane) ^ lookup<Inverse, 3, 1>(d, lane) ^
-                               key);
-    }
-
-    template <bool Inverse>
-    [[nodiscard]] GPUCRYPT_TEAM u32 substitute(u32 lane, u32 a, u32 b, u32 c, u32 d) const {
-        a = lookup<Inverse, 0, 0>(a, lane);
-        b = lookup<Inverse, 1, 0>(b, lane);
-        c = lookup<Inverse, 2, 0>(c, lane);
-        d = lookup<Inverse, 3, 0>(d, lane);
-        if constexpr (Inverse) {
-            // The factors 14, 9, 13 and 11 add up to 1, so an entry's bytes add up to the S-box's.
-            const u32 low = permute<0x5140>(a, b) ^ permute<0x7362>(a, b);
-            const u32 high = permute<0x5140>(c, d) ^ permute<0x7362>(c, d);
-            return permute<0x5410>(low, high) ^ permute<0x7632>(low, high);
-        } else {
-            // Byte 1 of an entry has the factor 1.
-            return permute<0x5410>(permute<0x0051>(a, b), permute<0x0051>(c, d));
-        }
-    }
-
-    /// The entry for byte `Byte` of `word`, rotated for row 0 or 1.
-    template <bool Inverse, u32 Byte, u32 Row>
-    [[nodiscard]] GPUCRYPT_TEAM u32 lookup(u32 word, u32 lane) const {
-        const u32 offset = permute<0x5504 | Byte << 4>(word, lane * 4);
-        const u8* table = reinterpret_cast<const u8*>(words) + Inverse * 65536 + Row * 128;
-        return *reinterpret_cast<const u32*>(table + offset);
-    }
-};
-
-/// 32 KiB, and slower. An entry's bytes are the S-box's value and twice that, and the inverse
-/// S-box's value and four times that. Arithmetic does the rest of the mixing.
-struct CompactTables {
+struct Tables {
     u32 words[256][32];
 
     GPUCRYPT_TEAM void fill(u32 thread, u32 threads) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "ctr_xts_kernels/ciphers/camellia/boxes.h"
-#include "ctr_xts_kernels/ciphers/key_pair.h"
+#include "ctr_xts_kernels/ciphers/one_lane.h"
 
 namespace gpucrypt::camellia {
 
@@ -36,6 +36,7 @@ public:
     /// for a logic layer, and each of the others is for two rounds.
     struct RoundKeys {
         Block step[17];
+        u32 key_bytes;
     };
 
     static GPUCRYPT_INLINE constexpr bool takes_key(u32 bytes) {
@@ -48,6 +49,7 @@ public:
 
     /// The letters are those of the specification's KL, KR, KA and KB.
     GPUCRYPT_TEAM void expand(RoundKeys& keys, const KeyWords& key, u32 key_bytes) const {
+        keys.key_bytes = key_bytes;
         const Block l = swap_bytes(key.low);
         Block r = swap_bytes(key.high);
         if (key_bytes == 24) {
@@ -72,22 +74,16 @@ public:
         }
     }
 
-    template <bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(const RoundKeys& keys, u32 key_bytes, Block (&blocks)[Count]) const {
-        const u32 last = key_bytes == 16 ? 12 : 16;
-        const Block before = keys.step[Inverse ? last : 0];
-        each(blocks, [&](const Block& block) { return swap_bytes(block) ^ before; });
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM Block crypt(const RoundKeys& keys, Block block) const {
+        const u32 last = keys.key_bytes == 16 ? 12 : 16;
+        block = swap_bytes(block) ^ keys.step[Inverse ? last : 0];
         GPUCRYPT_NO_UNROLL
         for (u32 i = 1; i < last; ++i) {
             const Block key = Inverse ? swap_halves(keys.step[last - i]) : keys.step[i];
-            if (i % 4 == 0) {
-                each(blocks, [&](const Block& block) { return logic_layer(block, key); });
-            } else {
-                each(blocks, [&](const Block& block) { return two_rounds(block, key); });
-            }
+            block = i % 4 == 0 ? logic_layer(block, key) : two_rounds(block, key);
         }
-        const Block after = keys.step[Inverse ? 0 : last];
-        each(blocks, [&](const Block& block) { return swap_bytes(swap_halves(block) ^ after); });
+        return swap_bytes(swap_halves(block) ^ keys.step[Inverse ? 0 : last]);
     }
 
 private:
@@ -117,6 +113,6 @@ private:
     ByteBoxes<4> boxes_;
 };
 
-using Cipher = XtsCipher<Core>;
+using Cipher = OneLaneCipher<Core>;
 
 }  // namespace gpucrypt::camellia

@@ -3,7 +3,7 @@
 // (Anderson, Biham and Knudsen). It is logic and rotations, and reads no table.
 #pragma once
 
-#include "ctr_xts_kernels/ciphers/key_pair.h"
+#include "ctr_xts_kernels/ciphers/one_lane.h"
 #include "ctr_xts_kernels/ciphers/serpent/boxes.h"
 
 namespace gpucrypt::serpent {
@@ -47,14 +47,14 @@ public:
         }
     }
 
-    template <bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(const RoundKeys& keys, u32 /*key_bytes*/,
-                             Block (&blocks)[Count]) const {
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM Block crypt(const RoundKeys& keys, Block block) const {
         GPUCRYPT_NO_UNROLL
         for (u32 done = 0; done < rounds; done += box_count) {
             const u32 first = Inverse ? rounds - box_count - done : done;
-            run_from<Inverse, 0>(&keys.round[first], first + box_count == rounds, blocks);
+            run_from<Inverse, 0>(&keys.round[first], first + box_count == rounds, block);
         }
+        return block;
     }
 
 private:
@@ -80,27 +80,27 @@ private:
     }
 
     /// The rest of a group of eight rounds. The `last` group ends with a key instead of mixing.
-    template <bool Inverse, u32 Step, u32 Count>
-    static GPUCRYPT_TEAM void run_from(const Block* keys, bool last, Block (&blocks)[Count]) {
+    template <bool Inverse, u32 Step>
+    static GPUCRYPT_TEAM void run_from(const Block* keys, bool last, Block& block) {
         constexpr u32 box = Inverse ? box_count - 1 - Step : Step;
         const Block key = keys[box];
         if constexpr (!Inverse) {
-            each(blocks, [&](const Block& block) { return substitute<box, false>(block ^ key); });
+            block = substitute<box, false>(block ^ key);
         }
         if (box == box_count - 1 && last) {
-            each(blocks, [&](const Block& block) { return block ^ keys[box_count]; });
+            block = block ^ keys[box_count];
         } else {
-            each(blocks, [](const Block& block) { return Inverse ? unmix(block) : mix(block); });
+            block = Inverse ? unmix(block) : mix(block);
         }
         if constexpr (Inverse) {
-            each(blocks, [&](const Block& block) { return substitute<box, true>(block) ^ key; });
+            block = substitute<box, true>(block) ^ key;
         }
         if constexpr (Step + 1 < box_count) {
-            run_from<Inverse, Step + 1>(keys, last, blocks);
+            run_from<Inverse, Step + 1>(keys, last, block);
         }
     }
 };
 
-using Cipher = XtsCipher<Core>;
+using Cipher = OneLaneCipher<Core>;
 
 }  // namespace gpucrypt::serpent

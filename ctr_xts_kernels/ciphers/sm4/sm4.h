@@ -4,7 +4,7 @@
 
 #include "ctr_xts_kernels/ciphers/binary_field.h"
 #include "ctr_xts_kernels/ciphers/byte_boxes.h"
-#include "ctr_xts_kernels/ciphers/key_pair.h"
+#include "ctr_xts_kernels/ciphers/one_lane.h"
 
 namespace gpucrypt::sm4 {
 
@@ -55,20 +55,18 @@ public:
         }
     }
 
-    template <bool Inverse, u32 Count>
-    GPUCRYPT_TEAM void crypt(const RoundKeys& keys, u32 /*key_bytes*/,
-                             Block (&blocks)[Count]) const {
-        each(blocks, [](const Block& block) { return swap_bytes(block); });
+    template <bool Inverse>
+    [[nodiscard]] GPUCRYPT_TEAM Block crypt(const RoundKeys& keys, Block block) const {
+        block = swap_bytes(block);
         GPUCRYPT_NO_UNROLL
         for (u32 i = 0; i < groups; ++i) {
             const Block key = keys.group[Inverse ? groups - 1 - i : i];
             GPUCRYPT_UNROLL
             for (u32 j = 0; j < 4; ++j) {
-                each(blocks,
-                     [&](const Block& in) { return round(in, key.w[Inverse ? 3 - j : j]); });
+                block = round(block, key.w[Inverse ? 3 - j : j]);
             }
         }
-        each(blocks, [](const Block& block) { return reverse_bytes(block); });
+        return reverse_bytes(block);
     }
 
 private:
@@ -86,6 +84,6 @@ private:
     ByteBoxes<1> box_;
 };
 
-using Cipher = XtsCipher<Core>;
+using Cipher = OneLaneCipher<Core>;
 
 }  // namespace gpucrypt::sm4

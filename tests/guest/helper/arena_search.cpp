@@ -30,17 +30,20 @@ std::string read_arena(const std::string& pid) {
 
 /// For both directions and both halves, as the standard has them and as the engine keeps them.
 std::vector<Block> round_keys(const Bytes& key) {
-    const auto tables = std::make_unique<aes::CompactTables>();
+    const auto tables = std::make_unique<aes::Tables>();
     tables->fill(0, 1);
-    aes::Schedule schedule{};
-    schedule.load<SoloTeam>(work_side, *tables,
-                            {nullptr, nullptr, {}, nullptr, 0, Op::xts_decrypt, 64}, key.data());
     std::vector<Block> blocks;
-    for (const auto* keys : {&schedule.forward, &schedule.inverse, &schedule.tweak}) {
-        for (Block block : *keys) {
-            blocks.push_back(block);
-            std::ranges::transform(block.w, block.w, rotate_left<16>);
-            blocks.push_back(block);
+    for (const std::size_t half : {0UL, sizeof(KeyWords)}) {
+        KeyWords words{};
+        std::memcpy(&words, &key.at(half), sizeof words);
+        aes::Schedule schedule{};
+        schedule.load<SoloTeam>(work_side, *tables, words, sizeof words);
+        for (const auto* keys : {&schedule.forward, &schedule.inverse}) {
+            for (Block block : *keys) {
+                blocks.push_back(block);
+                std::ranges::transform(block.w, block.w, rotate_left<16>);
+                blocks.push_back(block);
+            }
         }
     }
     return blocks;

@@ -2,10 +2,10 @@
 #include <csignal>
 #include <thread>
 
-#include "benchmarks/noise.h"
-#include "crypto_provider/shared/portable.h"
+#include "crypto_provider/common/portable.h"
 #include "gpu_worker/local_link.h"
-#include "gpu_worker/resident/completer.h"
+#include "gpu_worker/resident/atomics.h"
+#include "gpu_worker/support/noise.h"
 #include "tests/guest/helper/helper.h"
 
 namespace gpucrypt::test {
@@ -20,60 +20,43 @@ public:
     FaultyBinding(std::unique_ptr<Binding> honest, const Arena& arena, std::string fault)
         : honest_(std::move(honest)), arena_(arena), fault_(std::move(fault)) {}
 
-    std::span<resident::Progress> progress() override { return honest_->progress(); }
-    std::span<resident::RingState> rings() override { return honest_->rings(); }
-
-    void run(resident::Launch launch) override {
-        launch.arena = arena_.bytes().data();
+    resident::Progress run(resident::Launch launch) override {
         if (fault_ == "wrong-in-batches") {
-            for_each_ring(launch, skip_a_batch);
+            finish_without_working(launch, 2);
             launch.idle_ns = 0;  // Or it would also take the next batch, honestly.
-            honest_->run(launch);
-        } else if ((triggered == 0 && fault_ != "wrong-from-the-start") ||
-                   fault_ == "slow-context") {
-            honest_->run(launch);
-        } else if (fault_ == "never") {
+            return honest_->run(launch);
+        }
+        if ((triggered == 0 && fault_ != "wrong-from-the-start") || fault_ == "slow-context") {
+            return honest_->run(launch);
+        }
+        if (fault_ == "never") {
             std::this_thread::sleep_for(10ms);
         } else if (fault_ == "scribble") {
-            bench::fill_with_noise(arena_.bytes().first(launch.layout.data), launch.number);
-        } else if (fault_ == "twice") {
-            honest_->run(launch);
-            for_each_ring(launch, repeat_last_completion);
+            fill_with_noise(arena_.bytes().first(launch.layout.data), ++scribbles_);
+        } else if (fault_ == "invent") {
+            launch.before = honest_->run(launch);
+            for (u32 ring = 0; ring < launch.geometry.ring_count; ++ring) {
+                const u32 next_lap = launch.before.tails[ring] + launch.geometry.ring_depth;
+                resident::write_receipt(launch.cell(ring, next_lap), GPUCRYPT_STATUS_OK);
+            }
         } else if (fault_ == "fork") {
             triggered = 0;
             leave_a_child();
         } else {
-            for_each_ring(launch, complete_without_working);
+            finish_without_working(launch, 1);
         }
+        return launch.before;
     }
 
 private:
-    static void post(resident::RingView ring, resident::RingState& state, u32 cookie, u16 tag) {
-        resident::write_completion(ring, state.completed++, {cookie, 0, tag, GPUCRYPT_STATUS_OK},
-                                   {});
-    }
-
-    static void repeat_last_completion(resident::RingView ring, resident::RingState& state) {
-        if (state.completed == 0) {
-            return;  // Zeros would answer the ring's first request, with a wrong result.
-        }
-        const u64 word = ring.completion(state.completed - 1);
-        post(ring, state, word, word >> GPUCRYPT_CQE_TAG_SHIFT);
-    }
-
-    static void complete_without_working(resident::RingView ring, resident::RingState& state) {
-        const auto tail = static_cast<u32>(gpucrypt_load_acquire(&ring.tail()));
-        for (auto position = static_cast<u32>(state.claims); position != tail; ++position) {
-            const auto* request =
-                reinterpret_cast<const gpucrypt_descriptor*>(ring.descriptor(position));
-            post(ring, state, request->cookie, request->tag);
-        }
-        state.claims = u64{tail} << 32 | tail;
-    }
-
-    static void skip_a_batch(resident::RingView ring, resident::RingState& state) {
-        if (static_cast<u32>(gpucrypt_load_acquire(&ring.tail()) - state.claims) > 1) {
-            complete_without_working(ring, state);
+    /// In each ring that has so many cells waiting, or more.
+    static void finish_without_working(resident::Launch& launch, u32 least) {
+        for (u32 ring = 0; ring < launch.geometry.ring_count; ++ring) {
+            u32& number = launch.before.tails[ring];
+            const u32 waiting = gpucrypt_load_acquire(&launch.tail(ring)) - number;
+            for (u32 i = 0; waiting >= least && i < min(waiting, launch.geometry.ring_depth); ++i) {
+                resident::write_receipt(launch.cell(ring, number++), GPUCRYPT_STATUS_OK);
+            }
         }
     }
 
@@ -85,13 +68,7 @@ private:
         (void)std::raise(SIGKILL);
     }
 
-    template <class Action>
-    void for_each_ring(const resident::Launch& launch, Action action) {
-        for (u32 i = 0; i < launch.geometry.ring_count; ++i) {
-            action({launch, i}, rings()[i]);
-        }
-    }
-
+    u64 scribbles_ = 0;
     std::unique_ptr<Binding> honest_;
     const Arena& arena_;
     std::string fault_;
@@ -124,7 +101,7 @@ void faulty_worker(const Arguments& arguments) {
     (void)std::signal(SIGUSR2, [](int) { triggered = 0; });
     const StopSignal stop;
     FaultyEngine engine(arguments.at(0));
-    Arena arena({2, 256, 16, 0}, -1);
+    Arena arena({4, default_ring_depth, 16, 0}, -1);
     Server server(engine, arena, {});
     EngineInfo info = engine.info();
     info.numa_node = arguments.size() > 1 ? std::stoi(arguments[1]) : -1;

@@ -19,8 +19,12 @@ void sweep_gaps(const Arguments& arguments);
 /// Two asynchronous reads from one CBC socket; prints their results and the bytes.
 void paired_reads(const Arguments& arguments);
 
-/// read|write SECTOR_BYTES SEED VOLUME...: fixed data, in the first 128 KiB of each.
+/// read|write SECTOR_BYTES SEED odd|huge VOLUME...: the same data, in the first 128 KiB of each.
 void scattered_io(const Arguments& arguments);
+/// VOLUME: writes 128 KiB that another thread keeps changing, and checks what arrived.
+void changing_write(const Arguments& arguments);
+/// VOLUME BYTES: has the block layer write zeros.
+void zero_out(const Arguments& arguments);
 
 /// PID KEY MARKER: prints what the worker's arena holds of an AES-256-XTS key and a text.
 void search_arena(const Arguments& arguments);

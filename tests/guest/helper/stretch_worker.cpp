@@ -8,7 +8,7 @@ namespace gpucrypt::test {
 
 void stretch_worker(const Arguments& arguments) {
     static Stretch* service = nullptr;
-    Arguments words = {"stretch", "--engine=emulated", "--ring-depth=256"};
+    Arguments words = {"stretch", "--engine=emulated"};
     std::vector<char*> pointers;
     for (std::string& word : words) {
         pointers.push_back(word.data());

@@ -4,10 +4,10 @@
 
 #include <fstream>
 
-#include "benchmarks/gcrypt.h"
-#include "benchmarks/noise.h"
+#include "gpu_worker/support/noise.h"
 #include "tests/guest/helper/helper.h"
 #include "tests/support/references.h"
+#include "tools/cli/measure/gcrypt.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -54,9 +54,9 @@ void fill_header(u8* header, u64 data_bytes) {
 void make_truecrypt_container(const Arguments& arguments) {
     const std::string& passphrase = arguments.at(0);
     const std::string& hash = arguments.at(1);
-    bench::Gcrypt::version();
+    cli::Gcrypt::version();
     Bytes image(data_at);
-    bench::fill_with_noise(image, 1);
+    fill_with_noise(image, 1);
     std::ifstream data(arguments.at(2));
     image.insert(image.end(), std::istreambuf_iterator<char>(data), {});
 

@@ -30,7 +30,6 @@ open_offloaded() {
 	format_luks luks2 --key-size 512 --sector-size 512 --offset 32768
 	start
 	open_luks "$@"
-	gpucrypt apply --new # As udev would, so that its traffic is counted.
 	write_file "$DATA" "$VOLUME"
 	expect_served 2048
 }
@@ -49,7 +48,7 @@ test_a_refresh_moves_a_mounted_volume_and_keeps_its_flags() {
 	gpucrypt doctor >/dev/null
 	cp "$DATA" /mnt/file
 	sync
-	expect_served 1024
+	expect_tried 64
 }
 
 test_no_refresh_is_advised_for_a_plain_volume_or_a_detached_header() {

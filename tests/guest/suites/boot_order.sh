@@ -43,7 +43,7 @@ test_ciphers_and_vector_drivers_that_come_later_are_used() {
 	start_worker
 	expect_text 'gpu-xts-twofish .*left out' gpucrypt status
 	open_at early 0 --cipher serpent-xts-plain64
-	gpucrypt apply
+	use early
 	expect_text 'fallback xts\(ecb\(serpent-generic' gpucrypt status early
 
 	# Somebody else loads one.
@@ -61,11 +61,10 @@ test_ciphers_and_vector_drivers_that_come_later_are_used() {
 	eventually has_driver gpu-xts-twofish
 	open_at late 2 --cipher serpent-xts-plain64
 	open_at twofish 4 --cipher twofish-xts-plain64
-	gpucrypt apply
-	expect_text 'driver gpu-xts-twofish.*fallback xts\(ecb-twofish-' gpucrypt status twofish
 	use twofish
 	use late
-	expect bytes_offloaded -ge $((4 << 20))
+	expect_text 'driver gpu-xts-twofish.*fallback xts\(ecb-twofish-' gpucrypt status twofish
+	expect_served $((3 * 512))
 	! is_debug_kernel || skip "this kernel has no vector Serpent for this CPU"
 	expect_text 'fallback xts\(ecb-serpent-(sse2|avx)' gpucrypt status late
 	expect_text 'problem: early was opened before xts\(ecb-serpent' gpucrypt doctor
@@ -81,8 +80,7 @@ test_no_transform_waits_for_modprobe() {
 			--table "0 8 crypt $cipher-plain64 $(xxd -p -l 32 -c 32 "$KEY") 0 $DISK $((at += 8))"
 	done
 	expect_equal "$(cat /tmp/modprobe.log 2>/dev/null)" ''
-	gpucrypt apply
-	expect_equal "$(grep -c volume= /proc/driver/gpucrypt)" 5
+	expect_equal "$(grep -c 'unnamed=1 .* unused=1' /proc/driver/gpucrypt)" 5
 }
 
 # An initramfs that lacks these lines loads the module without them.

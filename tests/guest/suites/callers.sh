@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # shellcheck shell=bash
-# What callers do in and around our callback, and which of their requests may be offloaded.
+# What callers do around their calls, and which of their requests may be offloaded.
 
 has_ended() { ! kill -0 "$1" 2>/dev/null; }
 
 # open_container LOSETUP_OPTION...: a volume in a file, on a file system that is on a volume.
-# Before 6.1.194 and 6.12.120 its callback sleeps until the lower volume has done some writes.
 open_container() {
 	# An emulated engine in an emulated guest takes seconds over a full ring.
 	load_module timeout_ms=30000
@@ -24,7 +23,7 @@ finishes() {
 	expect_text '1: serving' gpucrypt status
 	PATIENCE=$((3 * PATIENCE)) eventually has_ended $writer
 	wait $writer
-	expect_served 4096
+	expect_served 1024
 }
 
 test_a_container_on_an_encrypted_file_system_takes_deep_direct_writes() {
@@ -37,128 +36,20 @@ test_a_container_on_an_encrypted_file_system_takes_buffered_writers() {
 	finishes --direct=0 --ioengine=psync --numjobs=2 --offset_increment=16m --fsync=1500
 }
 
-test_a_sleeping_callback_holds_up_no_other_completion_check_or_redo() {
-	load_module verify_every=8
-	start_worker
-	load_test_module requests=0
-	poke stall
-	eventually grep -q Y /sys/module/gpucrypt_test/parameters/asleep
-	open_volume
-	start_load
-	eventually is verified -gt $(($(counter verified) + 16))
-	expect_served 1000
-	strand_requests
-	stop_worker KILL
-	eventually is replayed -gt 0
-	eventually is cpu_no_worker -gt $(($(counter cpu_no_worker) + 256))
-	finish_load
-}
-
-# grows COUNTER AMOUNT, with no new process.
-grows() {
-	local first now deadline=$((SECONDS + PATIENCE))
-	read -r first <"$MODULE/stats/$1"
-	until read -r now <"$MODULE/stats/$1" && ((now >= first + $2)); do
-		((SECONDS < deadline)) || fail "$1 grew from $first only to $now" || return
-		nap 0.1
-	done
-}
-
-with_rescuers_only() {
-	poke hog
-	poke stall
-	grows offloaded 2000
-	grows verified 16
-	kill -STOP "$WORKER"
-	nap 1
-	kill -KILL "$WORKER"
-	# The load goes on only once the requests that the worker lost have been called back.
-	grows cpu_no_worker 1024
-}
-
-test_nor_does_it_when_the_kernel_can_start_no_thread() {
-	local threads
-	load_module verify_every=8
-	start_worker
-	load_test_module requests=0
-	open_volume
-	start_load --max_latency=0
-	read -r threads </proc/sys/kernel/threads-max
-	# shellcheck disable=SC2064
-	trap "echo $threads >/proc/sys/kernel/threads-max" EXIT
-	echo 20 >/proc/sys/kernel/threads-max
-	with_rescuers_only
-	echo "$threads" >/proc/sys/kernel/threads-max
-	expect_equal "$(</sys/module/gpucrypt_test/parameters/asleep)" Y
-	expect replayed -gt 0
-	finish_load
-}
-
-test_callbacks_share_their_work_items() {
-	start
-	open_volume --sector-size 512
-	start_load
-	expect callback_batches -gt 0
-	expect callback_batches -lt $(($(counter offloaded) / 2))
-	finish_load --sector-size 512
-}
-
-# spin [FIO_OPTION...]: a real-time writer polls for results, and never leaves its CPU to a work item.
-spin() {
+# A real-time writer polls for results, and never leaves its CPU to a work item.
+test_a_real_time_submitter_that_spins_is_served() {
 	local limit=/proc/sys/kernel/sched_rt_runtime_us usual status=0
+	start
 	taskset -ap 1 "$WORKER" >/dev/null
 	open_volume --perf-no_write_workqueue
 	usual=$(<$limit)
 	echo -1 >$limit
 	taskset 1 timeout -s KILL "$PATIENCE" chrt -f 1 taskset 2 fio "${LOAD[@]}" --filename="$VOLUME" \
-		--rw=randwrite --iodepth_batch_complete_min=0 "$@" >/dev/null || status=$?
+		--rw=randwrite --iodepth_batch_complete_min=0 >/dev/null || status=$?
 	echo "$usual" >$limit
 	expect_equal $status 0
-}
-
-test_a_real_time_submitter_that_spins_is_served() {
-	start
-	spin
-	expect_served 1024
-}
-
-take_cpu() {
-	taskset 2 sh -c 'echo 1 >/sys/module/gpucrypt_test/parameters/take_cpu'
-	await_gpu
-}
-
-test_a_real_time_task_on_the_submitters_cpu_stops_no_result_or_time_out() {
-	local limit=/proc/sys/kernel/sched_rt_runtime_us
-	start
-	taskset -ap 1 "$WORKER" >/dev/null
-	load_test_module requests=0
-	# shellcheck disable=SC2064
-	trap "echo $(<$limit) >$limit" EXIT
-	echo -1 >$limit
-	take_cpu
-	expect_served 1
-	echo 1000 >"$PARAMETERS/timeout_ms"
-	kill -STOP "$WORKER"
-	take_cpu
-	expect timeouts -eq 1
-	expect replayed -eq 1
-}
-
-resume_when_checks_run_out() {
-	taskset -p 1 $BASHPID >/dev/null
-	eventually is cpu_no_check_buffer -gt 128
-	kill -CONT "$WORKER"
-}
-
-test_so_are_its_requests_that_the_ring_hands_back() {
-	load_module verify_every=1 timeout_ms=60000
-	start_worker
-	kill -STOP "$WORKER"
-	resume_when_checks_run_out &
-	spin --size=4m --bs=4m --iodepth=1
+	expect_tried 4
 	expect timeouts -eq 0
-	expect cpu_no_check_buffer -gt 128
-	expect_served 256
 }
 
 test_status_and_doctor_answer_while_io_is_stuck() {
@@ -178,7 +69,7 @@ test_status_and_doctor_answer_while_io_is_stuck() {
 	expect timeouts -eq 0
 }
 
-# md ends these reads in a task with preemption off, where dm-crypt must not be made to allocate.
+# md ends these reads in a task with preemption off, where nothing may wait.
 test_a_volume_without_work_queues_reads_a_degraded_array() {
 	local DISK=/dev/md0 cache=/sys/block/md0/md/stripe_cache_size
 	local job=("${LOAD[@]}" --filename="$VOLUME" --iodepth=8 --bs=96k --size=1536k)
@@ -194,8 +85,8 @@ test_a_volume_without_work_queues_reads_a_degraded_array() {
 	echo 17 >$cache
 	echo 256 >$cache
 	fio "${job[@]}" --rw=read >/tmp/load.out
-	expect cpu_irqs_off -gt 100
 	expect_served 384
+	expect cpu_late -gt 0
 }
 
 # A cipher, and its key's bytes. The 64 keys of lmk are followed by a seed.
@@ -232,7 +123,7 @@ disk_for() {
 # check_iv_mode MODE [FLAG...]: it reads what the stock kernel wrote, and writes the same.
 check_iv_mode() {
 	local device before
-	device=$(disk_for "$@") before=$(counter offloaded)
+	device=$(disk_for "$@") before=$(sent)
 	write_sectors "/tmp/stock-$1" "$device"
 	create_volume "$1" "$device" "${@:2}"
 	read_sectors "$VOLUME" | cmp - /tmp/plain || fail "reading $*"
@@ -240,8 +131,7 @@ check_iv_mode() {
 	write_sectors /tmp/plain "$VOLUME"
 	dmsetup remove --retry volume
 	read_sectors "$device" | cmp - "/tmp/stock-$1" || fail "writing $*"
-	# Each of lmk's 64 transforms needs a callback queue, and some do without at first.
-	if [[ $1 == *lmk* ]]; then expect_served $((before + 4)); else expect_served $((before + 2 * SECTORS)); fi
+	if [[ $1 =~ -(plain|essiv) ]]; then expect_tried $((before + SECTORS)); else expect_equal "$1 $(sent)" "$1 $before"; fi
 }
 
 test_every_iv_mode_matches_the_stock_kernel_with_every_workqueue_flag() {
@@ -262,7 +152,7 @@ test_every_iv_mode_matches_the_stock_kernel_with_every_workqueue_flag() {
 			check_iv_mode "$mode" "${flags[@]}"
 		done
 	done < <(flag_sets)
-	expect cpu_ordered -ge $((4 * SECTORS))
+	expect_served $((4 * SECTORS))
 	expect from_softirq -gt 0
 }
 
@@ -284,7 +174,8 @@ test_random_ivs_cross_between_gpucrypt_and_the_stock_kernel() {
 		read_sectors "$VOLUME" | cmp - /tmp/plain
 		write_sectors /tmp/plain "$VOLUME"
 		dmsetup remove --retry volume
-		expect_served $((2 * SECTORS))
+		expect cpu_unknown_iv -ge $((2 * SECTORS))
+		expect offloaded -eq 0
 		stop_worker
 		eventually unload_module
 		create_volume 'capi:xts(aes)-random:64' /dev/mapper/tags integrity:16:none
@@ -303,11 +194,11 @@ test_paired_asynchronous_reads_of_a_socket_both_succeed() {
 			'16 16 66e94bd4ef8a2c3b884cfa59ca342b2ef795bd4a52e29ed713d313fa20e98dbc'
 	done
 	# Newer kernels wait for each read, and so may have them offloaded.
-	expect_equal $(($(counter offloaded) + $(counter cpu_ordered))) 20
+	expect_equal $(($(counter offloaded) + $(counter cpu_ordered) + $(counter cpu_unforeseen))) 20
 }
 
-# Its requests in flight share one IV, which each of them rewrites.
-test_the_kernels_speed_test_raises_no_false_alarm() {
+# Its requests in flight share one IV, and it is no caller that may wait.
+test_the_kernels_speed_test_stays_on_the_cpu() {
 	local only=()
 	load_module verify_every=4 timeout_ms=20000
 	start_worker
@@ -318,8 +209,6 @@ test_the_kernels_speed_test_raises_no_false_alarm() {
 	fi
 	# It always ends with an error, so as not to stay loaded.
 	modprobe tcrypt mode=600 num_mb=8 "${only[@]}" 2>/dev/null || true
-	expect mismatches -eq 0
-	expect verified -gt 100
-	expect_served 400
-	state_is quarantine 0
+	expect offloaded -eq 0
+	expect cpu -gt 400
 }

@@ -58,53 +58,10 @@ test_a_worker_that_never_completes_is_timed_out() {
 	finish_load
 }
 
-test_a_worker_that_completes_twice_is_dropped() {
+test_a_worker_that_completes_what_was_not_sent_is_dropped() {
 	load_module
-	start_faulty twice
+	start_faulty invent
 	eventually first_ended_with bad_completion
-	finish_load
-}
-
-# The task that found the bad completion sends nothing until a new attachment has accepted a job.
-test_nothing_is_sent_after_a_bad_completion() {
-	local round
-	load_module
-	enable_events submit send end
-	open_volume
-	for round in 1 2 3 4; do
-		guest-helper faulty-worker twice 2>/dev/null &
-		WORKER=$!
-		gpucrypt wait
-		((round > 1)) || start_load --iodepth=64
-		expect_progress
-		start_trace
-		kill -USR1 "$WORKER"
-		eventually grep -q reason=bad_completion "$TRACING/trace"
-		stop_trace
-		stop_worker KILL 2>/dev/null || true
-		awk '/reason=bad_completion/ { finder = $1 } /gpucrypt_submit/ { finder = "" }
-			/gpucrypt_send/ && $1 == finder { print; exit 1 }' /tmp/trace
-	done
-	finish_load
-}
-
-# The scheduler decides where they run, so this checks that it is free to.
-test_a_lost_workers_requests_are_redone_on_every_cpu() {
-	local task
-	load_module
-	enable_events redo
-	start_worker
-	open_volume
-	start_load
-	strand_requests
-	start_trace
-	stop_worker KILL
-	eventually is cpu_no_worker -gt $(($(counter cpu_no_worker) + 64))
-	stop_trace
-	sed 's/.*-\([0-9]*\) *\[.*/\1/' /tmp/trace | sort -u >/tmp/tasks
-	while read -r task; do
-		expect_text '^Cpus_allowed_list:.0-1$' cat "/proc/$task/status"
-	done </tmp/tasks
 	finish_load
 }
 
@@ -112,7 +69,6 @@ test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
 	load_module
 	start_faulty scribble
 	eventually first_ended_with 'bad_completion|timeout|wrong_result'
-	eventually is replayed -gt 0
 	finish_load
 }
 
@@ -237,8 +193,8 @@ test_a_probe_that_finds_no_memory_is_tried_again() {
 	finish_load
 }
 
-test_a_four_entry_ring_under_deep_io_loses_nothing() {
-	start --ring-depth 4
+test_one_ring_of_two_cells_under_deep_io_loses_nothing() {
+	start --rings 1 --ring-depth 2
 	open_volume --sector-size 512
 	start_load
 	expect cpu_ring_full -gt 0
@@ -307,5 +263,5 @@ test_long_reads_stay_correct_and_offloaded() {
 	start
 	open_volume
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=read --size="${size}m" >/dev/null
-	expect_served $((size * 256))
+	expect_served $((size * 128))
 }

@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # A guest with little memory.
 
-# Swapping through an emulated engine takes up to two minutes, even in the short form.
-PATIENCE=$((2 * PATIENCE))
+# Swapping through an emulated engine takes minutes, even in the short form.
+PATIENCE=$((5 * PATIENCE))
 
 memory_kib() { awk -v name="$1:" '$1 == name { print $2 }' /proc/meminfo; }
 
@@ -46,7 +46,8 @@ test_a_refused_guest_arena_does_not_block_the_next_start() {
 	chmod 600 /mnt/arena
 	expect_refusal 1 'no room' "${worker[@]}" --rings 4
 	[[ -e /mnt/arena && ! -s /mnt/arena ]]
-	"${worker[@]}" --rings 1 &
+	mount -o remount,size=40m /mnt
+	"${worker[@]}" &
 	eventually test -S /tmp/link2
 }
 

@@ -410,7 +410,7 @@ test_a_refresh_beside_apply_gives_no_transform_to_the_wrong_volume() {
 	start
 	for _ in $(seq "$(by_effort 15 100)"); do reload low; done &
 	while kill -0 $! 2>/dev/null; do gpucrypt apply 2>/dev/null || true; done
-	gpucrypt apply
+	use top
 	expect_field top uses_gpucrypt false
 	expect_field low uses_gpucrypt true
 }

@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # A guest whose CPU has no AES instructions, served from outside.
 
+LOAD+=(--bs=256k --iodepth=1)
+
 load_under_auto() {
 	! grep -qw aes /proc/cpuinfo || fail "this CPU has AES"
 	modprobe gpucrypt
@@ -14,7 +16,7 @@ test_auto_tries_the_worker_with_no_tuning() {
 	load_under_auto
 	expect_text 'gpu-ctr-aes.*by name only' gpucrypt status
 	expect_text '^op=xts-encrypt bytes=4096' state costs
-	expect_served 1
+	expect_tried 1
 	finish_load
 }
 
@@ -22,6 +24,6 @@ test_auto_offloads_most_bulk_io_to_a_gpu() {
 	load_under_auto
 	grep -q engine=cuda "$MODULE/workers" || skip "the emulated engine may well be the slower"
 	sleep 3
-	expect_served $((4 * $(counter cpu)))
+	expect_served "$(counter cpu)"
 	finish_load
 }

@@ -17,15 +17,15 @@ test_each_worker_gets_only_what_it_offers() {
 	spawn_worker --algorithms cbc-aes,ctr-aes
 	gpucrypt wait --workers 2
 	write_file "$DATA" "$VOLUME"
-	expect_equal "$(requests_of 1) $(requests_of 2)" '256 0'
+	expect_equal "$(requests_of 1) $(requests_of 2)" '255 0'
 	read_mebibyte /dev/mapper/cbc | cmp - "$DATA"
-	expect_equal "$(requests_of 1) $(requests_of 2)" '256 256'
+	expect_equal "$(requests_of 1) $(requests_of 2)" '255 255'
 	expect_text '^module: passed' gpucrypt selftest --engine emulated
 
 	stop_worker
 	read_mebibyte /dev/mapper/cbc | cmp - "$DATA"
 	read_mebibyte "$VOLUME" | cmp - "$DATA"
-	expect offloaded -eq 768
+	expect offloaded -eq 766
 	expect replayed -eq 0
 }
 
@@ -37,11 +37,11 @@ test_a_worker_is_probed_only_on_what_it_offers() {
 	expect key_loads -eq 3
 }
 
-# Nothing follows the last sector, whatever its place in a batch.
-test_no_sector_waits_for_a_batch_to_fill() {
+# Nothing follows the last sector, whatever its place in a cell.
+test_no_sector_waits_for_a_cell_to_fill() {
 	local sectors jobs=() total=0
 	start
-	open_volume --sector-size 512 --perf-no_write_workqueue
+	open_volume --sector-size 512
 	for sectors in 1 2 7 15 16 17 18 31 33 65; do
 		jobs+=(--name="$sectors" --stonewall --bs=$((sectors * 512)) --size=$((sectors * 512)))
 		total=$((total + 2 * sectors))
@@ -50,5 +50,3 @@ test_no_sector_waits_for_a_batch_to_fill() {
 		"${jobs[@]}" >/dev/null
 	expect_served $total
 }
-
-# With the worker stopped, one CPU gets more requests accepted than one ring holds.

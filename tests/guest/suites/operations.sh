@@ -11,7 +11,7 @@ test_two_workers_serve_at_once_and_one_takes_over() {
 	local first=$WORKER
 	spawn_worker
 	gpucrypt wait --workers 2
-	open_volume
+	open_volume --perf-same_cpu_crypt
 	start_load --cpus_allowed=0
 	taskset 2 dd if="$VOLUME" of=/dev/null bs=65536 count=16 iflag=direct status=none
 	eventually has_served "$first" 0
@@ -64,21 +64,13 @@ test_status_and_top_show_where_work_goes() {
 	finish_load
 }
 
-# How much traffic the first verdict takes depends on the guest's speed.
-is_mostly_judged() {
-	fio --name=lone --filename="$VOLUME" --rw=write --bs=512 --size=4m --direct=1 >/dev/null &&
-		(($(counter cpu_sooner) > 2 * $(counter cpu_unmeasured) + 8192))
-}
-
-test_auto_keeps_lone_requests_on_a_faster_cpu() {
+test_auto_keeps_lone_requests_on_the_cpu() {
 	start
 	echo auto >"$PARAMETERS/offload"
-	# KASAN makes offloading's copies cost as much as AES, which would then get no trial.
-	open_volume --sector-size 512 --cipher "$(by_kernel aes-cbc serpent-xts)-plain64" --key-size 256
-	PATIENCE=300 eventually is_mostly_judged
-	expect offloaded -gt 0
-	# Under 4000 of each 16384 requests.
-	expect offloaded -lt $((($(counter cpu) - $(counter cpu_no_worker)) * 4000 / (16384 - 4000)))
+	open_volume --sector-size 512 --cipher serpent-xts-plain64
+	fio --name=lone --filename="$VOLUME" --rw=write --bs=4k --size=1m --direct=1 >/dev/null
+	expect_equal "$(sent)" 0
+	expect cpu_sooner -gt 2000
 	expect_text 'has stayed on the CPU: the CPU is faster' gpucrypt status
 	# What the policy did earlier explains nothing now.
 	echo always >"$PARAMETERS/offload"
@@ -89,10 +81,10 @@ test_auto_keeps_lone_requests_on_a_faster_cpu() {
 test_tracepoints_follow_a_request_a_verdict_and_a_workers_end() {
 	local number
 	load_module
-	enable_events submit send collect redo complete verdict end
+	enable_events send collect redo verdict end
 	start_worker
 	open_volume
-	gpucrypt apply --new
+	read_mebibyte "$VOLUME" >/dev/null
 	number=$(dmsetup info -c --noheadings -o major,minor volume)
 	start_trace
 	dd if="$VOLUME" of=/dev/null bs=4096 count=1 iflag=direct status=none
@@ -100,8 +92,8 @@ test_tracepoints_follow_a_request_a_verdict_and_a_workers_end() {
 	dd if="$DATA" of="$VOLUME" bs=4096 count=1 oflag=direct status=none
 	stop_worker
 	stop_trace
-	expect_equal "$(sed -n "s/.*gpucrypt_\(.*\): job=.* volume=$number op=xts-decrypt bytes=4096$/\1/p" \
-		/tmp/trace | xargs)" 'submit send collect complete'
+	expect_equal "$(sed -n "s/.*gpucrypt_\(.*\): volume=$number op=xts-decrypt bytes=4096.*/\1/p" \
+		/tmp/trace | xargs)" 'send verdict collect'
 	expect_text "_verdict: volume=$number op=xts-encrypt bytes=4096 verdict=cpu_" cat /tmp/trace
 	expect_text '_end: worker=1 reason=detached' cat /tmp/trace
 }
@@ -167,7 +159,7 @@ test_doctor_names_a_missing_module_gpu_and_worker() {
 # heavy_traffic: reads from a volume on dm-zero, until the test ends.
 heavy_traffic() {
 	dmsetup create zeros --table '0 2097152 zero'
-	DISK=/dev/mapper/zeros NAME=busy open_volume
+	DISK=/dev/mapper/zeros NAME=busy open_volume --cipher serpent-xts-plain64
 	fio --name=busy --filename=/dev/mapper/busy --bs=1m --direct=1 --time_based --runtime=1h \
 		>/dev/null &
 }
@@ -190,7 +182,7 @@ test_a_worker_with_no_gain_stands_by_and_comes_back_when_wanted() {
 
 	heavy_traffic
 	eventually is attachments -eq 2
-	eventually is offloaded -gt 0
+	eventually has_sent 0
 	killall fio
 	eventually state_is standby 1
 	expect_text '^module: passed' gpucrypt selftest --engine emulated

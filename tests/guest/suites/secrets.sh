@@ -6,6 +6,12 @@ MARKER=a-line-of-plaintext-that-must-not-stay
 
 search() { guest-helper search-arena "$WORKER" "$(xxd -p -c 64 "$KEY")" "$MARKER"; }
 
+holds_nothing() { [[ $(search) == nothing ]]; }
+
+holds_plaintext() { [[ $(search) == *plaintext ]]; }
+
+holds_no_plaintext() { ! holds_plaintext; }
+
 # expose_secrets [OPTION...]
 # shellcheck disable=SC2120
 expose_secrets() {
@@ -69,11 +75,11 @@ test_stuck_workers_delay_an_erasure_by_one_time_out_in_all() {
 	spawn_worker
 	workers+=("$WORKER")
 	gpucrypt wait --workers 2
-	open_volume --perf-no_write_workqueue
+	open_volume --perf-same_cpu_crypt
 	for cpu in 1 2; do
 		taskset $cpu dd if="$DATA" of="$VOLUME" bs=65536 count=1 oflag=direct status=none
 	done
-	expect_equal "$(grep -c 'requests=16 ' "$MODULE/workers")" 2
+	expect_equal "$(grep -c 'requests=1[56] ' "$MODULE/workers")" 2
 	limit=$((2 * $(<"$PARAMETERS/timeout_ms")))
 	echo $limit >"$PARAMETERS/timeout_ms"
 	kill -STOP "${workers[@]}"
@@ -174,7 +180,7 @@ test_making_the_next_context_has_no_deadline() {
 	expect resets -eq 1
 	nap "$(by_kernel 3 9)"
 	write_file "$DATA" /dev/mapper/other
-	expect cpu_resetting -ge 256
+	expect cpu_resetting -ge 255
 	gpucrypt set other never
 	gpucrypt set other default
 	kill -USR2 "$WORKER"
@@ -216,6 +222,54 @@ test_closed_ecryptfs_files_share_one_later_reset() {
 	sync
 	rm /mnt/last
 	eventually is resets -eq 2
+}
+
+test_a_closed_ecryptfs_files_key_and_plaintext_go_once_it_is_idle() {
+	load_module key_linger_s=1
+	start_worker
+	mkfs.ext4 -qF "$DISK" 16M
+	mount_ecryptfs 32
+	for _ in {1..256}; do echo $MARKER; done >/mnt/file
+	sync
+	expect_served 2
+	eventually is resets -ge 1
+	eventually holds_nothing
+}
+
+# The flag that marks a disk's key is on such a transform too.
+test_a_users_socket_causes_no_reset_at_once() {
+	need_af_alg
+	local cipher
+	load_module key_linger_s=3600
+	start_worker
+	head -c 32 "$KEY" >/tmp/key32
+	for cipher in 'cts(cbc(aes))' 'essiv(cbc(aes),sha256)' 'cbc(aes)'; do
+		head -c 8192 "$DATA" | setpriv --reuid 65534 kcapi-enc --encrypt --quiet --cipher "$cipher" \
+			--iv 000102030405060708090a0b0c0d0e0f --keyfd 3 3</tmp/key32 >/dev/null
+	done
+	expect_served 2
+	nap 1
+	expect resets -eq 0
+}
+
+test_cells_that_the_cpu_overtook_are_erased_too() {
+	load_module offload=auto timeout_ms=60000
+	start_worker
+	open_volume --cipher serpent-xts-plain64 --sector-size 512
+	{ yes $MARKER || true; } | head -c 131072 >/tmp/marked
+	kill -STOP "$WORKER"
+	write_file /tmp/marked "$VOLUME"
+	expect offloaded -eq 0
+	expect_equal "$(search)" 'key round-keys plaintext'
+	kill -CONT "$WORKER"
+	# This time the plaintext comes into the arena as a result, which nobody takes.
+	eventually holds_no_plaintext
+	kill -STOP "$WORKER"
+	dd if="$VOLUME" bs=65536 count=2 iflag=direct status=none | cmp - /tmp/marked
+	kill -CONT "$WORKER"
+	eventually holds_plaintext
+	cryptsetup close volume
+	holds_nothing
 }
 
 test_the_hold_erases_an_open_ecryptfs_files_key_and_plaintext() {

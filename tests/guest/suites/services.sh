@@ -131,13 +131,12 @@ test_a_wrong_result_bars_only_that_service() {
 	state_is serving 1
 }
 
-has_tried_the_worker() { make_calls 600 && service_is offloaded -gt 0; }
-
-test_auto_measures_a_service() {
+test_only_always_sends_a_call() {
 	start_both offload=auto
 	expect_equal "$(<$CALLS/forced)" 0
-	eventually has_tried_the_worker
-	expect_service cpu_unmeasured -ge 32
+	make_calls 40
+	expect_service cpu_unforeseen -ge 40
+	expect_service offloaded -eq 0
 	echo never >"$PARAMETERS/offload"
 	make_calls 10
 	expect_service cpu_disabled -eq 10

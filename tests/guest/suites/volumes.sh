@@ -42,6 +42,7 @@ test_cbc_essiv_matches_the_stock_kernel() {
 
 test_requests_from_softirq_match_the_stock_kernel() {
 	local size
+	export NEVER_WAITS=1
 	# Which disk completes in softirq depends on the kernel.
 	if [[ $(uname -r) == 6.1.* ]]; then
 		truncate -s 4M /tmp/image

@@ -15,7 +15,7 @@ start_healthy() {
 
 # The emulated engine has one lane.
 list_faults() {
-	echo idle data iv key key_on_link round_key table tweak skipped_rounds
+	echo idle data iv key staged_key round_key table tweak skipped_rounds
 	! grep -q engine=cuda "$MODULE/workers" || echo lane
 }
 

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// What a group does with one cell. A guest may have written the cell, so this is the one place
+// that reads its order, and it bounds all that it reads.
+//
+// A `Crew` is the group's warps. Its `each(work)` has every warp call `work` with its number and a
+// block that its lane keeps, and returns when all have. `last(work)` is for the last warp alone,
+// which the others do not wait for.
+#pragma once
+
+#include "ctr_xts_kernels/all_ciphers.h"
+#include "ctr_xts_kernels/modes/rows.h"
+#include "gpu_worker/operation.h"
+#include "gpu_worker/resident/key_cache.h"
+
+namespace gpucrypt::resident {
+
+/// A group's, in shared memory.
+struct CellState {
+    RowState rows;
+    KeyIdentity identity;
+    u32 row_count;
+    u8 refused[sides];
+    u8 needs_key;
+    u8 stale;
+};
+
+/// What the groups of a block share.
+template <class Ciphers>
+struct Workshop {
+    const Ciphers& ciphers;
+    KeyCache& cache;
+    ExpandedKey<Ciphers>* keys;
+    u32 key_count;
+    const gpucrypt_key_slot* slots;
+    u32 slot_count;
+};
+
+template <class Crew, class Ciphers>
+class CellWork {
+public:
+    using Team = typename Crew::Team;
+
+    GPUCRYPT_TEAM CellWork(const Workshop<Ciphers>& shop, u32 group, CellState& state)
+        : shop_(shop), group_(group), state_(state) {}
+
+    GPUCRYPT_TEAM void run(Crew& crew, const Cell& cell) const {
+        crew.each([&](u32 warp, Block& kept) {
+            kept = load_block(cell.data + warp * row_bytes + Team::rank() * block_bytes);
+            if (warp < sides) {
+                read_order(Side{warp}, cell);
+            }
+        });
+        const bool refused = (state_.refused[work_side] | state_.refused[check_side]) != 0;
+        if (!refused && state_.needs_key != 0) {
+            load_key(crew);
+        }
+        const u32 status = refused             ? GPUCRYPT_STATUS_BAD_ORDER
+                           : state_.stale != 0 ? GPUCRYPT_STATUS_STALE_KEY
+                                               : GPUCRYPT_STATUS_OK;
+        if (status == GPUCRYPT_STATUS_OK) {
+            crypt(crew, cell);
+        }
+        crew.last([&] {
+            for (u32 row = Team::rank(); row < cell_rows; row += Team::size) {
+                const bool done = status == GPUCRYPT_STATUS_OK && row < state_.row_count;
+                const Sums sums = done ? state_.rows.sums[row] : Sums{};
+                store_block(reinterpret_cast<u8*>(&cell.receipt->sums[row]),
+                            {{static_cast<u32>(sums.input), static_cast<u32>(sums.input >> 32),
+                              static_cast<u32>(sums.result), static_cast<u32>(sums.result >> 32)}});
+            }
+            Team::sync();
+            if (Team::rank() == 0) {
+                write_receipt(cell, status);
+            }
+        });
+    }
+
+private:
+    /// Each side reads the order for itself, in one trip over the bus.
+    GPUCRYPT_TEAM void read_order(Side side, const Cell& cell) const {
+        constexpr u32 first_iv = offsetof(gpucrypt_order, ivs) / block_bytes;
+        static_assert(offsetof(gpucrypt_order, offsets) == block_bytes && first_iv == 2);
+        Plan& plan = state_.rows.plans[side];
+        for (u32 i = rank_on<Team>(side); i < first_iv + cell_rows; i += Team::size) {
+            const Block piece =
+                load_block(reinterpret_cast<const u8*>(cell.order) + i * block_bytes);
+            if (i >= first_iv) {
+                plan.starts[i - first_iv] = piece;
+            } else if (i == 1) {
+                std::memcpy(plan.offsets, &piece, sizeof piece);
+            } else {
+                gpucrypt_heading heading;
+                std::memcpy(&heading, &piece, sizeof piece);
+                read_heading(side, heading);
+            }
+        }
+    }
+
+    GPUCRYPT_TEAM void read_heading(Side side, const gpucrypt_heading& heading) const {
+        const auto [op, cipher] = Operation::of(heading.op);
+        const KeyUse use{op, cipher, heading.key_bytes};
+        const bool valid = heading.op < GPUCRYPT_OP_COUNT && heading.reserved == 0 &&
+                           heading.length - 1 < GPUCRYPT_PAGE && heading.length % row_bytes == 0 &&
+                           heading.key_slot < shop_.slot_count &&
+                           valid_key_bytes(cipher, op, heading.key_bytes);
+        state_.rows.plans[side].use = use;
+        state_.refused[side] = valid ? 0 : 1;
+        if (side == check_side) {
+            return;
+        }
+        const bool keyed = valid && op != Op::copy;
+        const KeyIdentity identity{heading.key_generation, heading.key_slot,
+                                   static_cast<u8>(use.kind()), heading.key_bytes};
+        const bool stale = keyed && identity.generation == 0;
+        state_.identity = identity;
+        state_.row_count = heading.length / row_bytes;
+        state_.stale = stale ? 1 : 0;
+        state_.needs_key =
+            keyed && !stale && !shop_.cache.pin(group_, shop_.key_count, identity) ? 1 : 0;
+        for (Plan& plan : state_.rows.plans) {
+            plan.key = shop_.cache.entry_of(group_);
+        }
+    }
+
+    GPUCRYPT_TEAM void load_key(Crew& crew) const {
+        using Key = ExpandedKey<Ciphers>;
+        static_assert(offsetof(gpucrypt_key_slot, generation) == Key::blocks * block_bytes);
+        Key& key = shop_.keys[min(shop_.cache.entry_of(group_), shop_.key_count - 1)];
+        const Plan* plans = state_.rows.plans;
+        crew.each([&](u32 warp, Block& /*kept*/) {
+            const auto* slot = reinterpret_cast<const u8*>(
+                shop_.slots + min(state_.identity.slot, shop_.slot_count - 1));
+            for (u32 i = Team::rank(); warp == 0 && i <= Key::blocks; i += Team::size) {
+                const Block piece = load_block(slot + i * block_bytes);
+                if (i < Key::blocks) {
+                    key.bytes[i] = piece;
+                } else if (piece.w[0] != state_.identity.generation) {
+                    state_.stale = 1;
+                }
+            }
+        });
+        crew.each([&](u32 warp, Block& /*kept*/) {
+            if (const auto side = Side{warp % sides}; warp < u32{sides} * key_roles) {
+                key.template expand<Team>(shop_.ciphers, side, KeyRole{warp / sides},
+                                          plans[side].use);
+            }
+        });
+        crew.each([&](u32 warp, Block& /*kept*/) {
+            if (warp == 0 && Team::rank() == 0 && state_.stale == 0) {
+                key.take_sum(plans[check_side].use);
+                shop_.cache.publish(group_, state_.identity);
+            }
+        });
+    }
+
+    GPUCRYPT_TEAM void crypt(Crew& crew, const Cell& cell) const {
+        const Rows<Team, Ciphers> rows(shop_.ciphers, shop_.keys, shop_.key_count, state_.rows);
+        const u32 turns = rows.turns();
+        crew.each([&](u32 warp, Block& /*kept*/) {
+            if (warp < sides) {
+                rows.start(Side{warp}, cell.number);
+            }
+        });
+        GPUCRYPT_NO_UNROLL
+        for (u32 turn = 0; turn < turns; ++turn) {
+            crew.each([&](u32 row, Block& kept) {
+                if (row < state_.row_count && rows.turn_of(row) == turn) {
+                    rows.crypt_row(row, cell.data + row * row_bytes, kept);
+                }
+            });
+        }
+    }
+
+    Workshop<Ciphers> shop_;
+    u32 group_;
+    CellState& state_;
+};
+
+}  // namespace gpucrypt::resident
