@@ -36,7 +36,8 @@ GENERATORS = {
     ),
     # It runs from its source, and expects Arch's paths. Debian's package lacks the hook.
     "mkinitcpio": (
-        f"""apt-get install --yes libarchive-tools
+        f"""apt-get install --yes libarchive-tools gawk
+        touch /etc/udev/hwdb.bin
         cd /gpucrypt/build/deb/gpucrypt/obj-*
         cmake -DGPUCRYPT_INITRAMFS=mkinitcpio .
         DESTDIR=/hook cmake --install . --component module
@@ -45,6 +46,9 @@ GENERATORS = {
         install -m755 init init_functions /usr/bin/busybox /usr/lib/initcpio
         install -D /dev/null /usr/lib/initcpio/udev/11-dm-initramfs.rules
         ln -sf /usr/lib/x86_64-linux-gnu/{{libkmod.so.2,libgcc_s.so.1,ossl-modules}} /usr/lib
+        sed -i '/^_d_library=/s|@INITCPIO_LIBDIR@|/mkinitcpio|' mkinitcpio
+        sed -i 's|@[A-Z_]*SYSCONFDIR@|/mkinitcpio|g' mkinitcpio
+        sed -i 's|@INITCPIO_LIBDIR@|/usr/lib/initcpio|; s|@BINDIR@|/usr/bin|' mkinitcpio
         sed -i '/:.usr.sbin$/! s|^export PATH=.*|&:/usr/sbin|' mkinitcpio
         sed -i 's|@UDEVD_PATH@|/usr/lib/systemd/systemd-udevd|; s|@TMPFILES_PATH@||' install/udev
         sed -i 's/10-dm/55-dm/; s/13-dm-disk/60-persistent-storage-dm/' install/encrypt
