@@ -89,6 +89,16 @@ static noinline enum gpucrypt_caller examine(struct gpucrypt_client *client,
 }
 
 /*
+ * Elephant's writes come from the output. authenc passes on the third entry of a list whose first
+ * is the sector's number.
+ */
+static bool is_indirect(const struct skcipher_request *req, const struct sector_request *sector)
+{
+	return req->src == sector->out ||
+	       (req->src == &sector->in[2] && sector->in[0].length == sizeof(u64));
+}
+
+/*
  * Templates hand on dm-crypt's callback with a request of their own, so this goes by where things
  * lie. A transform's first such request binds it to its volume.
  */
@@ -102,7 +112,7 @@ enum gpucrypt_caller gpucrypt_dm_crypt_recognise(struct gpucrypt_client *client,
 	bool fits;
 
 	if ((const u8 *)sector != (const u8 *)req + ALIGN(size, __alignof__(*sector)) ||
-	    req->src == sector->out)	/* as in Elephant's writes */
+	    is_indirect(req, sector))
 		return GPUCRYPT_CALLER_OTHER;
 	fits = req->src == sector->in && req->dst == sector->out && req->iv == sector->iv &&
 	       is_power_of_2(req->cryptlen) && req->cryptlen >= GPUCRYPT_ROW &&

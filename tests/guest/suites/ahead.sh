@@ -152,11 +152,12 @@ test_a_fallback_that_defers_to_cryptd_matches_the_stock_kernel() {
 	local mode='aes-cbc-plain64 32 512'
 	write_references "$mode"
 	remove_aesni
-	open_both "capi:cryptd(cbc($(generic_aes)))-plain64" 32 512
-	close_both
+	dmsetup create one --table "0 8 crypt capi:cryptd(cbc($(generic_aes)))-plain64 $(printf %064d 1) 0 $DISK 0" ||
+		skip "this kernel has no cryptd for that"
+	dmsetup remove --retry one
 	start_sampling verify_every=2
 	open_volume --cipher aes-cbc-plain64 --key-size 256
-	[[ $(gpucrypt status volume) == *'fallback cryptd('* ]] || read_mebibyte "$VOLUME" >/dev/null
+	read_mebibyte "$VOLUME" >/dev/null
 	[[ $(gpucrypt status volume) == *'fallback cryptd('* ]] || skip "another driver outranks cryptd"
 	cryptsetup close volume
 	check_mode "$mode"

@@ -123,9 +123,10 @@ disk_for() {
 # check_iv_mode MODE [FLAG...]: it reads what the stock kernel wrote, and writes the same.
 check_iv_mode() {
 	local device before
-	device=$(disk_for "$@") before=$(sent)
+	device=$(disk_for "$@")
 	write_sectors "/tmp/stock-$1" "$device"
 	create_volume "$1" "$device" "${@:2}"
+	before=$(sent)
 	read_sectors "$VOLUME" | cmp - /tmp/plain || fail "reading $*"
 	write_sectors /dev/zero "$device"
 	write_sectors /tmp/plain "$VOLUME"
@@ -154,6 +155,7 @@ test_every_iv_mode_matches_the_stock_kernel_with_every_workqueue_flag() {
 	done < <(flag_sets)
 	expect_served $((4 * SECTORS))
 	expect from_softirq -gt 0
+	expect cpu_unrecognised -eq 0
 }
 
 # This mode stores each IV beside its sector, so the ciphertext is new each time.

@@ -10,7 +10,10 @@ strike() {
 	if [[ $1 == STOP ]]; then
 		eventually state_is serving 0
 		signal_worker CONT
-	elif ! has_host_worker; then
+	fi
+	# A process that attaches again and again pauses for longer each time, so start another.
+	if [[ $1 != STOP ]]; then
+		! has_host_worker || kill -KILL "$WORKER"
 		wait "$WORKER" 2>/dev/null || true
 		spawn_worker
 	fi

@@ -74,6 +74,7 @@ test_an_authenticated_volume_stays_on_the_cpu_and_many_keys_are_one_volume() {
 	use sealed
 	use many
 	expect_text 'sealed: on the CPU, because it is authenticated' gpucrypt status
+	expect cpu_unrecognised -eq 0
 	expect offloaded -eq 0
 	expect_field many cpu_volume_never 4096
 	expect_field many offloaded 0
