@@ -88,7 +88,7 @@ def test_a_packed_kit_measures_every_stack(run, kit, tmp_path):
     assert len(report["points"]) == 10
     for point in report["points"]:
         assert point["paths"]["stock"]["offloaded_share"] == 0
-        assert point["paths"]["always"]["offloaded_share"] > 0
+        assert point["paths"]["always"]["offloaded_share"] > 0 or "noqueue" in point["name"]
         assert point["paths"]["stock"]["p99_us"] >= point["paths"]["stock"]["p50_us"] > 0
         assert point["paths"]["stock"]["gbps"] < 0.6 or point["disk"] != "sata"
     assert report["ratios"]["aes_xts_offloaded"] == 0 or "vaes" not in report["hardware"]["peers"]

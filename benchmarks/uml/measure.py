@@ -119,16 +119,21 @@ class Trial:
         self._load(path if point.writes else STOCK, 0, True, requests, seed)
         return self._load(STOCK if point.writes else path, 0, False, requests, seed)[3]
 
+    def _sent(self) -> int:
+        """Without work queues no request can wait, so every result may come late."""
+        late = 0 if self._point.workqueues else self._guest.counter("cpu_late")
+        return self._guest.counter("offloaded") + late
+
     def check_data(self) -> None:
         expected = self._digest(STOCK, 1)
         if expected == self._digest(STOCK, 3):
             raise BenchError("the check does not see the data")
         for path in (AUTO, ALWAYS):
             self._select(path)
-            before = self._traffic()[0]
+            before = self._sent()
             if self._digest(path, 1) != expected:
                 raise BenchError(f"WRONG DATA under offload={path}")
-            if path == ALWAYS and self._traffic()[0] == before:
+            if path == ALWAYS and self._sent() == before:
                 raise BenchError("the worker served none of the check")
 
     def _compare(self, stock: Series, auto: Series) -> None:
