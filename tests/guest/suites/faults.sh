@@ -183,11 +183,13 @@ test_a_probe_that_finds_no_memory_is_tried_again() {
 	printf '%#x' $((start + 4096)) >$failing/require-end
 	echo N >$failing/ignore-gfp-wait
 	echo 0 >$failing/verbose
-	echo 1 >$failing/times
+	# kmemleak's own allocations come first, and it gets over their failure.
+	echo 16 >$failing/times
 	echo 100 >$failing/probability
-	start_worker
+	spawn_worker
+	eventually state_is last_end probe_error
 	echo 0 >$failing/probability
-	state_is last_end probe_error
+	gpucrypt wait
 	open_volume
 	start_load
 	finish_load
