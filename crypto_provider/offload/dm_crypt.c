@@ -35,12 +35,14 @@ static bool is_function(const void *address, const char *name)
 	return length && strchr(". ", found[length]);
 }
 
+/* Whether @iter is at a sector's start in @bio, and that sector is the request's source. */
 static __always_inline bool yields(struct bio *bio, struct bvec_iter iter,
 				   const struct skcipher_request *req)
 {
 	struct bio_vec part;
 
-	if (iter.bi_size > bio->bi_iter.bi_size || iter.bi_size < req->cryptlen ||
+	if (!iter.bi_size || iter.bi_size > bio->bi_iter.bi_size ||
+	    !IS_ALIGNED(iter.bi_size, req->cryptlen) ||
 	    iter.bi_sector + (iter.bi_size >> SECTOR_SHIFT) != bio_end_sector(bio))
 		return false;
 	part = bio_iter_iovec(bio, iter);

@@ -96,6 +96,8 @@ static void start_bio(void)
 	unsigned int i;
 
 	prandom_bytes_state(&dice, data, BIO_BYTES);
+	if (is_trick("inside_sector"))
+		memset(data, 0, BIO_BYTES);
 	for (i = 0; i < PAGES; i++)
 		vectors[i] = (struct bio_vec){ virt_to_page(data + i * PAGE_SIZE), PAGE_SIZE, 0 };
 	bio = (struct bio){
@@ -154,6 +156,13 @@ static int call_subject(bool decrypt)
 	return crypto_wait_req(err, &deferred);
 }
 
+/* With iv_large_sectors, a position inside a sector has the IV of the next. */
+static u64 iv_number(void)
+{
+	return DIV_ROUND_UP(io.conversion.iter_in.bi_sector,
+			    is_trick("inside_sector") ? sector_bytes >> SECTOR_SHIFT : 1);
+}
+
 /* Reads are in place, and writes are not. */
 static int convert_sector(unsigned int at, bool decrypt)
 {
@@ -166,7 +175,7 @@ static int convert_sector(unsigned int at, bool decrypt)
 	if (plays("garbage_context"))
 		prandom_bytes_state(&dice, skcipher_request_ctx(req), crypto_skcipher_reqsize(subject));
 	decrypt ^= plays("other_direction");
-	sector->iv[0] = cpu_to_le64(io.conversion.iter_in.bi_sector + plays("other_iv"));
+	sector->iv[0] = cpu_to_le64(iv_number() + plays("other_iv"));
 	sector->iv[1] = 0;
 	sg_init_one(sector->in, source, sector_bytes);
 	sg_init_one(sector->out, result, sector_bytes);
@@ -180,17 +189,18 @@ static int convert_sector(unsigned int at, bool decrypt)
 
 static int convert_bio(bool decrypt)
 {
-	unsigned int at, stop = BIO_BYTES;
+	unsigned int at, step, stop = BIO_BYTES;
 	int err = 0;
 
 	start_bio();
 	/* The next bio may then take over the window that this one leaves. */
 	if (is_trick("dropped_bio") || plays("dropped_bio"))
 		stop = prandom_u32_state(&dice) % BIO_BYTES;
-	for (at = 0; at < stop && !err; at += sector_bytes) {
+	for (at = 0; at + sector_bytes <= stop && !err; at += step) {
 		if (!plays("skipped_sector"))
 			err = convert_sector(at, decrypt);
-		bio_advance_iter(&bio, &io.conversion.iter_in, sector_bytes);
+		step = sector_bytes + (is_trick("inside_sector") && at == PAGE_SIZE) * SECTOR_SIZE;
+		bio_advance_iter(&bio, &io.conversion.iter_in, step);
 	}
 	return err;
 }
