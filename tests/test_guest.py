@@ -89,7 +89,7 @@ DEBUG_OPTIONS = {
 
 def has_long_form(kernel, suite):
     """Long forms add repeats, which one kernel is enough for. That of callers adds cases."""
-    return kernel == "6.12" or (suite, kernel) == ("callers", "6.1.0-50")
+    return kernel == "6.12" or suite == "callers"
 
 
 def cases():

@@ -60,8 +60,14 @@ finish_load() {
 
 # Stops the worker until the module has work that it is waiting for.
 strand_requests() {
-	kill -STOP "$WORKER"
+	signal_worker STOP
 	sleep 0.2
+}
+
+kill_with_requests_waiting() {
+	strand_requests
+	stop_worker KILL
+	! has_host_worker || signal_worker CONT
 }
 
 # kill_and_restart COUNT

@@ -114,7 +114,6 @@ test_auto_matches_the_stock_kernel_whatever_comes_late() {
 }
 
 test_large_folios_match_the_stock_kernel() {
-	[[ -e /proc/sys/vm/nr_hugepages ]] || skip "this kernel has no huge pages"
 	echo 1 >/proc/sys/vm/nr_hugepages
 	write_references "${FORESEEN[1]}"
 	start_sampling
@@ -150,15 +149,15 @@ test_pages_that_change_during_a_write_raise_no_alarm() {
 # It then ends requests later, and dm-crypt gives each of a bio's requests new memory.
 test_a_fallback_that_defers_to_cryptd_matches_the_stock_kernel() {
 	local mode='aes-cbc-plain64 32 512'
+	modprobe cryptd || skip "this kernel is built without cryptd"
 	write_references "$mode"
 	remove_aesni
-	dmsetup create one --table "0 8 crypt capi:cryptd(cbc($(generic_aes)))-plain64 $(printf %064d 1) 0 $DISK 0" ||
-		skip "this kernel has no cryptd for that"
+	dmsetup create one --table "0 8 crypt capi:cryptd(cbc($(generic_aes)))-plain64 $(printf %064d 1) 0 $DISK 0"
 	dmsetup remove --retry one
 	start_sampling verify_every=2
 	open_volume --cipher aes-cbc-plain64 --key-size 256
 	read_mebibyte "$VOLUME" >/dev/null
-	[[ $(gpucrypt status volume) == *'fallback cryptd('* ]] || skip "another driver outranks cryptd"
+	[[ $(gpucrypt status volume) == *'fallback cryptd('* ]]
 	cryptsetup close volume
 	check_mode "$mode"
 	check_mode "$mode" no_read_workqueue no_write_workqueue
@@ -204,6 +203,7 @@ test_wrong_guesses_give_the_right_bytes_and_raise_no_alarm() {
 	grows cpu_missed impose changed_data
 	grows cpu_missed impose other_iv
 	grows cpu_unrecognised impose other_page
+	grows cpu_unrecognised impose inside_sector sector_bytes=1024
 	for trick in garbage_context other_direction skipped_sector dropped_bio; do
 		grows offloaded impose $trick
 	done

@@ -23,7 +23,7 @@ finishes() {
 	expect_text '1: serving' gpucrypt status
 	PATIENCE=$((3 * PATIENCE)) eventually has_ended $writer
 	wait $writer
-	expect_served 1024
+	expect_served 4096
 }
 
 test_a_container_on_an_encrypted_file_system_takes_deep_direct_writes() {
@@ -48,7 +48,7 @@ test_a_real_time_submitter_that_spins_is_served() {
 		--rw=randwrite --iodepth_batch_complete_min=0 >/dev/null || status=$?
 	echo "$usual" >$limit
 	expect_equal $status 0
-	expect_tried 4
+	expect_tried 512
 	expect timeouts -eq 0
 }
 
@@ -153,7 +153,7 @@ test_every_iv_mode_matches_the_stock_kernel_with_every_workqueue_flag() {
 			check_iv_mode "$mode" "${flags[@]}"
 		done
 	done < <(flag_sets)
-	expect_served $((4 * SECTORS))
+	expect_served $((8 * SECTORS))
 	expect from_softirq -gt 0
 	expect cpu_unrecognised -eq 0
 }

@@ -147,8 +147,7 @@ survives_kills() {
 	start
 	"$@"
 	start_load --iodepth=8
-	strand_requests
-	stop_worker KILL
+	kill_with_requests_waiting
 	[[ ${NEVER_WAITS-} ]] || eventually is replayed -gt 0
 	spawn_worker
 	kill_and_restart "$(by_effort 1 8)"

@@ -18,14 +18,14 @@ test_kernel_self_tests_pass_without_and_with_a_worker() {
 	compare testmgr=1 requests=0
 	[[ ! -e $fuzzing ]] || echo 2 >$fuzzing
 	# Only the few that say that they may sleep go to a worker.
-	expect_served 20
+	expect_served 30
 	expect_text '^module: passed' gpucrypt selftest --engine emulated
 }
 
 test_split_and_misaligned_requests_match_the_generic_ciphers() {
 	start
 	compare requests="$(by_effort 320 2048)" in_flight=64
-	expect_served 500
+	expect_served 700
 	expect from_softirq -gt 0
 	counted 48 compare requests=12 in_flight=4 max_length=400000 seed=2
 	expect cpu_too_long -gt 0
@@ -35,7 +35,7 @@ test_split_and_misaligned_requests_match_the_generic_ciphers() {
 test_every_short_length_and_chained_iv_matches_the_generic_ciphers() {
 	start
 	compare requests=768 in_flight=256 max_length=100 keys=1
-	expect_served 800
+	expect_served 1200
 }
 
 test_the_cpu_path_matches_the_generic_ciphers() {

@@ -65,6 +65,23 @@ test_a_worker_that_completes_what_was_not_sent_is_dropped() {
 	finish_load
 }
 
+# The task that finds it may be about to send more of its bio.
+test_nothing_is_sent_after_a_bad_completion() {
+	load_module
+	enable_events send verdict end
+	start_trace
+	start_faulty invent
+	eventually first_ended_with bad_completion
+	stop_trace
+	stop_worker KILL 2>/dev/null || true
+	grep -q reason=bad_completion /tmp/trace
+	# Up to the end of that request, or to the next attachment's probe, which has no volume.
+	awk '/reason=bad_completion/ { finder = $1 }
+		finder && (/volume=0:0/ || $1 == finder && /gpucrypt_verdict/) { exit }
+		$1 == finder && /gpucrypt_send/ { print; exit 1 }' /tmp/trace
+	finish_load
+}
+
 test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
 	load_module
 	start_faulty scribble
@@ -265,5 +282,5 @@ test_long_reads_stay_correct_and_offloaded() {
 	start
 	open_volume
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=read --size="${size}m" >/dev/null
-	expect_served $((size * 128))
+	expect_served $((size * 224))
 }

@@ -12,9 +12,8 @@ test_a_saturated_disk_loses_nothing_to_a_killed_worker() {
 	open_volume --perf-no_read_workqueue --perf-no_write_workqueue
 	start_load --iodepth=128
 	sleep "$(by_effort 2 30)"
-	expect_tried 16
-	strand_requests
-	stop_worker KILL
+	expect_tried 128
+	kill_with_requests_waiting
 	start_worker
 	expect_progress
 	finish_load

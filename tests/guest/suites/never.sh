@@ -353,6 +353,22 @@ test_a_file_system_in_fstab_is_known_as_its_volume_opens() {
 	expect_loads 1
 }
 
+# It has a setting that allows the GPU, and only its contents can show that the new line names it.
+test_reading_a_volumes_label_does_not_send_its_key() {
+	open_at data 0 --sector-size 512
+	mkfs.ext4 -qF -O ^has_journal -L secret /dev/mapper/data
+	cryptsetup close data
+	start_counting
+	NAME=data KEY=/tmp/key.data open_volume --size 4096 --sector-size 512
+	write_settings 'data always'
+	gpucrypt apply
+	write_settings 'LABEL=secret never'
+	gpucrypt apply
+	expect_field data offload never
+	expect cpu_held -gt 0
+	expect_loads 0
+}
+
 test_a_file_that_cannot_be_read_holds_everything() {
 	start
 	open_at data 0

@@ -24,6 +24,6 @@ test_auto_offloads_most_bulk_io_to_a_gpu() {
 	load_under_auto
 	grep -q engine=cuda "$MODULE/workers" || skip "the emulated engine may well be the slower"
 	sleep 3
-	expect_served "$(counter cpu)"
+	expect_served $((4 * $(counter cpu)))
 	finish_load
 }

@@ -64,8 +64,7 @@ test_a_killed_worker_loses_nothing_and_another_takes_over() {
 	start
 	open_volume
 	start_load
-	strand_requests
-	stop_worker KILL
+	kill_with_requests_waiting
 	eventually is replayed -gt 0
 	eventually is cpu_no_worker -gt $(($(counter cpu_no_worker) + 32))
 	start_worker
