@@ -31,6 +31,7 @@ EDITS = [
         "EXPORT_SYMBOL(native_idle_ns);\nEXPORT_SYMBOL(native_sample_cpus);",
     ),
     ("arch/um/include/asm/Kbuild", r"generic-y \+= percpu.h\n", ""),
+    ("arch/x86/um/asm/barrier.h", r"(?=#include <asm-generic/barrier.h>)", _part("barriers.h")),
     # Any held-back signal ends the idling, the console's too.
     ("arch/um/os-Linux/signal.c", r"!!\(signals_pending & SIGALRM_MASK\)", "!!signals_pending"),
     # Each CPU's `current` gets a cache line of its own.
