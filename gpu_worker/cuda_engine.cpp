@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "gpu_worker/cuda_engine.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <bit>
 #include <cctype>
 #include <cstdlib>
+#include <thread>
 
+#include "crypto_provider/common/portable.h"
 #include "ctr_xts_kernels/cuda_support.h"
 #include "gpu_worker/support/text.h"
 
 namespace gpucrypt {
 namespace {
+
+using namespace std::chrono_literals;
 
 class CudaBinding : public Binding {
 public:
@@ -19,15 +25,19 @@ public:
           kernel_(kernel),
           multiprocessors_(multiprocessors),
           registration_(cuda::pin(arena.bytes())),
-          arena_on_device_(cuda::device_address(arena.bytes().data())) {}
+          arena_on_device_(cuda::device_address(arena.bytes().data())) {
+        report_[0] = {};
+    }
 
     resident::Progress run(resident::Launch launch) override {
         const u32 blocks =
             min(multiprocessors_, launch.geometry.ring_count * launch.geometry.ring_depth);
         launch.arena = arena_on_device_;
-        launch.after = progress_on_device_;
-        launch.boards = boards_.get();
-        launch.number = launches_++;
+        launch.before.posts = report_[0].progress.posts;
+        launch.report = report_on_device_;
+        launch.board = board_.get();
+        launch.number = ++launches_;
+        report_[0] = {};
         launch.groups = blocks * resident::groups_per_block;
         cuda::check(cudaSetDevice(gpu_), "select the GPU");
         void* arguments[] = {&launch};
@@ -36,22 +46,58 @@ public:
                                      stream_.get()),
                     "launch the resident kernel");
         cuda::check(cudaEventRecord(finished_.get(), stream_.get()), "follow the resident kernel");
+        const Duration waited = launch.brief ? see_out(Duration(launch.life_ns)) : Duration::zero();
         cuda::check(cudaEventSynchronize(finished_.get()), "run the resident kernel");
-        return progress_[0];
+        resident::Progress progress = report_[0].progress;
+        if (launch.gives_way && waited > Duration(resident::shortest_turn_ns)) {
+            progress.displaced_ns = std::max<u64>(progress.displaced_ns, waited.count());
+        }
+        return progress;
     }
 
 private:
+    /// Another program gets the GPU only while no launch of ours is queued, so the next cannot be
+    /// sent early. And sleeping until this one has ended would leave the GPU idle while we wake.
+    /// So this sleeps for most of the launch, ends it, and spins only for that end.
+    /// Returns how long the launch had to wait for the GPU.
+    Duration see_out(Duration life) {
+        // A CPU wakes late from a longer one, and so does a virtual CPU.
+        constexpr Duration longest_nap = 100us;
+        constexpr Duration time_to_wake = 30us;
+        ::prctl(PR_SET_TIMERSLACK, 1);
+        resident::Report& report = report_[0];
+        const auto is_running = [&] {
+            return cudaEventQuery(finished_.get()) == cudaErrorNotReady;
+        };
+        const auto queued = Clock::now();
+        Duration waited{};
+        for (Duration ran{}; ran < life - 2 * time_to_wake;) {
+            std::this_thread::sleep_for(std::min(life - time_to_wake - ran, longest_nap));
+            // In this order, a delay of our own thread cannot count as the launch's.
+            const auto now = Clock::now();
+            ran = Duration(gpucrypt_load(&report.ran_ns));
+            if (!is_running()) {
+                return waited;
+            }
+            waited = now - queued - ran;
+        }
+        gpucrypt_store(&report.stopping, 1U);
+        for (const auto end = Clock::now() + longest_nap; is_running() && Clock::now() < end;) {
+        }
+        return waited;
+    }
+
     int gpu_;
     resident::Kernel kernel_;
     u32 multiprocessors_;
     u32 launches_ = 0;
     cuda::Registration registration_;
-    cuda::PinnedArray<resident::Progress> progress_ = cuda::pinned_array<resident::Progress>(1);
-    cuda::DeviceArray<resident::Board> boards_ = cuda::device_array<resident::Board>(2);
+    cuda::PinnedArray<resident::Report> report_ = cuda::pinned_array<resident::Report>(1);
+    cuda::DeviceArray<resident::Board> board_ = cuda::device_array<resident::Board>(1);
     cuda::Stream stream_ = cuda::make_stream();
     cuda::Event finished_ = cuda::make_event(cudaEventBlockingSync | cudaEventDisableTiming);
     u8* arena_on_device_;
-    resident::Progress* progress_on_device_ = cuda::device_address(progress_.get());
+    resident::Report* report_on_device_ = cuda::device_address(report_.get());
 };
 
 int numa_node_of(int gpu) {
@@ -77,7 +123,9 @@ cudaDeviceProp properties_of(int gpu) {
 
 u32 multiprocessors_for(const EngineOptions& options) {
     const u32 all = attribute_of(options.gpu, cudaDevAttrMultiProcessorCount);
-    return options.multiprocessors != 0 ? min(options.multiprocessors, all) : all;
+    // So many fill a PCIe 5 link. Each further one would only have the keys to expand.
+    constexpr u32 enough = 48;
+    return min(options.multiprocessors != 0 ? options.multiprocessors : enough, all);
 }
 
 /// These queries need no context, so a GPU that is refused has not been taken from anyone.

@@ -15,7 +15,7 @@ struct EngineOptions {
     int gpu = 0;
     bool compact = false;         ///< Use as little shared memory as Turing has.
     bool allow_exclusive = true;  ///< Take a GPU that then admits no other process.
-    u32 multiprocessors = 0;      ///< The most to use; zero for no limit.
+    u32 multiprocessors = 0;      ///< The most to use; zero for as many as are of use.
 };
 
 struct EngineInfo {

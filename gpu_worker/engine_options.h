@@ -19,7 +19,7 @@ inline void add_engine_options(CLI::App& app, EngineOptions& options) {
 inline void add_small_card_options(CLI::App& app, EngineOptions& options) {
     app.add_flag("--compact", options.compact,
                  "Use as little shared memory as the smallest GPUs have");
-    app.add_option("--multiprocessors", options.multiprocessors, "Use no more than so many")
+    app.add_option("--multiprocessors", options.multiprocessors, "Use no more than so many (default 48)")
         ->check(CLI::Range(1, 1024));
 }
 

@@ -13,18 +13,21 @@ public:
     explicit HostBinding(u32 groups) : groups_(groups) { ciphers_.fill(0, 1); }
 
     resident::Progress run(resident::Launch launch) override {
-        resident::Progress progress{};
-        resident::Board boards[2]{};
-        launch.after = &progress;
-        launch.boards = boards;
+        launch.before.posts = report_.progress.posts;
+        launch.report = &report_;
+        launch.board = &board_;
+        launch.number = ++launches_;
         launch.groups = groups_;
         launch.gives_way = false;  // A CPU's time has gaps of its own.
         Team::run([&] { resident::run_on_host<Team>(launch, ciphers_, secrets_); });
         explicit_bzero(&secrets_, sizeof secrets_);
-        return progress;
+        return report_.progress;
     }
 
 private:
+    resident::Board board_{};
+    resident::Report report_{};
+    u32 launches_ = 0;
     u32 groups_;
     Ciphers ciphers_{};
     resident::BlockSecrets<Ciphers> secrets_{};

@@ -13,7 +13,7 @@ Sender::Sender(const Arena& arena, u32 ring)
     u8* start = arena.bytes().data();
     slot =
         reinterpret_cast<gpucrypt_key_slot*>(start + gpucrypt_layout_of(&arena.geometry()).keys) +
-        slot_number_;
+        slot_number_ * GPUCRYPT_KEY_COPIES;
     gpucrypt_cells_init(&cells, start, &arena.geometry(), ring, notes_.data());
 }
 
@@ -23,6 +23,7 @@ void Sender::use_key(Operation operation, std::span<const u8> key) {
     }
     std::ranges::copy(key, slot->key);
     slot->generation = ++generations_;
+    copy_slot();
     cells.heading = {};
     cells.heading.op = operation.number();
     cells.heading.key_bytes = key.size();
@@ -113,6 +114,7 @@ void Loopback::check_progress(Clock::time_point since) const {
 void Loopback::erase_key(u32 ring) {
     gpucrypt_control& control = arena_.control();
     *sender(ring).slot = {};
+    sender(ring).copy_slot();
     const u32 ticket = gpucrypt_load(&control.erase_requested) + 1;
     gpucrypt_store_release(&control.erase_requested, ticket);
     kick();

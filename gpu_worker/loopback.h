@@ -3,6 +3,7 @@
 // The self-test, the measurements and the tests drive an engine through this.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 #include <vector>
@@ -47,6 +48,9 @@ public:
         cells.heading = {};
         cells.heading.op = GPUCRYPT_OP_SERVICE;
     }
+
+    /// After a change to `slot`, which is the first of its copies.
+    void copy_slot() const { std::fill_n(slot + 1, GPUCRYPT_KEY_COPIES - 1, *slot); }
 
     /// Sends and takes what it can. Throws if the engine refused a cell, and Distrusted at a
     /// wrong result. Returns whether the message is done.

@@ -2,6 +2,7 @@
 #include "gpu_worker/server.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "crypto_provider/common/portable.h"
 
@@ -14,8 +15,8 @@ using namespace std::chrono_literals;
 constexpr Duration longest_launch = 50ms;
 /// Under a cap, a launch and the rest after it take about this long.
 constexpr Duration sharing_period = 20ms;
-/// Finding that another program still needs the GPU takes about 7 ms from it.
-constexpr Duration crowded_for = 250ms;
+/// Another program's frame waits for the rest of one, and for the GPU to change contexts.
+constexpr Duration brief_launch = 420us;
 
 u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 
@@ -23,9 +24,7 @@ u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 
 Server::Server(Engine& engine, const Arena& arena, const LaunchLimits& limits)
     : engine_(engine), arena_(arena), binding_(engine.bind(arena)), limits_(limits) {
-    const bool capped = limits.max_share < 100;
     launch_.arena = arena.bytes().data();
-    launch_.life_ns = (capped ? sharing_period * limits.max_share / 100 : longest_launch).count();
 }
 
 void Server::start(const gpucrypt_geometry& geometry) {
@@ -75,8 +74,11 @@ bool Server::keeps_warm() {
         gpucrypt_store(&control.warm_up, 0U);
         warm_until_ = now + Duration(GPUCRYPT_WARM_UP_NS);
     }
-    return now < warm_until_ && now >= crowded_until_;
+    return now < warm_until_ && now >= neighbours_.crowded_until();
 }
+
+/// Whether to launch even with no work.
+bool Server::stays() { return keeps_warm() || Clock::now() < linger_until_; }
 
 void Server::confirm_erasures() {
     gpucrypt_control& control = arena_.control();
@@ -87,9 +89,9 @@ void Server::confirm_erasures() {
 
 Duration Server::step() {
     gpucrypt_control& control = arena_.control();
-    const Duration crowded = time_until(crowded_until_);
+    const Duration crowded = time_until(neighbours_.crowded_until());
     gpucrypt_store(&control.crowded, crowded != Duration::zero() ? 1U : 0U);
-    const bool idle = !keeps_warm() && !has_work();
+    const bool idle = !stays() && !has_work();
     if (idle) {
         sleeps_ = next_nonzero(sleeps_);
         gpucrypt_store(&control.need_wakeup, sleeps_);
@@ -103,7 +105,7 @@ Duration Server::step() {
         reset(request);
         return Duration::zero();
     }
-    if (idle && !keeps_warm() && !has_work()) {
+    if (idle && !stays() && !has_work()) {
         return crowded != Duration::zero() ? crowded : forever;
     }
     gpucrypt_store(&control.need_wakeup, 0U);
@@ -118,16 +120,28 @@ Duration Server::step() {
 void Server::launch() {
     const auto started = Clock::now();
     // What comes while the GPU is crowded was set to `always`, or is the last of the rest.
-    launch_.gives_way = limits_.gives_way && started >= crowded_until_;
+    launch_.gives_way = limits_.gives_way && started >= neighbours_.crowded_until();
+    launch_.brief = launch_.gives_way && neighbours_.are_present();
+    const Duration life = limits_.max_share < 100 ? sharing_period * limits_.max_share / 100
+                          : launch_.brief         ? brief_launch
+                                                  : longest_launch;
     const Duration idle = launch_.gives_way ? std::max(limits_.idle, limits_.linger) : limits_.idle;
-    launch_.idle_ns = keeps_warm() ? launch_.life_ns : idle.count();
-    launch_.before = binding_->run(launch_);
-    // Time spent waiting for other programs' turns is not ours, hence the limit.
+    launch_.life_ns = life.count();
+    launch_.idle_ns = (keeps_warm() ? life : idle).count();
+    const resident::Progress before = std::exchange(launch_.before, binding_->run(launch_));
+
     const auto ended = Clock::now();
-    const Duration used = std::min<Duration>(ended - started, Duration(2 * launch_.life_ns));
+    // Time spent waiting for other programs' turns is not ours, hence the limit.
+    const Duration used = std::min<Duration>(ended - started, 2 * life);
     rest_until_ = ended + used * (100 - limits_.max_share) / limits_.max_share;
-    if (launch_.before.crowded != 0) {
-        crowded_until_ = ended + crowded_for;
+    if (launch_.gives_way) {
+        neighbours_.note_launch(ended, ended - started, Duration(launch_.before.displaced_ns));
+    }
+    // Brief launches end before they have been idle for long, so they linger as a series.
+    if (ended < neighbours_.crowded_until()) {
+        linger_until_ = {};
+    } else if (launch_.brief && !std::ranges::equal(before.tails, launch_.before.tails)) {
+        linger_until_ = ended + limits_.linger;
     }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu_worker/engine.h"
+#include "gpu_worker/neighbours.h"
 
 namespace gpucrypt {
 
@@ -38,6 +39,7 @@ private:
     void reset(u32 request);
     [[nodiscard]] bool has_work() const;
     [[nodiscard]] bool keeps_warm();
+    [[nodiscard]] bool stays();
     void launch();
     void confirm_erasures();
 
@@ -50,7 +52,8 @@ private:
     u32 last_reset_ = 0;
     Clock::time_point rest_until_;
     Clock::time_point warm_until_;
-    Clock::time_point crowded_until_;
+    Clock::time_point linger_until_;
+    Neighbours neighbours_;
 };
 
 }  // namespace gpucrypt

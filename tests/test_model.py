@@ -25,8 +25,10 @@ def test_the_protocol_holds(check):
     assert "too small" not in report and "not completed" not in report
 
 
-@pytest.mark.parametrize(
-    "step", ["WAIT_FOR_ROOM", "WAIT_TO_WIPE", "WAIT_FOR_ENGINE", "LAST_LOOK", "NUMBERED_RECEIPTS"]
-)
+STEPS = ["WAIT_FOR_ROOM", "WAIT_TO_WIPE", "WAIT_FOR_ENGINE", "LAST_LOOK"]
+STEPS += ["NUMBERED_RECEIPTS", "WORD_BEFORE_BLAME"]
+
+
+@pytest.mark.parametrize("step", STEPS)
 def test_it_fails_without(check, step):
     assert "errors: 1" in check(f"-DWITHOUT={step}")

@@ -128,7 +128,7 @@ def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gp
             assert b"READY=1" in supervisor.recv(100)
             with socket.socket(socket.AF_UNIX) as link:
                 link.connect(str(folder / "link"))
-                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":6,"cpus":2}\n')
+                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":7,"cpus":2}\n')
                 time.sleep(0.1)
                 ready = json.loads(link.recv(4096))
             assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 4)
@@ -146,7 +146,7 @@ def greet(path):
     for _ in range(600):
         with socket.socket(socket.AF_UNIX) as link, contextlib.suppress(OSError):
             link.connect(str(path))
-            link.sendall(b'{"type":"hello","conversation":7,"protocol":6,"cpus":2}\n')
+            link.sendall(b'{"type":"hello","conversation":7,"protocol":7,"cpus":2}\n')
             if reply := link.recv(4096):
                 return json.loads(reply)
         time.sleep(0.1)

@@ -120,7 +120,6 @@ struct gpucrypt_window {
 	sector_t next;		/* the first that has not been asked for */
 	sector_t end;		/* of the bio; zero if the ring is lent for a message */
 	u32 first_cell;
-	u32 arrived;		/* one more than the last cell that is known to be done */
 	u32 used;		/* bytes of results */
 	u32 wasted;		/* bytes that were sent in vain */
 	u32 sector_bytes;

@@ -6,8 +6,7 @@
 #ifndef GPUCRYPT_CELLS_H
 #define GPUCRYPT_CELLS_H
 
-#include "../uapi/gpucrypt.h"
-#include "checksum.h"
+#include "row_copy.h"
 
 /* The most cells that a ring has in flight or waiting to be taken. */
 #define GPUCRYPT_WINDOW	64U
@@ -83,6 +82,14 @@ static inline struct gpucrypt_receipt *gpucrypt_cells_receipt(const struct gpucr
 	return &cells->receipts[gpucrypt_cells_place(cells, number)];
 }
 
+static inline void gpucrypt_cells_prefetch_receipt(const struct gpucrypt_cells *cells, __u32 number)
+{
+	const struct gpucrypt_receipt *receipt = gpucrypt_cells_receipt(cells, number);
+
+	__builtin_prefetch(&receipt->sums[0]);
+	__builtin_prefetch(&receipt->sums[GPUCRYPT_ROWS / 2]);
+}
+
 static inline enum gpucrypt_progress gpucrypt_cells_progress(const struct gpucrypt_cells *cells,
 							     __u32 number)
 {
@@ -148,11 +155,11 @@ gpucrypt_cells_start_row(struct gpucrypt_cells *cells, __u32 row, const __u64 iv
 /*
  * Adds whole rows of one sector, which must fit, to the cell that is being filled. For XTS,
  * @offset rows of that sector came before. Other modes need the IV for these very rows.
- * @coming is as for gpucrypt_sum_bytes(), and may be @data.
+ * @vectors and @coming are as for gpucrypt_copy_row().
  */
-static __always_inline void gpucrypt_cells_add(struct gpucrypt_cells *cells, const __u8 *data,
-					       __u32 length, const void *sector_iv, __u32 offset,
-					       const __u8 *coming)
+static __always_inline void gpucrypt_cells_add(struct gpucrypt_cells *cells, bool vectors,
+					       const __u8 *data, __u32 length, const void *sector_iv,
+					       __u32 offset, const __u8 *coming)
 {
 	struct gpucrypt_order *order = &cells->orders[gpucrypt_cells_place(cells, cells->tail)];
 	const __u32 op = cells->heading.op;
@@ -167,8 +174,7 @@ static __always_inline void gpucrypt_cells_add(struct gpucrypt_cells *cells, con
 								      row + 256 * offset);
 
 		order->offsets[row] = offset;
-		note->sum = gpucrypt_sum_bytes(note->seed, data + at, GPUCRYPT_ROW, true, to,
-					       coming + at);
+		note->sum = gpucrypt_copy_row(vectors, note->seed, to, data + at, coming + at);
 		cells->heading.length += GPUCRYPT_ROW;
 		if (op == GPUCRYPT_OP_CTR)
 			gpucrypt_count_up((__u8 *)iv, GPUCRYPT_ROW / GPUCRYPT_IV_BYTES);
@@ -189,50 +195,58 @@ static inline void gpucrypt_cells_send(struct gpucrypt_cells *cells)
 	gpucrypt_store_release(cells->shared_tail, cells->tail);
 }
 
-/* Copies one result out of a finished cell, and returns the check that it fails, if any. */
-static __always_inline enum gpucrypt_check
-gpucrypt_cells_take_row(const struct gpucrypt_cells *cells, __u32 number, __u32 row, __u8 *to,
-			const __u8 *result, __u32 length, const __u8 *coming)
+/*
+ * Whether a row's sums have arrived. They come sooner than the receipt's word, but with no fence
+ * after the result. So until the word is there, a result that fails its check is only late.
+ */
+static inline bool gpucrypt_cells_has_sums(const struct gpucrypt_cells *cells, __u32 number,
+					   __u32 row)
 {
-	const struct gpucrypt_sums *sums = &gpucrypt_cells_receipt(cells, number)->sums[row];
-	const struct gpucrypt_note *note = &gpucrypt_cells_notes(cells, number)[row];
+	return gpucrypt_load(&gpucrypt_cells_receipt(cells, number)->sums[row].input) ==
+	       gpucrypt_cells_notes(cells, number)[row].sum;
+}
 
-	if (gpucrypt_load(&sums->input) != note->sum)
+/* Returns the check that a row fails, if any. @sum is of its result as that was copied out. */
+static __always_inline enum gpucrypt_check
+gpucrypt_cells_check(const struct gpucrypt_cells *cells, __u32 number, __u32 row, __u64 sum)
+{
+	if (!gpucrypt_cells_has_sums(cells, number, row))
 		return GPUCRYPT_CHECK_INPUT;
-	if (gpucrypt_sum_bytes(note->seed + 1, result, length, true, to, coming) !=
-	    gpucrypt_load(&sums->result))
+	if (gpucrypt_load(&gpucrypt_cells_receipt(cells, number)->sums[row].result) != sum)
 		return GPUCRYPT_CHECK_RESULT;
 	return GPUCRYPT_CHECK_NONE;
 }
 
-/* The same for whole rows of a cipher's result, from @row on. It prefetches those of cell @next. */
+/* Copies and checks whole rows of a cipher's result. It prefetches the same rows of cell @next. */
 static __always_inline enum gpucrypt_check
-gpucrypt_cells_take(const struct gpucrypt_cells *cells, __u32 number, __u32 row, __u8 *to,
-		    __u32 length, __u32 next)
+gpucrypt_cells_take(const struct gpucrypt_cells *cells, bool vectors, __u32 number, __u32 row,
+		    __u8 *to, __u32 length, __u32 next)
 {
 	const __u8 *result = gpucrypt_cells_page(cells, number) + (size_t)row * GPUCRYPT_ROW;
 	const __u8 *coming = gpucrypt_cells_page(cells, next) + (size_t)row * GPUCRYPT_ROW;
+	const struct gpucrypt_note *notes = gpucrypt_cells_notes(cells, number);
 	enum gpucrypt_check failed = GPUCRYPT_CHECK_NONE;
 	__u32 at;
 
-	for (at = 0; at < length && !failed; at += GPUCRYPT_ROW)
-		failed = gpucrypt_cells_take_row(cells, number, row++, to + at, result + at,
-						 GPUCRYPT_ROW, coming + at);
+	for (at = 0; at < length && !failed; at += GPUCRYPT_ROW, row++)
+		failed = gpucrypt_cells_check(cells, number, row,
+					      gpucrypt_copy_row(vectors, notes[row].seed + 1, to + at,
+								result + at, coming + at));
 	return failed;
 }
 
 /* Whether @data is what was sent in a cell's rows from @row on. @copy gets the very bytes. */
-static __always_inline bool gpucrypt_cells_match(const struct gpucrypt_cells *cells, __u32 number,
-						 __u32 row, __u8 *copy, const __u8 *data,
-						 __u32 length)
+static __always_inline bool gpucrypt_cells_match(const struct gpucrypt_cells *cells, bool vectors,
+						 __u32 number, __u32 row, __u8 *copy,
+						 const __u8 *data, __u32 length, const __u8 *coming)
 {
 	const struct gpucrypt_note *note = &gpucrypt_cells_notes(cells, number)[row];
 	__u64 differs = 0;
 	__u32 at;
 
 	for (at = 0; at < length; at += GPUCRYPT_ROW, note++)
-		differs |= note->sum ^ gpucrypt_sum_bytes(note->seed, data + at, GPUCRYPT_ROW, true,
-							  copy + at, NULL);
+		differs |= note->sum ^ gpucrypt_copy_row(vectors, note->seed, copy + at, data + at,
+							 coming + at);
 	return !differs;
 }
 

@@ -4,10 +4,10 @@
  * all compile this file.
  *
  * A sum is the XOR of a term for each block of 16 bytes, so blocks can be summed in any
- * order and by any number of threads. A term multiplies the block's halves, after masking
- * each with a number that follows from the block's place and from a seed. So an error
- * changes each term by another amount, and equal errors in two places do not cancel.
- * It needs no vector register, table or branch on data. It is no defence against forgery.
+ * order and by any number of threads. The block is first masked with numbers that follow from
+ * its place and from a seed. Each of its four words is then multiplied by both its neighbours,
+ * so that an error in one changes 64 bits of the term, by another amount in each place.
+ * It needs no table or branch on data. It is no defence against forgery.
  */
 #ifndef GPUCRYPT_CHECKSUM_H
 #define GPUCRYPT_CHECKSUM_H
@@ -27,26 +27,16 @@
 #define GPUCRYPT_HIGH_STEP	0x3c6ef372fe94f82bULL
 #define GPUCRYPT_OP_STEP	0x510e527fade682d1ULL
 
-GPUCRYPT_ON_HOST GPUCRYPT_ON_GPU
-static __always_inline __u64 gpucrypt_fold_product(__u64 a, __u64 b)
-{
-#if defined(__x86_64__) && !defined(__CUDACC__)
-	/* In a loop, GCC 12 takes a 128-bit product through the stack. */
-	__asm__("mulq %1" : "+a"(a), "+d"(b) : : "cc");
-	return a ^ b;
-#else
-	const __uint128_t product = (__uint128_t)a * b;
-
-	return (__u64)product ^ (__u64)(product >> 64);
-#endif
-}
-
 /* For block number @place, whose little-endian halves are @low and @high. */
 GPUCRYPT_ON_HOST GPUCRYPT_ON_GPU
 static __always_inline __u64 gpucrypt_term(__u64 seed, __u32 place, __u64 low, __u64 high)
 {
-	return gpucrypt_fold_product(low ^ (seed + (place + 1) * GPUCRYPT_LOW_STEP),
-				     high ^ (seed + (place + 1) * GPUCRYPT_HIGH_STEP));
+	const __u64 first = low ^ (seed + (place + 1) * GPUCRYPT_LOW_STEP);
+	const __u64 second = high ^ (seed + (place + 1) * GPUCRYPT_HIGH_STEP);
+	const __u64 a = (__u32)first, b = first >> 32, c = (__u32)second, d = second >> 32;
+	const __u64 across = b * c ^ d * a;
+
+	return a * b ^ c * d ^ (across << 32 | across >> 32);
 }
 
 /*
@@ -62,43 +52,25 @@ static __always_inline __u64 gpucrypt_seed(__u64 key_sum, __u32 op, __u64 iv_low
 	       gpucrypt_term(0, 1, shape, cell);
 }
 
-/*
- * The loop of the two functions below. Zeros follow a last, partial block. Unless @coming is NULL,
- * as many bytes there are prefetched meanwhile. A burst of prefetches would stall the CPU.
- */
+/* The loop of the two functions below. Zeros follow a last, partial block. */
 static __always_inline __u64 gpucrypt_sum_bytes(__u64 seed, const __u8 *data, __u32 length,
-						bool copies, __u8 *copy, const __u8 *coming)
+						bool copies, __u8 *copy)
 {
 	const unsigned long whole = length & ~15U;
-	__u64 low_mask = seed, high_mask = seed, sum = 0, low, high;
-	unsigned long at = 0;
+	__u64 sum = 0, low, high;
+	unsigned long at;
 
-#define GPUCRYPT_SUM_BLOCK() do {								\
-	__builtin_memcpy(&low, data + at, 8);							\
-	__builtin_memcpy(&high, data + at + 8, 8);						\
-	low_mask += GPUCRYPT_LOW_STEP;								\
-	high_mask += GPUCRYPT_HIGH_STEP;							\
-	/* Keeps the compiler from reading the data again, or from unfolding the masks. */	\
-	__asm__ __volatile__("" : "+r"(low), "+r"(high), "+r"(low_mask), "+r"(high_mask));	\
-	if (copies) {										\
-		__builtin_memcpy(copy + at, &low, 8);						\
-		__builtin_memcpy(copy + at + 8, &high, 8);					\
-	}											\
-	sum ^= gpucrypt_fold_product(low ^ low_mask, high ^ high_mask);				\
-	at += 16;										\
-} while (0)
-
-	while (at != (whole & ~63UL)) {
-		if (coming)
-			__builtin_prefetch(coming + at);
-		GPUCRYPT_SUM_BLOCK();
-		GPUCRYPT_SUM_BLOCK();
-		GPUCRYPT_SUM_BLOCK();
-		GPUCRYPT_SUM_BLOCK();
+	for (at = 0; at != whole; at += 16) {
+		__builtin_memcpy(&low, data + at, 8);
+		__builtin_memcpy(&high, data + at + 8, 8);
+		/* Keeps the compiler from reading the data again. */
+		__asm__ __volatile__("" : "+r"(low), "+r"(high));
+		if (copies) {
+			__builtin_memcpy(copy + at, &low, 8);
+			__builtin_memcpy(copy + at + 8, &high, 8);
+		}
+		sum ^= gpucrypt_term(seed, at / 16, low, high);
 	}
-	while (at != whole)
-		GPUCRYPT_SUM_BLOCK();
-#undef GPUCRYPT_SUM_BLOCK
 	if (whole == length)
 		return sum;
 	low = 0;
@@ -117,13 +89,13 @@ static __always_inline __u64 gpucrypt_sum_bytes(__u64 seed, const __u8 *data, __
 
 static inline __u64 gpucrypt_sum(__u64 seed, const __u8 *data, __u32 length)
 {
-	return gpucrypt_sum_bytes(seed, data, length, false, NULL, NULL);
+	return gpucrypt_sum_bytes(seed, data, length, false, NULL);
 }
 
 /* @to gets the very bytes that were summed, even if those at @from change meanwhile. */
 static inline __u64 gpucrypt_copy_and_sum(__u64 seed, __u8 *to, const __u8 *from, __u32 length)
 {
-	return gpucrypt_sum_bytes(seed, from, length, true, to, NULL);
+	return gpucrypt_sum_bytes(seed, from, length, true, to);
 }
 
 /* It is zero for no key. */

@@ -78,12 +78,18 @@ static struct gpucrypt_slot_state *evict(struct gpucrypt_keys *keys)
 	return NULL;
 }
 
+static struct gpucrypt_key_slot *first_copy(struct gpucrypt_keys *keys,
+					    const struct gpucrypt_slot_state *state)
+{
+	return &keys->slots[(state - keys->states) * GPUCRYPT_KEY_COPIES];
+}
+
 static void clear(struct gpucrypt_keys *keys, struct gpucrypt_slot_state *state)
 {
 	WRITE_ONCE(state->key_id, 0);
 	WRITE_ONCE(state->recent, false);
 	WRITE_ONCE(state->context, 0);
-	memzero_explicit(&keys->slots[state - keys->states], sizeof(*keys->slots));
+	memzero_explicit(first_copy(keys, state), GPUCRYPT_KEY_COPIES * sizeof(*keys->slots));
 }
 
 /* Its owner has not asked for that, so nobody else will see to the copy in video memory. */
@@ -98,15 +104,17 @@ static struct gpucrypt_slot_state *load(struct gpucrypt_keys *keys, const struct
 {
 	struct gpucrypt_slot_state *state = evict(keys);
 	struct gpucrypt_key_slot *slot;
+	unsigned int i;
 
 	if (!state)
 		return NULL;
 	drop(keys, state);
 	if (!++keys->generation)
 		keys->generation = 1;
-	slot = &keys->slots[state - keys->states];
-	memcpy(slot->key, key->bytes, sizeof(slot->key));
-	WRITE_ONCE(slot->generation, keys->generation);
+	for (i = 0, slot = first_copy(keys, state); i < GPUCRYPT_KEY_COPIES; i++, slot++) {
+		memcpy(slot->key, key->bytes, sizeof(slot->key));
+		WRITE_ONCE(slot->generation, keys->generation);
+	}
 	state->generation = keys->generation;
 	WRITE_ONCE(state->key_id, key->id);
 	WRITE_ONCE(*hint, state - keys->states + 1);

@@ -50,7 +50,7 @@ static inline __u32 gpucrypt_message_share(const struct gpucrypt_message *messag
 }
 
 static inline void gpucrypt_message_fill(struct gpucrypt_message *message,
-					 struct gpucrypt_cells *cells)
+					 struct gpucrypt_cells *cells, bool vectors)
 {
 	const __u32 at = message->sent, length = gpucrypt_message_share(message, at);
 	const __u32 op = cells->heading.op, sector = message->sector_bytes;
@@ -60,7 +60,8 @@ static inline void gpucrypt_message_fill(struct gpucrypt_message *message,
 	message->sent += length;
 	for (i = at; sector && i < at + length; i += sector) {
 		iv[0] = message->iv[0] + i / sector;
-		gpucrypt_cells_add(cells, message->input + i, sector, iv, 0, message->input + i);
+		gpucrypt_cells_add(cells, vectors, message->input + i, sector, iv, 0,
+				   message->input + i);
 	}
 	if (sector)
 		return;
@@ -72,7 +73,8 @@ static inline void gpucrypt_message_fill(struct gpucrypt_message *message,
 		memcpy(iv, message->result + at - sizeof(iv), sizeof(iv));
 	else
 		offset = at / GPUCRYPT_ROW;
-	gpucrypt_cells_add(cells, message->input + at, length, iv, offset, message->input + at);
+	gpucrypt_cells_add(cells, vectors, message->input + at, length, iv, offset,
+			   message->input + at);
 }
 
 static inline void gpucrypt_message_fill_job(struct gpucrypt_message *message,
@@ -101,10 +103,14 @@ static inline __u32 gpucrypt_message_send(struct gpucrypt_message *message,
 		message->first = cells->tail;
 	while (message->sent < message->length && (!serial || message->taken == message->sent) &&
 	       gpucrypt_cells_have_room(cells, message->first + message->taken / GPUCRYPT_PAGE)) {
-		if (message->result_length)
+		if (message->result_length) {
 			gpucrypt_message_fill_job(message, cells);
-		else
-			gpucrypt_message_fill(message, cells);
+		} else {
+			const bool vectors = gpucrypt_vectors_begin();
+
+			gpucrypt_message_fill(message, cells, vectors);
+			gpucrypt_vectors_end(vectors);
+		}
 		gpucrypt_cells_send(cells);
 	}
 	return message->sent - before;
@@ -122,14 +128,19 @@ static inline enum gpucrypt_progress gpucrypt_message_take(struct gpucrypt_messa
 			return progress;
 		if (message->result_length) {
 			const __u8 *result = cells->data + gpucrypt_result_offset(message->length);
+			const __u64 seed = gpucrypt_cells_notes(cells, number)->seed + 1;
+			const __u64 sum = gpucrypt_copy_and_sum(seed, message->result, result,
+								message->result_length);
 
 			message->taken = message->length;
-			message->failed = gpucrypt_cells_take_row(cells, number, 0, message->result,
-								  result, message->result_length, NULL);
+			message->failed = gpucrypt_cells_check(cells, number, 0, sum);
 		} else {
+			const bool vectors = gpucrypt_vectors_begin();
+
 			message->taken += gpucrypt_message_share(message, at);
-			message->failed = gpucrypt_cells_take(cells, number, 0, message->result + at,
+			message->failed = gpucrypt_cells_take(cells, vectors, number, 0, message->result + at,
 							      message->taken - at, number);
+			gpucrypt_vectors_end(vectors);
 		}
 	}
 	return message->taken < message->length && !message->failed ? GPUCRYPT_CELL_PENDING :

@@ -48,15 +48,21 @@ static unsigned int add_segment(struct gpucrypt_ring *ring, const struct gpucryp
 	unsigned int length = s->req->cryptlen;
 	const u8 *data = page_address(part->bv_page) + part->bv_offset;
 	const u8 *next = page_address(coming->bv_page) + coming->bv_offset;
-	u64 iv[2];
+	u64 ivs[GPUCRYPT_ROWS][2];
+	unsigned int i;
+	bool vectors;
 
-	for (at = 0; at < bytes; at += length) {
-		foresee_iv(&ring->window, ring->window.sent, iv);
+	/* First, as ESSIV's cipher wants the vector registers for itself. */
+	for (at = 0, i = 0; at < bytes; at += length, i++) {
+		foresee_iv(&ring->window, ring->window.sent, ivs[i]);
 		if (s->client->essiv)
-			crypto_cipher_encrypt_one(s->client->essiv, (u8 *)iv, (u8 *)iv);
-		gpucrypt_cells_add(&ring->cells, data + at, length, iv, 0, next + at);
+			crypto_cipher_encrypt_one(s->client->essiv, (u8 *)ivs[i], (u8 *)ivs[i]);
 		ring->window.sent += rows_of(s);
 	}
+	vectors = gpucrypt_vectors_begin();
+	for (at = 0, i = 0; at < bytes; at += length, i++)
+		gpucrypt_cells_add(&ring->cells, vectors, data + at, length, ivs[i], 0, next + at);
+	gpucrypt_vectors_end(vectors);
 	return bytes;
 }
 
@@ -116,24 +122,36 @@ static noinline enum gpucrypt_stat send_ahead(struct gpucrypt_ring *ring, const 
 	return GPUCRYPT_STAT_OFFLOADED;
 }
 
-/*
- * Once for each cell. Returns its progress, and looks at the next one too, whose result can then
- * be prefetched: the GPU has written those lines, so they are in no cache of ours.
- */
-static enum gpucrypt_progress look_at(struct gpucrypt_ring *ring, u32 cell)
+/* For a result that has not passed its check. Returns zero if its cell is done. */
+static noinline enum gpucrypt_stat why_unfinished(struct gpucrypt_ring *ring, u32 cell)
 {
 	enum gpucrypt_progress progress = gpucrypt_cells_progress(&ring->cells, cell);
-	unsigned int at;
 
-	if (progress != GPUCRYPT_CELL_DONE)
-		return progress;
-	ring->window.arrived = cell + 1;
-	if (gpucrypt_cells_progress(&ring->cells, cell + 1) != GPUCRYPT_CELL_DONE)
-		return progress;
-	ring->window.arrived++;
-	for (at = 0; at < sizeof(*ring->cells.receipts); at += L1_CACHE_BYTES)
-		__builtin_prefetch((u8 *)gpucrypt_cells_receipt(&ring->cells, cell + 2) + at);
-	return progress;
+	if (progress == GPUCRYPT_CELL_DONE)
+		return GPUCRYPT_STAT_OFFLOADED;
+	if (progress == GPUCRYPT_CELL_PENDING)
+		return GPUCRYPT_CPU_LATE;
+	gpucrypt_attachment_end(ring->attachment, GPUCRYPT_END_BAD_COMPLETION);
+	return GPUCRYPT_STAT_REPLAYED;
+}
+
+/* A result may have been on its way at the first look. Only a finished one can be wrong. */
+static noinline enum gpucrypt_stat take_again(struct gpucrypt_ring *ring,
+					      const struct gpucrypt_sector *s, u32 cell, u32 row,
+					      u8 *result)
+{
+	enum gpucrypt_stat outcome = why_unfinished(ring, cell);
+	enum gpucrypt_check failed;
+
+	if (outcome == GPUCRYPT_STAT_REPLAYED)
+		return outcome;
+	failed = gpucrypt_cells_take(&ring->cells, false, cell, row, result, s->req->cryptlen, cell);
+	if (!failed)
+		return GPUCRYPT_STAT_OFFLOADED;
+	if (outcome)
+		return outcome;
+	gpucrypt_quarantine_blame(ring->attachment, failed, s->op, s->client->volume);
+	return GPUCRYPT_STAT_REPLAYED;
 }
 
 /*
@@ -142,38 +160,40 @@ static enum gpucrypt_progress look_at(struct gpucrypt_ring *ring, u32 cell)
  */
 static enum gpucrypt_stat take_result(struct gpucrypt_ring *ring, struct gpucrypt_sector *s)
 {
-	struct gpucrypt_window *window = &ring->window;
-	u32 row = (position(s) - window->start) % GPUCRYPT_ROWS, length = s->req->cryptlen;
+	u32 row = (position(s) - ring->window.start) % GPUCRYPT_ROWS, length = s->req->cryptlen;
 	u8 *source = sg_virt(s->req->src), *result = sg_virt(s->req->dst), *input = ring->input;
-	enum gpucrypt_progress progress = GPUCRYPT_CELL_DONE;
-	u32 cell = cell_of(window, position(s)), at;
-	enum gpucrypt_check failed;
-
-	if (!row || (s32)(window->arrived - cell) <= 0)
-		progress = look_at(ring, cell);
-	if (progress == GPUCRYPT_CELL_PENDING)
-		return GPUCRYPT_CPU_LATE;
-	if (unlikely(progress != GPUCRYPT_CELL_DONE)) {
-		gpucrypt_attachment_end(ring->attachment, GPUCRYPT_END_BAD_COMPLETION);
-		return GPUCRYPT_STAT_REPLAYED;
-	}
+	u32 cell = cell_of(&ring->window, position(s)), next;
+	const struct gpucrypt_cells *cells = &ring->cells;
 	/* A write's destination is cold. That of the next sectors usually follows it. */
-	for (at = 0; result != source && at < length; at += L1_CACHE_BYTES)
-		__builtin_prefetch(result + max(length, 2 * GPUCRYPT_ROW) + at, 1);
+	const u8 *coming = result + max(length, 2 * GPUCRYPT_ROW);
+	bool vectors, matches, passed;
+	enum gpucrypt_stat outcome;
+
+	outcome = likely(gpucrypt_cells_has_sums(cells, cell, row)) ? 0 : why_unfinished(ring, cell);
+	if (outcome)
+		return outcome;
 	if (unlikely(gpucrypt_sample_is_due(ring))) {
 		if (!gpucrypt_buffer_get(s->sample, length))
 			return GPUCRYPT_CPU_NO_CHECK_BUFFER;
 		input = s->sample->input;
 		result = s->sample->result;
 	}
-	if (!gpucrypt_cells_match(&ring->cells, cell, row, input, source, length))
-		return GPUCRYPT_CPU_MISSED;
-	failed = gpucrypt_cells_take(&ring->cells, cell, row, result, length, window->arrived - 1);
-	if (unlikely(failed)) {
-		if (result == source)
+	/* What the GPU has written is in no cache of ours. Fetching it too soon would be in vain. */
+	next = cell + gpucrypt_cells_has_sums(cells, cell + 1, row);
+	gpucrypt_cells_prefetch_receipt(cells, cell + 2);
+
+	vectors = gpucrypt_vectors_begin();
+	matches = gpucrypt_cells_match(cells, vectors, cell, row, input, source, length, coming);
+	passed = matches && !gpucrypt_cells_take(cells, vectors, cell, row, result, length, next);
+	gpucrypt_vectors_end(vectors);
+	if (unlikely(!passed))
+		outcome = matches ? take_again(ring, s, cell, row, result) : GPUCRYPT_CPU_MISSED;
+	if (unlikely(outcome)) {
+		if (matches && result == source)
 			memcpy(source, input, length);
-		gpucrypt_quarantine_blame(ring->attachment, failed, s->op, s->client->volume);
-		return GPUCRYPT_STAT_REPLAYED;
+		if (s->sample->input)
+			gpucrypt_buffer_put(s->sample);
+		return outcome;
 	}
 	gpucrypt_sample_count(ring, s->sample->input ? s->sample : NULL);
 	WRITE_ONCE(ring->gainful, ring->gainful + !s->forced);
@@ -280,7 +300,6 @@ static noinline enum gpucrypt_stat open_window(const struct gpucrypt_sector *s,
 	ring->window = (struct gpucrypt_window){
 		.limit = bio_end_sector(s->place.bio),
 		.end = bio_end_sector(s->place.bio),
-		.arrived = ring->cells.tail,
 		.sector_bytes = s->req->cryptlen,
 		.iv_rule = rule,
 		.iv_at_end = gpucrypt_iv_rule_number(rule, iv) +
@@ -373,8 +392,6 @@ enum gpucrypt_stat gpucrypt_ahead_serve(struct gpucrypt_sector *s)
 	outcome = try_sector(s, fresh);
 	rcu_read_unlock();
 	if (outcome == GPUCRYPT_CPU_LATE && s->waits)
-		outcome = await_sector(s);
-	if (unlikely(outcome && s->sample->input))
-		gpucrypt_buffer_put(s->sample);
+		return await_sector(s);
 	return outcome;
 }

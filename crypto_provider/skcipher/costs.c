@@ -24,11 +24,12 @@ struct gpucrypt_costs gpucrypt_costs_of(enum gpucrypt_op op, unsigned int size)
 static void copy_and_sum(u8 *buffer, unsigned int length)
 {
 	u8 *other = buffer + GPUCRYPT_PAGE;
-	u64 sum = gpucrypt_copy_and_sum(0, other, buffer, length);
+	bool vectors = gpucrypt_vectors_begin();
+	unsigned int at;
 
-	sum = gpucrypt_copy_and_sum(sum, other, buffer, length);
-	sum = gpucrypt_copy_and_sum(sum, buffer, other, length);
-	barrier_data(&sum);
+	for (at = 0; at < 3 * length; at += GPUCRYPT_ROW)
+		gpucrypt_copy_row(vectors, at, other + (at & (length - 1)), buffer, buffer);
+	gpucrypt_vectors_end(vectors);
 }
 
 /* Returns nanoseconds for a request, or an error. Without @req it times the copies. */
@@ -80,7 +81,7 @@ static void apply_costs(struct gpucrypt_direction *direction, enum gpucrypt_op o
 
 	direction->cipher_ns = costs_by_op[op][size].cipher_ns;
 	direction->least_length = U32_MAX;
-	for (; size >= 0 && gpucrypt_can_gain(costs_by_op[op][size]); size--)
+	for (; size >= 0 && gpucrypt_can_gain(op, costs_by_op[op][size]); size--)
 		direction->least_length = gpucrypt_size_bytes(size);
 }
 

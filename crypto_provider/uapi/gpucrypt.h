@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 /* Count it up with every change to this file's structures or ioctls. Both sides must match. */
-#define GPUCRYPT_PROTOCOL	6U
+#define GPUCRYPT_PROTOCOL	7U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -81,6 +81,12 @@ struct gpucrypt_control {
 	__u32 reset_requested;
 	__u8 pad2[120];
 };
+
+/*
+ * A slot of the key table is so many equal copies of the structure below, one after another.
+ * A GPU's reads of one address take turns, and all its multiprocessors want the key at once.
+ */
+#define GPUCRYPT_KEY_COPIES	16UL
 
 /* The generation is zero in an empty slot, and new for each key that it holds. */
 struct gpucrypt_key_slot {
@@ -198,8 +204,8 @@ static inline const char *gpucrypt_op_name(__u32 op)
 /*
  * A cell is an order, a page of data and a receipt. A ring's cells are numbered from zero,
  * modulo 2^32, and number N has the place N modulo the ring's depth. The module fills a cell
- * and counts up the ring's tail. The engine replaces the data by the result, and then writes
- * the receipt. Cells finish in any order.
+ * and counts up the ring's tail. The engine replaces the data by the result, and writes the
+ * receipt. Cells finish in any order.
  */
 
 /**
@@ -267,8 +273,8 @@ struct gpucrypt_sums {
 
 /**
  * struct gpucrypt_receipt - says that the engine has finished with a cell
- * @sums: of each row. A service has only the first.
- * @word: written last. Its low half is one more than the cell's number, and its high half an
+ * @sums: of each row. A service has only the first. They may arrive before the result.
+ * @word: arrives last. Its low half is one more than the cell's number, and its high half an
  *	enum gpucrypt_status. At the attach, the module makes up the receipts of the lap before.
  * @pad: unused
  */
@@ -345,8 +351,8 @@ static inline struct gpucrypt_layout gpucrypt_layout_of(const struct gpucrypt_ge
 	struct gpucrypt_layout l;
 
 	l.keys = GPUCRYPT_PAGE;
-	l.rings = l.keys + gpucrypt_round_up(g->key_slots * sizeof(struct gpucrypt_key_slot),
-					     GPUCRYPT_PAGE);
+	l.rings = l.keys + gpucrypt_round_up(g->key_slots * GPUCRYPT_KEY_COPIES *
+					     sizeof(struct gpucrypt_key_slot), GPUCRYPT_PAGE);
 	l.orders = GPUCRYPT_LINE;
 	l.receipts = l.orders + gpucrypt_round_up(depth * sizeof(struct gpucrypt_order),
 						  GPUCRYPT_LINE);

@@ -4,8 +4,10 @@
 
 #ifdef __CUDACC__
 #include <cuda/atomic>
+#include <cuda/std/bit>
 #else
 #include <atomic>
+#include <bit>
 #include <chrono>
 #endif
 
@@ -22,6 +24,14 @@ using InDevice = ::cuda::atomic_ref<T, ::cuda::thread_scope_device>;
 template <class T>
 using InSystem = ::cuda::atomic_ref<T, ::cuda::thread_scope_system>;
 namespace order = ::cuda::std;
+using ::cuda::std::bit_cast;
+using ::cuda::std::countr_zero;
+
+/// An acquire or a release would cost the leader microseconds in each step. It needs neither. A
+/// post follows from the tail's value, a group's addresses follow from the post, and its loads go
+/// past all caches to the host's memory.
+inline constexpr auto polling_order = order::memory_order_relaxed;
+inline constexpr auto posting_order = order::memory_order_relaxed;
 
 GPUCRYPT_TEAM u64 now_ns() {
     u64 now;
@@ -36,6 +46,11 @@ using InDevice = std::atomic_ref<T>;
 template <class T>
 using InSystem = std::atomic_ref<T>;
 namespace order = std;
+using std::bit_cast;
+using std::countr_zero;
+
+inline constexpr auto polling_order = order::memory_order_acquire;
+inline constexpr auto posting_order = order::memory_order_release;
 
 inline u64 now_ns() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -19,19 +19,19 @@ struct CellState {
     RowState rows;
     KeyIdentity identity;
     u32 row_count;
-    u8 refused[sides];
+    u8 refused;
     u8 needs_key;
     u8 stale;
 };
 
-/// What the groups of a block share.
+/// What a group works with. It shares the tables and the expanded keys with its block.
 template <class Ciphers>
 struct Workshop {
     const Ciphers& ciphers;
     KeyCache& cache;
     ExpandedKey<Ciphers>* keys;
     u32 key_count;
-    const gpucrypt_key_slot* slots;
+    const gpucrypt_key_slot* slots;  ///< This group's copy of the first.
     u32 slot_count;
 };
 
@@ -43,14 +43,15 @@ public:
     GPUCRYPT_TEAM CellWork(const Workshop<Ciphers>& shop, u32 group, CellState& state)
         : shop_(shop), group_(group), state_(state) {}
 
-    GPUCRYPT_TEAM void run(Crew& crew, const Cell& cell) const {
+    /// Does all but the receipt's word, and returns the status for that.
+    GPUCRYPT_TEAM u32 run(Crew& crew, const Cell& cell) const {
         crew.each([&](u32 warp, Block& kept) {
             kept = load_block(cell.data + warp * row_bytes + Team::rank() * block_bytes);
-            if (warp < sides) {
-                read_order(Side{warp}, cell);
+            if (warp == 0) {
+                read_order(cell);
             }
         });
-        const bool refused = (state_.refused[work_side] | state_.refused[check_side]) != 0;
+        const bool refused = state_.refused != 0;
         if (!refused && state_.needs_key != 0) {
             load_key(crew);
         }
@@ -68,56 +69,53 @@ public:
                             {{static_cast<u32>(sums.input), static_cast<u32>(sums.input >> 32),
                               static_cast<u32>(sums.result), static_cast<u32>(sums.result >> 32)}});
             }
-            Team::sync();
-            if (Team::rank() == 0) {
-                write_receipt(cell, status);
-            }
         });
+        return status;
     }
 
 private:
-    /// Each side reads the order for itself, in one trip over the bus.
-    GPUCRYPT_TEAM void read_order(Side side, const Cell& cell) const {
+    /// Each side gets a copy. A second read of the same address would wait for the first, and is
+    /// not needed: the sums cover the order as the check side has it.
+    GPUCRYPT_TEAM void read_order(const Cell& cell) const {
         constexpr u32 first_iv = offsetof(gpucrypt_order, ivs) / block_bytes;
         static_assert(offsetof(gpucrypt_order, offsets) == block_bytes && first_iv == 2);
-        Plan& plan = state_.rows.plans[side];
-        for (u32 i = rank_on<Team>(side); i < first_iv + cell_rows; i += Team::size) {
+        for (u32 i = Team::rank(); i < first_iv + cell_rows; i += Team::size) {
             const Block piece =
                 load_block(reinterpret_cast<const u8*>(cell.order) + i * block_bytes);
-            if (i >= first_iv) {
-                plan.starts[i - first_iv] = piece;
-            } else if (i == 1) {
-                std::memcpy(plan.offsets, &piece, sizeof piece);
-            } else {
+            for (Plan& plan : state_.rows.plans) {
+                if (i >= first_iv) {
+                    plan.starts[i - first_iv] = piece;
+                } else if (i == 1) {
+                    std::memcpy(plan.offsets, &piece, sizeof piece);
+                }
+            }
+            if (i == 0) {
                 gpucrypt_heading heading;
                 std::memcpy(&heading, &piece, sizeof piece);
-                read_heading(side, heading);
+                read_heading(heading);
             }
         }
     }
 
-    GPUCRYPT_TEAM void read_heading(Side side, const gpucrypt_heading& heading) const {
+    GPUCRYPT_TEAM void read_heading(const gpucrypt_heading& heading) const {
         const auto [op, cipher] = Operation::of(heading.op);
         const KeyUse use{op, cipher, heading.key_bytes};
         const bool valid = heading.op < GPUCRYPT_OP_COUNT && heading.reserved == 0 &&
                            heading.length - 1 < GPUCRYPT_PAGE && heading.length % row_bytes == 0 &&
                            heading.key_slot < shop_.slot_count &&
                            valid_key_bytes(cipher, op, heading.key_bytes);
-        state_.rows.plans[side].use = use;
-        state_.refused[side] = valid ? 0 : 1;
-        if (side == check_side) {
-            return;
-        }
         const bool keyed = valid && op != Op::copy;
         const KeyIdentity identity{heading.key_generation, heading.key_slot,
                                    static_cast<u8>(use.kind()), heading.key_bytes};
         const bool stale = keyed && identity.generation == 0;
+        state_.refused = valid ? 0 : 1;
         state_.identity = identity;
         state_.row_count = heading.length / row_bytes;
         state_.stale = stale ? 1 : 0;
         state_.needs_key =
             keyed && !stale && !shop_.cache.pin(group_, shop_.key_count, identity) ? 1 : 0;
         for (Plan& plan : state_.rows.plans) {
+            plan.use = use;
             plan.key = shop_.cache.entry_of(group_);
         }
     }
@@ -129,7 +127,8 @@ private:
         const Plan* plans = state_.rows.plans;
         crew.each([&](u32 warp, Block& /*kept*/) {
             const auto* slot = reinterpret_cast<const u8*>(
-                shop_.slots + min(state_.identity.slot, shop_.slot_count - 1));
+                shop_.slots +
+                min(state_.identity.slot, shop_.slot_count - 1) * GPUCRYPT_KEY_COPIES);
             for (u32 i = Team::rank(); warp == 0 && i <= Key::blocks; i += Team::size) {
                 const Block piece = load_block(slot + i * block_bytes);
                 if (i < Key::blocks) {

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "gpu_worker/resident/cell.h"
+#include "gpu_worker/resident/clerk.h"
 
 namespace gpucrypt::resident {
 
 /// In shared memory.
 struct GroupState {
     CellState cell;
-    u32 next[GPUCRYPT_MAX_RINGS];  ///< The group's next cell in each ring, as the board counts.
-    u32 ring;                      ///< Of its last cell.
-    u32 count;                     ///< Likewise.
+    u32 next;   ///< The number of its next post.
+    Post post;  ///< Its last.
     Step found;
 };
 
@@ -22,108 +22,92 @@ public:
 
     /// The group is number `own` of the launch's, and `in_block` of its block's.
     GPUCRYPT_TEAM Group(const Launch& launch, const Workshop<Ciphers>& shop, u32 own, u32 in_block,
-                        GroupState& state, Crew& crew)
-        : launch_(launch), work_(shop, in_block, state.cell), state_(state) {
-        // A ring's cells go to the groups in turn, and each ring starts at another one.
+                        GroupState& state, Tray& tray, Crew& crew)
+        : launch_(launch), work_(shop, in_block, state.cell), state_(state), tray_(tray) {
         crew.each([&](u32 warp, Block& /*kept*/) {
-            for (u32 ring = Team::rank(); warp == 0 && ring < rings(); ring += Team::size) {
-                state.next[ring] = (own + ring * launch.groups / rings()) % launch.groups;
-            }
             if (warp == 0 && Team::rank() == 0) {
-                state.ring = 0;
+                state.next = launch.before.posts + own;
             }
         });
     }
 
+    /// Call it no more once it has finished.
     GPUCRYPT_TEAM Step step(Crew& crew) const {
         crew.each([&](u32 warp, Block& /*kept*/) {
-            if (warp == 0) {
-                const Step found = find();
-                if (Team::rank() == 0) {
-                    state_.found = found;
-                }
+            if (warp == 0 && Team::rank() == 0) {
+                state_.found = find();
             }
         });
         const Step found = state_.found;
+        const Post post = state_.post;
+        Slip slip{Slip::group_done, 0, 0, 0};
         if (found == Step::worked) {
-            const u32 ring = state_.ring;
-            work_.run(crew, launch_.cell(ring, launch_.before.tails[ring] + state_.count));
+            const u32 status = work_.run(crew, launch_.cell(post.ring, post.cell));
+            slip = {Slip::cell_done, static_cast<u8>(status), static_cast<u16>(post.ring),
+                    post.cell};
         }
+        crew.last([&] {
+            Team::sync();
+            if (found != Step::idle && Team::rank() == 0) {
+                tray_.leave(slip);
+            }
+        });
         return found;
     }
 
 private:
-    [[nodiscard]] GPUCRYPT_TEAM u32 rings() const { return launch_.geometry.ring_count; }
-
     /// On a GPU the other warps wait at their barrier meanwhile, so this is never idle.
     [[nodiscard]] GPUCRYPT_TEAM Step find() const {
-        for (u32 looks = 1;; ++looks) {
-            const bool closed =
-                (!Crew::spins || looks % 8 == 0) &&
-                Team::ballot(
-                    InDevice<u32>(launch_.board().closed).load(order::memory_order_acquire) != 0) !=
-                    0;
-            if (look()) {
+        Board& board = *launch_.board;
+        for (;;) {
+            const u32 next = state_.next;
+            const u64 closed = InDevice<u64>(board.closed).load(order::memory_order_relaxed);
+            const auto post = bit_cast<Post>(
+                InDevice<u64>(board.posts[next % Board::places]).load(order::memory_order_acquire));
+            // It is positive if this group was held up for so long that its post is gone.
+            const auto newer = static_cast<int>((post.stamp - (next + 1)) << 6);
+            if (newer >= 0) {
+                InDevice<u32>(board.taken).fetch_add(1, order::memory_order_relaxed);
+                state_.next = next + launch_.groups;
+                state_.post = post;
+            }
+            if (newer == 0) {
                 return Step::worked;
             }
-            if (closed || !Crew::spins) {
-                return closed ? Step::finished : Step::idle;
+            if (closed >> 32 == launch_.number &&
+                static_cast<int>(state_.next - static_cast<u32>(closed)) >= 0) {
+                return Step::finished;
+            }
+            if (!Crew::spins) {
+                return Step::idle;
             }
         }
-    }
-
-    /// Takes a cell from the first ring that has one, starting after the last that had.
-    [[nodiscard]] GPUCRYPT_TEAM bool look() const {
-        const u32 last = state_.ring;
-        for (u32 first = 0; first < rings(); first += Team::size) {
-            const u32 distance = first + Team::rank();
-            const u32 ring = last + 1 + distance - (last + 1 + distance < rings() ? 0 : rings());
-            u32 waiting = 0;
-            if (distance < rings()) {
-                waiting =
-                    InDevice<u32>(launch_.board().counts[ring]).load(order::memory_order_acquire) -
-                    state_.next[ring];
-            }
-            if (const u32 lanes = Team::ballot(static_cast<int>(waiting) > 0); lanes != 0) {
-                if ((lanes & -lanes) == 1U << Team::rank()) {
-                    take(ring, waiting);
-                }
-                return true;
-            }
-        }
-        return false;
-    }
-
-    GPUCRYPT_TEAM void take(u32 ring, u32 waiting) const {
-        u32 count = state_.next[ring];
-        // No honest sender gets so far ahead. Skipping keeps the launch short.
-        if (waiting > launch_.geometry.ring_depth) {
-            count += (waiting - 1) / launch_.groups * launch_.groups;
-        }
-        state_.ring = ring;
-        state_.count = count;
-        state_.next[ring] = count + launch_.groups;
     }
 
     const Launch& launch_;
     CellWork<Crew, Ciphers> work_;
     GroupState& state_;
+    Tray& tray_;
 };
 
 /// A block's shared memory, but for the tables. All of it is erased at the end of a launch.
 template <class Ciphers>
 struct BlockSecrets {
     GroupState groups[groups_per_block];
+    Tray trays[groups_per_block];
+    u32 tails[GPUCRYPT_MAX_RINGS];  ///< The leader's.
     KeyCache cache;
     ExpandedKey<Ciphers> keys[KeyCache::most_entries];  ///< Last, as a GPU may lack room for some.
 
     GPUCRYPT_TEAM Workshop<Ciphers> workshop(const Launch& launch, const Ciphers& ciphers,
-                                             u32 key_count) {
+                                             u32 key_count, u32 group) {
+        const auto* slots =
+            reinterpret_cast<const gpucrypt_key_slot*>(launch.arena + launch.layout.keys);
         return {ciphers,
                 cache,
                 keys,
                 key_count,
-                reinterpret_cast<const gpucrypt_key_slot*>(launch.arena + launch.layout.keys),
+                slots + (group + launch.number) % GPUCRYPT_KEY_COPIES,
                 launch.geometry.key_slots};
     }
 };

@@ -6,8 +6,8 @@
 
 namespace gpucrypt::resident {
 
-/// The groups, and a warp for the leader.
-inline constexpr u32 threads_per_block = 32 * (groups_per_block * cell_rows + 1);
+/// The groups, and a warp each for the clerk and the leader.
+inline constexpr u32 threads_per_block = 32 * (groups_per_block * cell_rows + 2);
 /// What Turing has.
 inline constexpr u32 least_shared_memory = 65536;
 

@@ -1,105 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Brings the rings' tails to the board. It closes that when all rings are idle, when the launch is
-// old, when a key is to be erased, or when another program needs the GPU.
+// Posts the rings' new cells on the board. It closes that when all rings are idle, when the launch
+// is old, when a key is to be erased, or when another program needs the GPU.
 #pragma once
 
 #include "gpu_worker/resident/atomics.h"
-#include "gpu_worker/resident/state.h"
 
 namespace gpucrypt::resident {
-
-/// Programs take turns on a GPU, and another's turn shows as a gap in our time. A desktop
-/// takes one for each frame. A program that is waiting for us takes one after each of ours.
-class TurnWatch {
-public:
-    GPUCRYPT_TEAM explicit TurnWatch(u64 now) : looked_ns_(now), turn_began_ns_(now) {}
-
-    /// Call it every few microseconds. Returns whether another program has just had a turn.
-    GPUCRYPT_TEAM bool look(u64 now) {
-        const bool gap = now - looked_ns_ > least_gap_ns;
-        if (gap) {
-            short_turns_ = looked_ns_ - turn_began_ns_ < longest_turn_ns ? short_turns_ + 1 : 0;
-            turn_began_ns_ = now;
-        }
-        looked_ns_ = now;
-        return gap;
-    }
-
-    [[nodiscard]] GPUCRYPT_TEAM bool sees_a_rival() const { return short_turns_ >= enough_turns; }
-
-private:
-    static constexpr u64 least_gap_ns = 100'000;
-    static constexpr u64 longest_turn_ns = 4'000'000;
-    static constexpr u32 enough_turns = 3;
-
-    u64 looked_ns_;
-    u64 turn_began_ns_;
-    u32 short_turns_ = 0;
-};
 
 template <LaneTeam Team>
 class Leader {
 public:
-    GPUCRYPT_TEAM explicit Leader(const Launch& launch) : launch_(launch), started_ns_(now_ns()) {}
+    /// It keeps in `tails`, which is in shared memory, how far it has posted each ring.
+    GPUCRYPT_TEAM Leader(const Launch& launch, u32* tails)
+        : launch_(launch), tails_(tails), posts_(launch.before.posts), started_ns_(now_ns()) {
+        for (u32 ring = Team::rank(); ring < GPUCRYPT_MAX_RINGS; ring += Team::size) {
+            tails[ring] = launch.before.tails[ring];
+        }
+    }
 
     /// It looks at the rings first, so that no launch ends without progress.
     GPUCRYPT_TEAM Step step() {
+        // All of these cross the bus together, so none may be used before the last.
         auto* control = reinterpret_cast<gpucrypt_control*>(launch_.arena);
         const u32 erase_requested =
             InSystem<u32>(control->erase_requested).load(order::memory_order_relaxed);
-        const bool moved = Team::ballot(post_tails()) != 0;
-        const u64 now = now_ns();
-        // Time that another program took was not idle.
-        if (turns_.look(now) || moved) {
-            busy_ns_ = now;
+        const u32 stopping =
+            InSystem<u32>(launch_.report->stopping).load(order::memory_order_relaxed);
+        const u32 taken = InDevice<u32>(launch_.board->taken).load(order::memory_order_relaxed);
+        u32 tails[rings_per_lane];
+        GPUCRYPT_UNROLL
+        for (u32 i = 0; i < rings_per_lane; ++i) {
+            const u32 ring = i * Team::size + Team::rank();
+            tails[i] = tails_[ring];
+            if (ring < launch_.geometry.ring_count) {
+                // The tail before orders, keys and data. Pairs with gpucrypt_cells_send.
+                tails[i] = InSystem<u32>(launch_.tail(ring)).load(polling_order);
+            }
         }
-        const bool crowded = launch_.gives_way && turns_.sees_a_rival();
+        // That keeps the end of a launch near, whatever a guest sends.
+        const bool full = Team::ballot(posts_ - taken > 2 * launch_.groups) != 0;
+        const u32 before = posts_;
+        GPUCRYPT_UNROLL
+        for (u32 i = 0; i < rings_per_lane; ++i) {
+            if (!full) {
+                post_rings(i * Team::size, tails[i]);
+            }
+        }
+        const bool moved = full || posts_ != before;
+        const u64 now = now_ns();
+        const u64 gap = now - looked_ns_;
+        const bool displaced = gap > shortest_turn_ns;
+        looked_ns_ = now;
+        // Time that another program took was not idle.
+        busy_ns_ = moved || displaced ? now : busy_ns_;
+        if (launch_.brief && Team::rank() == 0) {
+            InSystem<u32>(launch_.report->ran_ns)
+                .store(static_cast<u32>(now - started_ns_), order::memory_order_relaxed);
+        }
         const bool over = now - busy_ns_ > launch_.idle_ns || now - started_ns_ > launch_.life_ns;
-        if (Team::ballot(over || crowded || erase_requested != launch_.erase_confirmed) == 0) {
+        const bool gives_way = launch_.gives_way && displaced;
+        if (Team::ballot(over || stopping != 0 || gives_way ||
+                         erase_requested != launch_.erase_confirmed) == 0) {
             return moved ? Step::worked : Step::idle;
         }
-        close(Team::ballot(crowded) != 0);
+        close(gives_way ? gap : 0);
         return Step::finished;
     }
 
 private:
-    [[nodiscard]] GPUCRYPT_TEAM bool post_tails() const {
-        bool moved = false;
-        for (u32 ring = Team::rank(); ring < launch_.geometry.ring_count; ring += Team::size) {
-            const InDevice<u32> posted(launch_.board().counts[ring]);
-            const u32 old = posted.load(order::memory_order_relaxed);
-            // The tail before orders, keys and data. Pairs with gpucrypt_cells_send.
-            const u32 count = InSystem<u32>(launch_.tail(ring)).load(order::memory_order_acquire) -
-                              launch_.before.tails[ring];
-            if (count != old) {
-                posted.store(count, order::memory_order_release);  // Pairs with Group::look.
-                moved = true;
-            }
+    /// From one ring in one step. No honest sender has more in flight.
+    static constexpr u32 most_cells = 64;
+
+    static constexpr u32 rings_per_lane = GPUCRYPT_MAX_RINGS / Team::size;
+
+    /// Each lane has the tail of one ring, from the `first` on.
+    GPUCRYPT_TEAM void post_rings(u32 first, u32 tail) {
+        u32& posted = tails_[first + Team::rank()];
+        const u32 next = tail - posted > launch_.geometry.ring_depth ? tail - 1 : posted;
+        const u32 count = min(tail - next, most_cells);
+        posted = next + count;
+        for (u32 lanes = Team::ballot(count != 0); lanes != 0; lanes &= lanes - 1) {
+            const u32 lane = countr_zero(lanes);
+            post(first + lane, Team::shuffle(next, lane), Team::shuffle(count, lane));
         }
-        return moved;
     }
 
-    GPUCRYPT_TEAM void close(bool crowded) const {
-        Board& next = launch_.boards[(launch_.number + 1) % 2];
-        for (u32 ring = Team::rank(); ring < GPUCRYPT_MAX_RINGS; ring += Team::size) {
-            launch_.after->tails[ring] =
-                launch_.before.tails[ring] +
-                InDevice<u32>(launch_.board().counts[ring]).load(order::memory_order_relaxed);
-            next.counts[ring] = 0;
+    GPUCRYPT_TEAM void post(u32 ring, u32 first, u32 count) {
+        GPUCRYPT_NO_UNROLL
+        for (u32 i = Team::rank(); i < count; i += Team::size) {
+            // Pairs with Group::find.
+            InDevice<u64>(launch_.board->posts[(posts_ + i) % Board::places])
+                .store(bit_cast<u64>(Post{ring, posts_ + i + 1, first + i}), posting_order);
         }
-        Team::sync();
+        posts_ += count;
+    }
+
+    GPUCRYPT_TEAM void close(u64 displaced_ns) const {
+        Progress& progress = launch_.report->progress;
+        for (u32 ring = Team::rank(); ring < GPUCRYPT_MAX_RINGS; ring += Team::size) {
+            progress.tails[ring] = tails_[ring];
+        }
         if (Team::rank() == 0) {
-            launch_.after->crowded = crowded ? 1 : 0;
-            next.closed = 0;
-            // The counts before this. Pairs with Group::look.
-            InDevice<u32>(launch_.board().closed).store(1, order::memory_order_release);
+            progress.posts = posts_;
+            progress.displaced_ns = displaced_ns;
+            InDevice<u64>(launch_.board->closed)
+                .store(u64{launch_.number} << 32 | posts_, order::memory_order_relaxed);
         }
     }
 
     const Launch& launch_;
+    u32* tails_;
+    u32 posts_;
     u64 started_ns_;
+    u64 looked_ns_ = started_ns_;
     u64 busy_ns_ = started_ns_;
-    TurnWatch turns_{started_ns_};
 };
 
 }  // namespace gpucrypt::resident

@@ -55,6 +55,9 @@ __global__ void __launch_bounds__(threads_per_block, 1)
     if (threadIdx.x == 0) {
         secrets.cache = {};
     }
+    if (threadIdx.x < groups_per_block) {
+        secrets.trays[threadIdx.x] = {};
+    }
     ciphers.fill(threadIdx.x, blockDim.x);
     __syncthreads();
 
@@ -63,13 +66,20 @@ __global__ void __launch_bounds__(threads_per_block, 1)
         const u32 key_count = shared_bytes_from(secrets.keys) / sizeof secrets.keys[0];
         WarpCrew crew(number, warp % cell_rows);
         // Neighbouring cells go to different multiprocessors.
-        const Group<WarpCrew, Ciphers> group(launch, secrets.workshop(launch, ciphers, key_count),
-                                             number * gridDim.x + blockIdx.x, number,
-                                             secrets.groups[number], crew);
+        const u32 own = number * gridDim.x + blockIdx.x;
+        const Group<WarpCrew, Ciphers> group(
+            launch, secrets.workshop(launch, ciphers, key_count, own), own, number,
+            secrets.groups[number], secrets.trays[number], crew);
         while (group.step(crew) != Step::finished) {
         }
+    } else if (warp % cell_rows == 0) {
+        Clerk<WarpTeam> clerk(launch, secrets.trays, groups_per_block);
+        for (Step step; (step = clerk.step()) != Step::finished;) {
+            // Or its polling would take the groups' turns to issue instructions.
+            __nanosleep(step == Step::idle ? 100 : 0);
+        }
     } else if (blockIdx.x == 0) {
-        for (Leader<WarpTeam> leader(launch); leader.step() != Step::finished;) {
+        for (Leader<WarpTeam> leader(launch, secrets.tails); leader.step() != Step::finished;) {
         }
     }
     erase<64>(secrets);

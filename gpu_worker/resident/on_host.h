@@ -41,23 +41,23 @@ private:
 template <class Team, class Ciphers>
 void run_on_host(const Launch& launch, const Ciphers& ciphers, BlockSecrets<Ciphers>& secrets) {
     SerialCrew<Team> crew;
-    Leader<Team> leader(launch);
+    Leader<Team> leader(launch, secrets.tails);
+    Clerk<Team> clerk(launch, secrets.trays, launch.groups);
     std::vector<Group<SerialCrew<Team>, Ciphers>> groups;
     for (u32 i = 0; i < launch.groups; ++i) {
-        groups.emplace_back(launch, secrets.workshop(launch, ciphers, KeyCache::most_entries), i, i,
-                            secrets.groups[i], crew);
+        groups.emplace_back(launch, secrets.workshop(launch, ciphers, KeyCache::most_entries, i), i,
+                            i, secrets.groups[i], secrets.trays[i], crew);
     }
     Step led = Step::idle;
-    for (u32 finished = 0; finished < launch.groups;) {
-        bool worked = false;
+    std::vector<Step> steps(launch.groups, Step::idle);
+    for (Step signed_off = Step::idle; signed_off != Step::finished;) {
         led = led == Step::finished ? led : leader.step();
-        finished = 0;
-        for (const auto& group : groups) {
-            const Step step = group.step(crew);
-            worked |= step == Step::worked;
-            finished += step == Step::finished ? 1 : 0;
+        for (u32 i = 0; i < launch.groups; ++i) {
+            steps[i] = steps[i] == Step::finished ? steps[i] : groups[i].step(crew);
         }
-        if (!worked && Team::rank() == 0) {
+        Team::sync();
+        signed_off = clerk.step();
+        if (signed_off == Step::idle && Team::rank() == 0) {
             sched_yield();
         }
     }

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // The resident kernel, which stays on the GPU while there is work. It is made for latency:
 //
-//   module -> tails -> leader -> board -> groups -> results and receipts -> module
+//   module -> tails -> leader -> board -> groups -> results and sums -> module
+//                                           `-> clerk -> receipts' words -> module
 //
-// One warp, the leader, polls the rings' tails across the bus and posts them on a board in device
-// memory. A group is a warp for each row of a cell. Each cell belongs to one group by its number,
-// so nothing is claimed or queued. A step() never waits, so the host can run the same code.
+// One warp, the leader, polls the rings' tails across the bus, and posts each new cell on a board
+// in device memory. A group is a warp for each row of a cell. The posts go to the groups in turn,
+// so nothing is claimed. A fence across the bus takes as long as a cell, so a block leaves all of
+// those to one warp, its clerk. A step() never waits, so the host can run the same code.
 #pragma once
 
 #include "crypto_provider/uapi/gpucrypt.h"
@@ -20,16 +22,40 @@ enum class Step { idle, worked, finished };
 /// As many as a multiprocessor has registers for.
 inline constexpr u32 groups_per_block = 3;
 
-/// All zeros at the start of a launch.
-struct alignas(GPUCRYPT_LINE) Board {
-    u32 counts[GPUCRYPT_MAX_RINGS];  ///< Of the cells that each ring has been sent since then.
-    u32 closed;                      ///< The counts are final.
+/// Programs take turns on a GPU, and another's turn shows as a gap in our time. None is shorter.
+inline constexpr u64 shortest_turn_ns = 100'000;
+
+/// Posts are numbered through all of a binding's launches. Each word stands by itself, so the
+/// board needs no fence, and is never cleared. It starts as zeros.
+struct Board {
+    /// A post lasts until so many more have been made.
+    static constexpr u32 places = 1 << 16;
+
+    /// The last launch that has ended, above the number of the first post that it did not make.
+    alignas(GPUCRYPT_LINE) u64 closed;
+    alignas(GPUCRYPT_LINE) u32 taken;  ///< Posts, by all groups.
+    alignas(GPUCRYPT_LINE) u64 posts[places];
 };
+
+struct Post {
+    u32 ring : 6;
+    u32 stamp : 26;  ///< One more than its number.
+    u32 cell;
+};
+static_assert(GPUCRYPT_MAX_RINGS == 1 << 6);
 
 /// How far a launch has got. It has finished every cell before these tails.
 struct Progress {
     u32 tails[GPUCRYPT_MAX_RINGS];
-    u32 crowded;  ///< It ended for another program.
+    u32 posts;
+    u64 displaced_ns;  ///< How long another program had the GPU meanwhile.
+};
+
+/// What a launch and its worker tell each other, in memory that only they can reach.
+struct Report {
+    Progress progress;                    ///< At the end.
+    alignas(GPUCRYPT_LINE) u32 ran_ns;    ///< So far, if the launch is brief.
+    alignas(GPUCRYPT_LINE) u32 stopping;  ///< From the worker.
 };
 
 /// The parts of one cell.
@@ -45,16 +71,16 @@ struct Launch {
     gpucrypt_geometry geometry;
     gpucrypt_layout layout;
     Progress before;
-    Progress* after;  ///< In memory that only the worker can reach.
-    Board* boards;    ///< Two, which take turns. A launch clears the next one's.
+    Report* report;
+    Board* board;
     u64 idle_ns;
     u64 life_ns;
-    u32 number;
+    u32 number;  ///< It differs from the last launch's, and the first is not zero.
     u32 erase_confirmed;
     u32 groups;
-    bool gives_way;  ///< It ends when another program keeps asking for the GPU.
+    bool gives_way;  ///< It ends once another program has had the GPU.
+    bool brief;      ///< The next one is likely to follow at once.
 
-    [[nodiscard]] GPUCRYPT_INLINE Board& board() const { return boards[number % 2]; }
     [[nodiscard]] GPUCRYPT_INLINE u8* ring(u32 index) const {
         return arena + layout.rings + index * layout.ring_stride;
     }

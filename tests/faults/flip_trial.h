@@ -54,11 +54,13 @@ public:
             moments_ = stages_ = 0;
         }
         reach_moment();
-        resident::CellWork<FlipTrial, Ciphers>({ciphers_, cache_, &key_, 1, &cell.slot, 1}, 0,
-                                               state_)
-            .run(*this, {&cell.order, &cell.receipt, cell.data, 0});
+        const resident::Cell parts{&cell.order, &cell.receipt, cell.data, 0};
+        const u32 status = resident::CellWork<FlipTrial, Ciphers>(
+                               {ciphers_, cache_, &key_, 1, &cell.slot, 1}, 0, state_)
+                               .run(*this, parts);
         Team::sync();
         if (Team::rank() == 0) {
+            resident::write_receipt(parts, status);
             describe(given, outcome);
         }
     }

@@ -66,7 +66,10 @@ public:
     std::span<u8> data(u32 i) {
         return {gpucrypt_cells_page(&sender_->cells, sent_.first + i), length(i)};
     }
-    std::span<u8> key() { return std::span(sender_->slot->key).first(message.key.size()); }
+    void flip_key() {
+        flip(std::span(sender_->slot->key).first(message.key.size()));
+        sender_->copy_slot();
+    }
     std::span<gpucrypt_sums> sums(u32 i) {
         return gpucrypt_cells_receipt(&sender_->cells, sent_.first + i)->sums;
     }
@@ -181,7 +184,7 @@ TEST_P(Faults, AnyBitOfAnOrder) {
 }
 
 TEST_P(Faults, KeyBit) {
-    before_the_engine([](Trial& t) { t.flip(t.key()); });
+    before_the_engine([](Trial& t) { t.flip_key(); });
 }
 
 TEST_P(Faults, ResultBit) {

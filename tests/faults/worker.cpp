@@ -43,7 +43,8 @@ public:
         }
         if (name == "key") {
             auto* slots = reinterpret_cast<gpucrypt_key_slot*>(launch.arena + launch.layout.keys);
-            for (gpucrypt_key_slot& slot : std::span(slots, launch.geometry.key_slots)) {
+            for (gpucrypt_key_slot& slot :
+                 std::span(slots, launch.geometry.key_slots * GPUCRYPT_KEY_COPIES)) {
                 slot.key[dice_() % 32] ^= slot.generation != 0 ? 1U << dice_() % 8 : 0;
             }
         }
@@ -54,7 +55,7 @@ public:
         resident::Progress progress = name != "idle" ? inner_->run(launch) : launch.before;
         // A damaged table is mended now, since a reset frees it.
         faulty_.inject({});
-        progress.crowded = name == "crowded" && launch.gives_way ? 1 : 0;
+        progress.displaced_ns = name == "crowded" ? Duration(1h).count() : 0;
         return progress;
     }
 

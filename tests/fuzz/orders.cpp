@@ -69,7 +69,8 @@ void fuzz(FuzzedDataProvider input) {
             return std::make_unique<BoundedStretch>(std::span(arena).subspan(layout.data));
         }).bind(Arena(geometry, -1));
     std::ranges::fill(arena, 0);
-    reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys])[1].generation = 1;
+    std::fill_n(reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys]) + GPUCRYPT_KEY_COPIES,
+                GPUCRYPT_KEY_COPIES, gpucrypt_key_slot{{}, 1, {}});
     Launch launch{};
     launch.arena = arena.data();
     launch.geometry = geometry;

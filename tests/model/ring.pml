@@ -3,8 +3,8 @@
  * One ring, with the module, a worker, its GPU and an erasure, in Promela for spin. Memory is
  * sequentially consistent here, so the fences are not checked.
  *
- * It asserts that a result is that of the cell which was sent, that nobody writes a cell in flight,
- * and that nothing of a key is left after its erasure. A lost wake-up is an invalid end state.
+ * It asserts that no sound GPU is blamed for a result, that nobody writes a cell in flight, and
+ * that nothing of a key is left after its erasure. A lost wake-up is an invalid end state.
  * WITHOUT names a step to leave out, which must break one of those.
  */
 #define WAIT_FOR_ROOM		1
@@ -12,6 +12,7 @@
 #define WAIT_FOR_ENGINE		3
 #define LAST_LOOK		4
 #define NUMBERED_RECEIPTS	5
+#define WORD_BEFORE_BLAME	6
 #ifndef WITHOUT
 #define WITHOUT 0
 #endif
@@ -22,7 +23,7 @@
 #define DOOMED	1	/* the first bio's key. The next has that one or another. */
 
 /* The arena. A page has nothing, or a cell's number plus one. */
-byte page[DEPTH], page_key[DEPTH], receipt[DEPTH], tail, need_wakeup;
+byte page[DEPTH], page_key[DEPTH], sums[DEPTH], receipt[DEPTH], tail, need_wakeup;
 bool is_result[DEPTH], in_slot[3], erase_requested, erase_confirmed;
 
 /* The module's own. A step with the ring locked is atomic. */
@@ -92,10 +93,11 @@ active proctype module() {
 			atomic {
 				if
 				:: lent && !(barred && key == DOOMED) && first + asked < tail &&
-				   DONE(first + asked) ->
+				   (DONE(first + asked) || (WITHOUT == WORD_BEFORE_BLAME &&
+				    sums[PLACE(first + asked)] == first + asked + 1)) ->
 					assert(page[PLACE(first + asked)] == first + asked + 1 &&
 					       is_result[PLACE(first + asked)])
-				:: else	/* it is late, and the CPU does it */
+				:: else	/* it is late, or its sums alone show that it is right */
 				fi
 			}
 		}
@@ -167,6 +169,7 @@ end:	do
 	:: atomic {
 			next[own] < posted;
 			cell = page[PLACE(next[own])]; key = page_key[PLACE(next[own])];
+			sums[PLACE(next[own])] = cell;	/* they may overtake the result */
 			holds_doomed = holds_doomed || (key == DOOMED && in_slot[DOOMED])
 		}
 		atomic {

@@ -38,6 +38,7 @@ protected:
 
     /// Returns the cell's number.
     u32 send(const gpucrypt_order& order) {
+        sender.copy_slot();
         const u32 number = (*cells.shared_tail)++;
         cells.orders[number % cells.depth] = order;
         return number;

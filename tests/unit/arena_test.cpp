@@ -21,7 +21,7 @@ static_assert(sizeof(gpucrypt_order) == 192 && sizeof(gpucrypt_receipt) == 192 &
 
 TEST(Geometry, ShrinksWhatWasNotAskedForToFitTheBudget) {
     EXPECT_EQ(complete_geometry({}, 16, 1 << 30).ring_count, 16);
-    EXPECT_EQ(complete_geometry({}, 16, 1 << 20).ring_count, 6);
+    EXPECT_EQ(complete_geometry({}, 16, 3 << 19).ring_count, 7);
     EXPECT_EQ(complete_geometry({8, 2048, 0, 0}, 16, 1 << 20).ring_depth, 2048);
     EXPECT_THROW(complete_geometry({0, 3, 0, 0}, 1, 1 << 30), std::runtime_error);
 }

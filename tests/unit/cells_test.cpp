@@ -15,7 +15,8 @@ protected:
     Cells() { fill_with_noise(data, 1); }
 
     u32 send() {
-        gpucrypt_cells_add(&cells, data.data(), data.size(), iv.data(), 0, data.data());
+        gpucrypt_cells_add(&cells, gpucrypt_vectors_begin(), data.data(), data.size(), iv.data(), 0,
+                           data.data());
         gpucrypt_cells_send(&cells);
         return cells.tail - 1;
     }
@@ -82,12 +83,15 @@ TEST_F(Cells, SurviveTheWrapOfTheirNumbers) {
 TEST_F(Cells, MatchOnlyTheBytesThatWereSentInThoseRows) {
     const u32 number = send();
     Bytes copy(data.size());
-    EXPECT_TRUE(gpucrypt_cells_match(&cells, number, 0, copy.data(), data.data(), data.size()));
-    EXPECT_FALSE(gpucrypt_cells_match(&cells, number, 1, copy.data(), data.data(), GPUCRYPT_ROW));
+    const auto matches = [&](u32 row, std::size_t from_row, u32 length) {
+        return gpucrypt_cells_match(&cells, false, number, row, copy.data(),
+                                    &data[from_row * GPUCRYPT_ROW], length, data.data());
+    };
+    EXPECT_TRUE(matches(0, 0, GPUCRYPT_PAGE));
+    EXPECT_FALSE(matches(1, 0, GPUCRYPT_ROW));
     data.back() ^= 1;
-    EXPECT_FALSE(gpucrypt_cells_match(&cells, number, 0, copy.data(), data.data(), data.size()));
-    EXPECT_TRUE(gpucrypt_cells_match(&cells, number, 6, copy.data(), &data[6UL * GPUCRYPT_ROW],
-                                     GPUCRYPT_ROW));
+    EXPECT_FALSE(matches(0, 0, GPUCRYPT_PAGE));
+    EXPECT_TRUE(matches(6, 6, GPUCRYPT_ROW));
 }
 
 /// A cascade's layers share IVs, and volumes share zeros.

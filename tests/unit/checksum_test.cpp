@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "crypto_provider/arena/checksum.h"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <array>
 #include <unordered_set>
 
+#include "crypto_provider/arena/row_copy.h"
 #include "gpu_worker/support/noise.h"
 #include "gpu_worker/support/text.h"
 
@@ -63,6 +62,22 @@ TEST(Checksum, IsTheSumOfItsTermsAndCopiesExactly) {
         EXPECT_EQ(gpucrypt_copy_and_sum(7, copy.data(), data.data(), length), terms);
         data.push_back(0xa5);
         EXPECT_EQ(copy, data);
+    }
+}
+
+TEST(Checksum, IsTheSameWithVectorsAtAnyAlignment) {
+    if (!gpucrypt_vectors_begin()) {
+        GTEST_SKIP() << "no AVX2";
+    }
+    for (u32 offset = 0; offset < 64; ++offset) {
+        const u64 seed = offset * GPUCRYPT_OP_STEP;
+        Bytes data(GPUCRYPT_ROW + 64);
+        fill_with_noise(data, offset);
+        Bytes copy(data.size(), 0xa5);
+        Bytes expected = copy;
+        EXPECT_EQ(gpucrypt_copy_row(true, seed, &copy[63 - offset], &data[offset], nullptr),
+                  gpucrypt_copy_and_sum(seed, &expected[63 - offset], &data[offset], GPUCRYPT_ROW));
+        EXPECT_EQ(copy, expected);
     }
 }
 

@@ -53,9 +53,14 @@ struct Stream {
 };
 
 TEST(Policy, TriesNoCipherThatIsAsCheapAsTheCopies) {
-    EXPECT_FALSE(gpucrypt_can_gain({70, 75}));
-    EXPECT_FALSE(gpucrypt_can_gain({200, 75}));
-    EXPECT_TRUE(gpucrypt_can_gain({1100, 75}));
+    EXPECT_FALSE(gpucrypt_can_gain(GPUCRYPT_OP_XTS_ENCRYPT, {70, 45}));
+    EXPECT_FALSE(gpucrypt_can_gain(GPUCRYPT_OP_XTS_ENCRYPT, {200, 45}));
+    EXPECT_TRUE(gpucrypt_can_gain(GPUCRYPT_OP_SERPENT_ENCRYPT, {1100, 45}));
+}
+
+TEST(Policy, TriesCbcEncryptionOnlyWithoutAesInstructions) {
+    EXPECT_FALSE(gpucrypt_can_gain(GPUCRYPT_OP_CBC_ENCRYPT, {600, 45}));
+    EXPECT_TRUE(gpucrypt_can_gain(GPUCRYPT_OP_CBC_ENCRYPT, {4000, 45}));
 }
 
 TEST(Policy, LeavesALonePageToTheCpu) {

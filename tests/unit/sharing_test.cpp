@@ -4,7 +4,6 @@
 
 #include <thread>
 
-#include "gpu_worker/resident/leader.h"
 #include "gpu_worker/server.h"
 
 namespace gpucrypt::test {
@@ -18,7 +17,7 @@ protected:
         explicit Pretender(Sharing& owner) : test(owner) {}
         resident::Progress run(resident::Launch launch) override {
             test.launches.push_back(launch);
-            return {{test.tail()}, launch.gives_way && test.has_neighbour ? 1U : 0U};
+            return {{test.tail()}, 0, launch.gives_way ? static_cast<u64>(test.turn.count()) : 0};
         }
 
         Sharing& test;
@@ -48,18 +47,21 @@ protected:
     EngineInfo about;
     Arena arena{geometry, -1};
     std::vector<resident::Launch> launches;
-    bool has_neighbour = true;
+    /// Of another program, in each launch. With this one, no time is left between its turns.
+    Duration turn = 1h;
 };
 
 TEST_F(Sharing, ACrowdedWorkerSaysSoForAWhileAndStillServes) {
     Server server = make_server({.linger = 4ms});
+    serve_a_request(server);
+    EXPECT_EQ(arena.control().crowded, 0);
     EXPECT_LT(serve_a_request(server), 1s);
     EXPECT_EQ(arena.control().crowded, 1);
     std::this_thread::sleep_for(serve_a_request(server));
-    ASSERT_EQ(launches.size(), 2);
-    EXPECT_LT(launches[1].idle_ns, launches[0].idle_ns);
-    has_neighbour = false;
-    EXPECT_EQ(serve_a_request(server), forever);
+    ASSERT_EQ(launches.size(), 3);
+    EXPECT_LT(launches[2].idle_ns, launches[0].idle_ns);
+    turn = 0s;
+    serve_a_request(server);
     EXPECT_EQ(arena.control().crowded, 0);
 }
 
@@ -70,7 +72,7 @@ TEST_F(Sharing, AWorkerThatWasGivenAShareTakesIt) {
 }
 
 TEST_F(Sharing, AWarmUpKeepsTheGpuBusyWithNoRequestAndThenEnds) {
-    has_neighbour = false;
+    turn = 0s;
     Server server = make_server({});
     arena.control().warm_up = 1;
     const auto start = Clock::now();
@@ -85,29 +87,90 @@ TEST_F(Sharing, AWarmUpGivesWayToo) {
     Server server = make_server({});
     arena.control().warm_up = 1;
     server.step();
+    server.step();
     EXPECT_GT(server.step(), Duration::zero());
-    EXPECT_EQ(launches.size(), 1);
+    EXPECT_EQ(launches.size(), 2);
 }
 
-/// Whether a program that takes a turn after each of ours that is so long ends the launch.
-bool is_noticed(Duration our_turn) {
-    resident::TurnWatch watch(0);
-    u64 now = 0;
-    for (int turn = 0; turn < 20; ++turn, now += Duration(1ms).count()) {
-        for (const u64 end = now + our_turn.count(); now < end; now += Duration(10us).count()) {
-            watch.look(now);
-            if (watch.sees_a_rival()) {
-                return true;
+TEST_F(Sharing, LaunchesAreBriefBesideADesktopAndLingerAsASeries) {
+    turn = 600us;
+    Server server = make_server({.linger = 1h});
+    for (int i = 0; i < 3; ++i) {
+        serve_a_request(server);
+    }
+    EXPECT_FALSE(launches.front().brief);
+    EXPECT_TRUE(launches.back().brief);
+    EXPECT_LT(Duration(launches.back().life_ns), 450us);
+    const std::size_t before = launches.size();
+    server.step();
+    EXPECT_EQ(launches.size(), before + 1);
+}
+
+/// A stream beside a program that draws a frame in each period, in simulated time.
+struct Desk {
+    /// Returns the share of its frames that met a launch of ours.
+    double run(Duration period, Duration work, Duration length) {
+        constexpr Duration slice = 2100us;
+        constexpr Duration context_switches = 250us;
+        double frames = 0;
+        double met = 0;
+        for (const auto end = now + length; now < end; ++frames) {
+            const auto next = now + period;
+            met += is_crowded() ? 0 : 1;
+            for (Duration left = work; left > 0s; left -= slice) {
+                launch(std::min(left, slice) + context_switches);
+            }
+            while (now < next) {
+                launch(0s);
             }
         }
+        return met / frames;
     }
-    return false;
+
+    [[nodiscard]] bool is_crowded() const { return now < neighbours.crowded_until(); }
+
+    void launch(Duration turn) {
+        const bool launches = !is_crowded();
+        now += turn + 400us;
+        if (launches) {
+            neighbours.note_launch(now, turn + 400us, turn);
+        }
+    }
+
+    Clock::time_point now{1h};
+    Neighbours neighbours;
+};
+
+TEST(Neighbours, NoDesktopCrowdsTheGpuHoweverManyTurnsItTakes) {
+    for (const int hertz : {60, 144, 240}) {
+        for (const int turns : {1, 2, 3}) {
+            Desk desk;
+            EXPECT_EQ(desk.run(Duration(1s) / hertz / turns, 450us / turns, 10s), 1) << hertz;
+            EXPECT_TRUE(desk.neighbours.are_present());
+        }
+    }
 }
 
-TEST(Turns, ShowABusyProgramButNoDesktop) {
-    EXPECT_TRUE(is_noticed(2ms));
-    EXPECT_FALSE(is_noticed(6ms));
-    EXPECT_FALSE(is_noticed(16ms));
+TEST(Neighbours, AGameSoonHasAllButOneInAHundredOfItsFramesToItself) {
+    Desk desk;
+    desk.run(16667us, 5900us, 2s);
+    EXPECT_LT(desk.run(16667us, 5900us, 60s), 0.01);
+    desk.run(1ms, 0s, 8s);
+    EXPECT_EQ(desk.run(1ms, 0s, 1s), 1);
+    EXPECT_FALSE(desk.neighbours.are_present());
+}
+
+TEST(Neighbours, AProgramThatFillsTheGpuWithShortTurnsCrowdsItToo) {
+    EXPECT_LT(Desk().run(0s, 800us, 10s), 0.05);
+}
+
+TEST(Neighbours, ARareLongTurnIsNoDesktopAndNoCrowd) {
+    Desk desk;
+    for (int i = 0; i < 10; ++i) {
+        desk.launch(20ms);
+        EXPECT_FALSE(desk.neighbours.are_present() || desk.is_crowded());
+        desk.run(1ms, 0s, 200ms);
+    }
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <csignal>
 #include <thread>
 
-#include "crypto_provider/common/portable.h"
+#include "crypto_provider/arena/checksum.h"
 #include "gpu_worker/local_link.h"
 #include "gpu_worker/resident/atomics.h"
 #include "gpu_worker/support/noise.h"
@@ -24,6 +24,11 @@ public:
         if (fault_ == "wrong-in-batches") {
             finish_without_working(launch, 2);
             launch.idle_ns = 0;  // Or it would also take the next batch, honestly.
+            return honest_->run(launch);
+        }
+        if (fault_ == "hasty" && triggered != 0) {
+            send_sums_alone(launch);
+            launch.idle_ns = 0;
             return honest_->run(launch);
         }
         if ((triggered == 0 && fault_ != "wrong-from-the-start") || fault_ == "slow-context") {
@@ -58,6 +63,26 @@ private:
                 resident::write_receipt(launch.cell(ring, number++), GPUCRYPT_STATUS_OK);
             }
         }
+    }
+
+    /// As if they had overtaken their results on the bus.
+    static void send_sums_alone(const resident::Launch& launch) {
+        const auto* slots = reinterpret_cast<gpucrypt_key_slot*>(launch.arena + launch.layout.keys);
+        for (u32 ring = 0; ring < launch.geometry.ring_count; ++ring) {
+            const u32 first = launch.before.tails[ring];
+            if (gpucrypt_load_acquire(&launch.tail(ring)) == first) {
+                continue;
+            }
+            const resident::Cell cell = launch.cell(ring, first);
+            const gpucrypt_heading& heading = cell.order->heading;
+            const auto iv = std::bit_cast<std::array<u64, 2>>(cell.order->ivs[0]);
+            const u64 seed =
+                gpucrypt_seed(gpucrypt_key_sum(slots[heading.key_slot * GPUCRYPT_KEY_COPIES].key,
+                                               heading.key_bytes),
+                              heading.op, iv[0], iv[1], first, 0);
+            cell.receipt->sums[0].input = gpucrypt_sum(seed, cell.data, GPUCRYPT_ROW);
+        }
+        std::this_thread::sleep_for(20ms);
     }
 
     /// The child holds /dev/gpucrypt open, and its parent dies with requests outstanding.

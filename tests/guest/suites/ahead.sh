@@ -180,6 +180,19 @@ test_auto_never_waits_for_a_stopped_worker() {
 	read_mebibyte "$DISK" 2 | cmp - /tmp/reference
 }
 
+test_sums_that_overtake_their_results_raise_no_alarm() {
+	write_reference "${SERPENT[@]}"
+	load_module
+	guest-helper faulty-worker hasty &
+	# shellcheck disable=SC2034
+	WORKER=$!
+	gpucrypt wait
+	open_volume --offset 4096 "${SERPENT[@]}"
+	signal_worker USR1
+	check_volume 512
+	expect_no_alarm
+}
+
 # impose TRICK [PARAMETER...]: see tests/kmod/imposter.c.
 impose() {
 	remove_modules gpucrypt_imposter_test

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "crypto_provider/arena/row_copy.h"
 #include "gpu_worker/support/noise.h"
 #include "tools/cli/measure/gcrypt.h"
 #include "tools/cli/measure/threads.h"
@@ -10,13 +11,14 @@
 namespace gpucrypt::cli {
 namespace {
 
-// CPU time for each request beyond the cipher or the copies, from benchmarks/native on a Xeon.
-constexpr double stock_request_ns = 60;
-constexpr double offloaded_request_ns = 120;
+// These are CPU times from the profile of one load on a Xeon: benchmarks/native serpent-nvme.
+/// dm-crypt's for each request, and that with the module's beyond the copies.
+constexpr double stock_request_ns = 65;
+constexpr double offloaded_request_ns = 115;
 /// For all ciphers but AES, the kernel's XTS is a template. It encrypts each tweak with scalar
 /// code, and goes over the data twice more.
-constexpr double template_request_ns = 275;
-constexpr double template_ns_per_byte = 0.35;
+constexpr double template_request_ns = 240;
+constexpr double template_ns_per_byte = 0.28;
 
 /// For each thread: beyond its share of a cache.
 constexpr std::size_t working_bytes = 32 << 20;
@@ -89,9 +91,13 @@ auto cpu_cipher(Operation operation) {
 /// What the module does to a page.
 auto copies() {
     return [cell = Bytes(GPUCRYPT_PAGE), input = Bytes(GPUCRYPT_PAGE)](std::span<u8> page) mutable {
-        u64 sum = gpucrypt_copy_and_sum(0, cell.data(), page.data(), page.size());
-        sum = gpucrypt_copy_and_sum(sum, input.data(), page.data(), page.size());
-        input[0] ^= gpucrypt_copy_and_sum(sum, page.data(), cell.data(), page.size());
+        const bool vectors = gpucrypt_vectors_begin();
+        for (std::size_t at = 0; at < page.size(); at += GPUCRYPT_ROW) {
+            u8* row = &page[at];
+            u64 sum = gpucrypt_copy_row(vectors, 0, &cell[at], row, row);
+            sum = gpucrypt_copy_row(vectors, sum, &input[at], row, row);
+            input[0] ^= gpucrypt_copy_row(vectors, sum, row, &cell[at], row);
+        }
     };
 }
 
@@ -102,7 +108,9 @@ Forecast forecast_from(Operation operation, u32 sector_bytes, u32 threads, CpuCo
     const double template_ns = operation.cipher == CipherId::aes
                                    ? 0
                                    : template_request_ns / sector_bytes + template_ns_per_byte;
-    const Cost stock{cpu.cipher_ns + template_ns + stock_request_ns / sector_bytes};
+    // For XTS, the kernel's SM4 uses vectors half as wide as libgcrypt's.
+    const double cipher_ns = cpu.cipher_ns * (operation.cipher == CipherId::sm4 ? 2 : 1);
+    const Cost stock{cipher_ns + template_ns + stock_request_ns / sector_bytes};
     // The rows of a CBC sector take turns.
     const double turns = operation.op == Op::cbc_encrypt ? sector_bytes / GPUCRYPT_ROW : 1;
     const Cost ahead{cpu.copies_ns + offloaded_request_ns / sector_bytes, transport.gbps,
@@ -121,7 +129,7 @@ std::vector<Forecast> forecast(Engine& engine, u32 threads, double seconds) {
     const auto transports = measure_transport(engine, operations, threads, seconds);
     std::vector<Bytes> working_sets(threads, Bytes(working_bytes, 1));
     const double copies_ns = ns_per_byte(working_sets, seconds, copies);
-    Gcrypt::version();  // This starts the library, which one thread must do.
+    Gcrypt::start_like_the_kernel();
 
     std::vector<Forecast> forecasts;
     for (std::size_t i = 0; i < operations.size(); ++i) {

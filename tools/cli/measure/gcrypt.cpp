@@ -39,6 +39,13 @@ bool Gcrypt::has(CipherId cipher, std::size_t key_bytes) {
     return algorithm_for(cipher, key_bytes) != GCRY_CIPHER_NONE;
 }
 
+void Gcrypt::start_like_the_kernel() {
+    for (const char* feature : {"intel-vaes-vpclmul", "intel-gfni", "intel-avx512"}) {
+        gcry_control(GCRYCTL_DISABLE_HWF, feature, nullptr);  // An older library lacks some.
+    }
+    version();
+}
+
 std::string Gcrypt::version() {
     static const std::string number = gcry_check_version(nullptr);
     return "libgcrypt " + number;

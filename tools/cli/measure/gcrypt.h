@@ -16,6 +16,9 @@ public:
     /// For XTS. False for Twofish's 192-bit keys, and for Serpent's of unusual lengths.
     static bool has(CipherId cipher, std::size_t key_bytes);
     static std::string version();
+    /// Starts the library without the instructions that the kernel's slow ciphers do not use.
+    /// One thread must call this before anything else.
+    static void start_like_the_kernel();
 
     Gcrypt(Operation operation, std::span<const u8> key);
 
