@@ -56,7 +56,7 @@ def plot_native(report: dict[str, Any], target: Path) -> None:
     figure, (axes,) = _figure(title, 1)
     figure.set_size_inches(11, 1.5 + 0.2 * len(points))
     rows = range(len(points))
-    for path, marker in (("auto", "o"), ("always", "s"), ("null", "|")):
+    for path, marker in (("auto", "o"), ("always", "s"), ("aes", "|")):
         drawn = [row for row in rows if path in points[row]["paths"]]
         speeds = [points[row]["paths"] for row in drawn]
         ratios = [speed[path]["gbps"] / speed["stock"]["gbps"] for speed in speeds]

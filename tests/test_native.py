@@ -37,6 +37,7 @@ def test_any_point_can_be_named_and_every_name_is_read_back(run):
         (["serpent-floppy"], "'floppy' is no part"),
         (["serpent-1m-depth64"], "32 MiB in flight"),
         (["--cpus=2", "serpent-3jobs"], "needs a CPU"),
+        (["serpent-depth4-file"], "at depth 1"),
         (["--cpus=17"], "1 to 16"),
         (["--rounds=0"], "1 to 1000"),
     ],
@@ -76,7 +77,8 @@ def test_a_failed_point_is_reported_and_the_others_are_kept(run, kit):
 def test_a_packed_kit_measures_every_stack(run, kit, tmp_path):
     points = ["xts_read", "xts_read_512", "cbc_write_volumes", "ecryptfs-*-one"]
     points += ["sm4_read", "cascade_read", "serpent-mixed-depth4-nvme-bursts", "softxts-nvme"]
-    points += ["serpent-write-1m-sata-besidelone"]
+    points += ["serpent-write-1m-sata-besidelone", "serpent-16k-file", "serpent-write-tree"]
+    points += ["serpent-nvme-fio", "serpentaes-busy", "serpent-idle10ms", "serpent-game"]
     result = run(*kit, "--json", "--profile=stock", *points, timeout=600)
     assert result.returncode == 0, result.stderr
 
@@ -85,10 +87,12 @@ def test_a_packed_kit_measures_every_stack(run, kit, tmp_path):
     assert all(name in report["hardware"]["peers"] for name in ("aes-aesni", "serpent-avx"))
     ratios = {"xts_read", "cbc_cpu_saving", "auto_over_stock", "sm4_cpu_saving", "cascade_read"}
     assert ratios <= set(report["ratios"])
-    assert len(report["points"]) == 10
+    assert len(report["points"]) == 15
+    assert any("game: it needs a GPU" in warning for warning in report["warnings"])
     for point in report["points"]:
         assert point["paths"]["stock"]["offloaded_share"] == 0
         assert point["paths"]["always"]["offloaded_share"] > 0 or "noqueue" in point["name"]
+        assert ("aes" in point["paths"]) != (point["stack"] in ("xts", "softxts", "ecryptfs"))
         assert point["paths"]["stock"]["p99_us"] >= point["paths"]["stock"]["p50_us"] > 0
         assert point["paths"]["stock"]["gbps"] < 0.6 or point["disk"] != "sata"
     assert report["ratios"]["aes_xts_offloaded"] == 0 or "vaes" not in report["hardware"]["peers"]

@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from vmkit import debian, kernel, module, newer, userland
+from vmkit import debian, example, kernel, module, newer, userland
 from vmkit.common import BUILD, JOBS, REPO, VmError, cached, call, install, locked, say
 
 from . import source
@@ -59,6 +59,9 @@ def make_kit() -> Path:
         call("gcc", "-O1", f"-I{REPO}", "-o", root / "usr/bin/attach", HERE / "guest/attach.c")
         for program in (tree / "linux", BUILD / "bin/gpucryptd"):
             call("strip", "-o", kit / program.name, program)
+        if example.cuda_compiler():
+            call("cmake", "--build", BUILD, "--target", "neighbour")
+            call("strip", "-o", kit / "neighbour", BUILD / "bin/neighbour")
         for library in BUILD.glob("bin/libfmt.so.*"):
             install(library, kit / library.name)
         for script in HERE.glob("*.py"):

@@ -61,7 +61,7 @@ def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
     spare = max(1, min(len(os.sched_getaffinity(0)) - 2, 14))
     add("--cpus", type=int, default=spare, help="default: all but two, and 14 at most")
     add("--turn-ms", type=int, default=50, help="how long a path runs at a time (default 50)")
-    add("--rounds", type=int, default=3, help="least runs of each path; noise adds up to 3 times")
+    add("--rounds", type=int, default=3, help="least runs of each path; noise can treble them")
     options = parser.parse_args()
 
     limits = {"cpus": points.MOST_CPUS, "turn_ms": 10000, "rounds": 1000}
@@ -103,16 +103,25 @@ def _find_kit(archive: Path | None) -> Path:
     return kit
 
 
+def _unmet_need(point: points.Point, options: argparse.Namespace) -> str:
+    # Hiding the CPU's AES instructions takes a mount.
+    if point.stack == points.SOFT_XTS and os.geteuid() != 0:
+        return "root"
+    return "a GPU" if point.neighbour and options.engine != "cuda" else ""
+
+
 def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> int:
     def show(text: str) -> None:
         print(text, file=sys.stderr if options.json else sys.stdout, flush=True)
 
-    def machine_of(point: points.Point) -> tuple[int, bool]:
-        return point.cpus(options.cpus), point.stack != points.SOFT_XTS
+    def machine_of(point: points.Point) -> tuple[int, bool, str]:
+        """A worker stays away for seconds after a heavy neighbour, so each has its own."""
+        heavy = point.neighbour if point.neighbour not in points.DESKTOPS else ""
+        return point.cpus(options.cpus), point.stack != points.SOFT_XTS, heavy
 
     def measure_in_one_guest() -> None:
         """Until a point needs another machine, or fails. That may be the guest's fault."""
-        cpus, has_aes = machine = machine_of(waiting[0])
+        cpus, has_aes, _ = machine = machine_of(waiting[0])
         effort = dataclasses.replace(settings, jobs=cpus)
         with guest.start(kit, cpus, has_aes, worker_options) as (shell, worker):
             mine = [point for point in waiting if machine_of(point) == machine]
@@ -122,25 +131,26 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
                 show("".join(f"{name:8}{text}\n" for name, text in setting["hardware"].items()))
                 show(report.HEADING)
             while waiting and machine_of(waiting[0]) == machine:
-                row = sweep.measure(shell, worker, waiting[0], effort, options.profile)
+                row = sweep.measure(kit, shell, worker, waiting[0], effort, options.profile)
                 results["points"].append(row)
                 del waiting[0]
                 show(report.as_line(row))
-                if options.profile:
+                if "profiles" in row:
                     show(report.as_profile(row))
 
     rounds = options.rounds
-    settings = Effort(options.cpus, options.turn_ms, rounds, 4 * rounds, options.stop_worker)
+    settings = Effort(
+        options.cpus, options.turn_ms, rounds, 3 * rounds, options.stop_worker, options.gpu
+    )
     worker_options = [f"--engine={options.engine}", f"--gpu={options.gpu}"]
     worker_options += SMALL_CARD if options.small_card else []
     results: report.Json = {"points": [], "failed": []}
     machines = [machine_of(point) for point in chosen]
     waiting = sorted(chosen, key=lambda point: machines.index(machine_of(point)))
-    # Hiding the CPU's AES instructions takes a mount.
-    skipped = [point for point in waiting if point.stack == points.SOFT_XTS and os.geteuid() != 0]
+    skipped = {point: need for point in waiting if (need := _unmet_need(point, options))}
     waiting, status = [point for point in waiting if point not in skipped], 0
     if not waiting:
-        raise guest.BenchError(f"{points.SOFT_XTS} needs root")
+        raise guest.BenchError(f"no point can run without {' and '.join(set(skipped.values()))}")
     while waiting and status != INTERRUPTED:
         try:
             measure_in_one_guest()
@@ -155,7 +165,7 @@ def _run(kit: Path, options: argparse.Namespace, chosen: list[points.Point]) -> 
 
     if len(results["points"]) < len(plan.default_points()):
         results["warnings"].append("the auto ratios cover only the points that were measured")
-    results["warnings"] += [f"skipped {point.name}: it needs root" for point in skipped]
+    results["warnings"] += [f"skipped {one.name}: it needs {need}" for one, need in skipped.items()]
     results["ratios"] = report.ratios(results["points"])
     show(report.as_summary(results))
     if options.json:

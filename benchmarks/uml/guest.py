@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
-PROTOCOL = 6  # GPUCRYPT_PROTOCOL
+PROTOCOL = 7  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 
@@ -111,7 +111,7 @@ class Worker:
 
 
 @contextlib.contextmanager
-def _running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+def running(command: list[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     process = subprocess.Popen(command, start_new_session=True, **options)
     try:
         yield process
@@ -134,7 +134,7 @@ def start(
         paths = [f"--guest-socket={folder}/link", f"--guest-arena={folder}/arena"]
         command = [f"{kit}/gpucryptd", *paths, "--release-after=0", *worker_options]
         log = stack.enter_context(open(folder / "worker.log", "w"))
-        worker = Worker(stack.enter_context(_running(command, stderr=log)), folder, cpus)
+        worker = Worker(stack.enter_context(running(command, stderr=log)), folder, cpus)
 
         # A real kernel reaches memory through huge pages. The mount ends with its namespace.
         memory = folder / "memory"
@@ -150,7 +150,7 @@ def start(
         command += ["rootfstype=hostfs", "rootflags=/proc/self/cwd/root", "init=/init"]
         command += ["con=null", "con0=fd:0,fd:1", "stderr=1", "console=stderr", "loglevel=5"]
         command += [f"uml_dir={folder}"]
-        kernel = _running(
+        kernel = running(
             command,
             cwd=kit,
             env={**os.environ, "TMPDIR": str(memory)},

@@ -6,20 +6,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 # XTS and CBC use AES, and so does SOFT_XTS, on a CPU whose AES instructions are hidden.
-# The cascade is three volumes, one on top of another.
 XTS, CBC, SOFT_XTS, ECRYPTFS, CASCADE = "xts", "cbc", "softxts", "ecryptfs", "cascade"
+SERPENT_AES = "serpentaes"
+# VeraCrypt's AES-Twofish-Serpent and Serpent-AES are volumes on volumes. The disk is first.
+LAYERS = {CASCADE: (XTS, "twofish", "serpent"), SERPENT_AES: ("serpent", XTS)}
 OTHER_CIPHERS = ("serpent", "twofish", "camellia", "sm4")
-STACKS = (XTS, CBC, SOFT_XTS, ECRYPTFS, CASCADE, *OTHER_CIPHERS)
+STACKS = (XTS, CBC, SOFT_XTS, ECRYPTFS, *LAYERS, *OTHER_CIPHERS)
 
 # MB/s, and latency in microseconds. The first has no limit.
 RAM, NVME, SATA = "ram", "nvme", "sata"
 DISKS = {RAM: (0, 0), NVME: (7000, 60), SATA: (550, 100)}
 EVERYDAY_CPUS = 8
 MOST_CPUS = 16
-BURST_PAUSE_US = 5000
+BURST_PAUSE_US, BURST_REQUESTS = 5000, 16
 # What runs on a second volume meanwhile: KiB, and depth.
 BESIDE = {"": (0, 0), "lone": (4, 1), "stream": (1024, 1)}
 MOST_KIB_IN_FLIGHT = 32768
+# What makes the requests, if it is not a kernel thread that sends bios.
+FILE, TREE, FIO = MAKERS = ("file", "tree", "fio")
+# Another program on the GPU: its period and the work in each, in microseconds.
+DESKTOPS = {"desktop144": (6944, 400), "desktop240": (4167, 400), "desktop432": (2315, 133)}
+GAME, COMPUTE = "game", "compute"
+NEIGHBOURS = {**DESKTOPS, GAME: (16667, 5900), COMPUTE: (0, 5000)}
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,11 @@ class Point:
     bursts: bool = False
     beside: str = ""
     essiv: bool = False
+    maker: str = ""
+    idle_ms: int = 0
+    busy: bool = False
+    stopped: bool = False
+    neighbour: str = ""
 
     @property
     def name(self) -> str:
@@ -51,8 +64,10 @@ class Point:
         words += [f"{self.volumes}volumes"] if self.volumes > 1 and not self.beside else []
         words += ["essiv"] if self.essiv else []
         words += [self.disk] if self.disk != RAM else []
-        words += ["bursts"] if self.bursts else []
-        return "-".join(words + ([f"beside{self.beside}"] if self.beside else []))
+        words += [word for word in ("bursts", "busy", "stopped") if getattr(self, word)]
+        words += [f"idle{self.idle_ms}ms"] if self.idle_ms else []
+        words += [f"beside{self.beside}"] if self.beside else []
+        return "-".join(words + [word for word in (self.maker, self.neighbour) if word])
 
     def cpus(self, most: int) -> int:
         """One job on a real disk has a desktop's CPUs."""
@@ -70,8 +85,9 @@ WORDS: dict[str, dict[str, Any]] = {
     "many": {"many": True},
     "default": {},
     "noqueue": {"workqueues": False},
-    "essiv": {"essiv": True},
-    "bursts": {"bursts": True},
+    **{word: {word: True} for word in ("essiv", "bursts", "busy", "stopped")},
+    **{maker: {"maker": maker} for maker in MAKERS},
+    **{name: {"neighbour": name} for name in NEIGHBOURS},
     **{disk: {"disk": disk} for disk in DISKS},
     **{f"beside{load}": {"beside": load, "volumes": 2} for load in BESIDE if load},
 }
@@ -81,6 +97,7 @@ NUMBERS = {
     r"(\d+)m(?:ib)?": ("kib", 1024, (1024,), "4k to 1m, in steps of 4k"),
     r"depth(\d+)": ("depth", 1, range(1, 257), "depth1 to depth256"),
     r"sector(\d+)": ("sector", 1, (512, 1024, 2048, 4096), "sector512, 1024, 2048 or 4096"),
+    r"idle(\d+)ms": ("idle_ms", 1, range(1, 10001), "idle1ms to idle10000ms"),
     r"(\d+)jobs?": ("jobs", 1, range(1, MOST_CPUS + 1), f"1 to {MOST_CPUS} jobs"),
     r"(\d+)volumes?": ("volumes", 1, range(1, MOST_CPUS + 1), f"1 to {MOST_CPUS} volumes"),
 }
@@ -109,8 +126,12 @@ def parse(name: str) -> Point:
         raise ValueError(f"a job can have {MOST_KIB_IN_FLIGHT >> 10} MiB in flight at most")
     if point.beside and (point.many or point.jobs > 1):
         raise ValueError("only one job can run beside another")
+    steady = not (point.mixed or point.bursts or point.idle_ms)
+    simple = steady and point.volumes == point.depth == 1
+    if point.maker and (not simple or point.many or point.jobs > 1):
+        raise ValueError(f"'{point.maker}' is one job that reads or writes, at depth 1")
     if stack == ECRYPTFS:
-        if point.mixed or point.bursts or point.volumes > 1 or point.depth > 1 or point.disk != RAM:
-            raise ValueError("eCryptfs takes only read or write, a size, and jobs")
+        if not simple or point.disk != RAM or point.maker in (FILE, TREE):
+            raise ValueError("eCryptfs takes only read or write, a size, jobs and fio")
         point = replace(point, sector=4096, workqueues=False)
     return point

@@ -2,9 +2,10 @@
 """Sets up the guest, and measures a point in it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from . import report, stacks
+from . import neighbour, report, stacks
 from .guest import BenchError, Guest, Worker, has_huge_pages
 from .measure import Effort, Trial
 from .points import OTHER_CIPHERS, SOFT_XTS, Point
@@ -24,8 +25,7 @@ def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) ->
     modules = "/aesni.ko /x86_*.ko /bench.ko" if has_aes else "/bench.ko"
     for module in guest.run(f"echo {modules}").split():
         guest.run(f"insmod {module}")
-    for driver in (stacks.STOCK, stacks.NULL):
-        stacks.open_all(guest, points, driver, effort.jobs)
+    stacks.open_all(guest, points, stacks.STOCK, effort.jobs)
     names = ["xts(aes)"]
     names += ["cbc(aes)", *(f"ecb({cipher})" for cipher in OTHER_CIPHERS)] if has_aes else []
     peers = ", ".join(_best_driver(guest, name) for name in names)
@@ -50,13 +50,18 @@ def set_up(guest: Guest, worker: Worker, points: list[Point], effort: Effort) ->
 
 
 def measure(
-    guest: Guest, worker: Worker, point: Point, effort: Effort, profiled: list[str]
+    kit: Path, guest: Guest, worker: Worker, point: Point, effort: Effort, profiled: list[str]
 ) -> report.Json:
+    Trial(guest, replace(point, maker=""), effort).check_data()
     trial = Trial(guest, point, effort)
-    trial.check_data()
-    row = report.describe(point, trial.jobs, trial.measure(worker)) | {"cpus": effort.jobs}
-    if profiled:
-        row["profiles"] = {path: trial.profile(path) for path in profiled if path in trial.paths}
+    with trial.prepared():
+        if point.neighbour:
+            series, frames = trial.measure_beside(neighbour.start(kit, effort.gpu, point.neighbour))
+        else:
+            series, frames = trial.measure(worker), {}
+        row = report.describe(point, trial.jobs, series) | {"cpus": effort.jobs} | frames
+        if profiled := [path for path in profiled if path in trial.paths]:
+            row["profiles"] = {path: trial.profile(path) for path in profiled}
     if faults := [name for name in FAULT_COUNTERS if guest.counter(name)]:
         raise BenchError(f"the module counted {', '.join(faults)}")
     guest.check_log()

@@ -20,8 +20,9 @@ struct load {
 	enum direction direction;
 	unsigned int bytes;	/* of a request */
 	unsigned int depth;
-	/* If not zero, the job sleeps so long after each burst of requests. */
+	/* If not zero, the job sleeps so long before each burst of requests. */
 	unsigned int pause_us;
+	unsigned int burst_requests;
 	/* If not zero, each job makes this many requests, with known data, and digests it. */
 	unsigned int checked_requests;
 	unsigned int seed;
@@ -47,8 +48,11 @@ struct job {
 
 void block_load_run(struct job *job);
 void file_load_run(struct job *job);
+void tree_load_run(struct job *job);
 
 void note_latency(struct job *job, u64 sent_ns);
+/* For a job that counts whole bursts, and only the time that they take. */
+void note_burst(struct job *job, u64 start_ns, u64 bytes);
 
 /* A page of data that depends on @place and @seed, and a digest that depends on the place too. */
 void fill_page(void *page, u64 place, unsigned int seed);
@@ -59,7 +63,10 @@ int sink_init(void);
 void sink_set_speed(unsigned int megabytes_per_s, unsigned int latency_us, unsigned int disks);
 /* With a seed, reads get known data and writes are digested. Returns the digest so far. */
 u64 sink_set_seed(unsigned int seed);
+/* While this is set, it keeps only the metadata of a file system. */
+void sink_set_loaded(bool loaded);
 
-int null_cipher_init(void);
+/* Of the threads that keep every CPU busy, so far. */
+u64 hogs_cpu_ns(void);
 
 #endif

@@ -7,7 +7,6 @@
 
 #include "bench.h"
 
-#define BURST_REQUESTS	16
 /* Reading the clock for more would slow the fastest loads. */
 #define TIMED_IN_FLIGHT	8
 
@@ -110,13 +109,17 @@ static void run_bursts(struct job *job, struct io *ios)
 {
 	const struct load *load = job->load;
 
-	while (!READ_ONCE(job->stopping)) {
-		u64 start = ktime_get_ns();
+	for (;;) {
+		u64 start_ns = ktime_get_ns() + load->pause_us * NSEC_PER_USEC;
 
-		run_requests(job, ios, BURST_REQUESTS);
-		WRITE_ONCE(job->busy_ns, job->busy_ns + ktime_get_ns() - start);
-		WRITE_ONCE(job->finished_bytes, job->finished_bytes + BURST_REQUESTS * load->bytes);
-		usleep_range(load->pause_us, load->pause_us + 10);
+		/* In steps, so as to notice the end of the run. */
+		while (!READ_ONCE(job->stopping) && ktime_get_ns() < start_ns)
+			usleep_range(1000, 1010);
+		if (READ_ONCE(job->stopping))
+			return;
+		start_ns = ktime_get_ns();
+		run_requests(job, ios, load->burst_requests);
+		note_burst(job, start_ns, load->burst_requests * load->bytes);
 	}
 }
 

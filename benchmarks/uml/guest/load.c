@@ -3,11 +3,12 @@
  * Runs one load when its parameter `load` is written, and gives the result when that is read.
  *
  *   in:  PREFIX FILES DIRECTION BYTES DEPTH JOBS RAMP_MS MEASURED_MS CHECKED_REQUESTS SEED
- *        DISK_MB_PER_S DISK_LATENCY_US PAUSE_US OTHER_BYTES OTHER_DEPTH
+ *        DISK_MB_PER_S DISK_LATENCY_US PAUSE_US BURST_REQUESTS OTHER_BYTES OTHER_DEPTH
  *   out: BYTES WALL_NS CPU_NS DIGEST, and then pairs of a latency in nanoseconds and its count
  *
- * Job N runs on CPU N, and uses the volume or file PREFIX<N modulo FILES>. With OTHER_BYTES, one
- * more job runs that other load on a disk of its own, and is not measured. WALL_NS leaves out pauses.
+ * Job N runs on CPU N, and uses the volume, file or tree PREFIX<N modulo FILES>. With OTHER_BYTES,
+ * one more job runs that other load on a disk of its own, and is not measured. WALL_NS leaves out
+ * pauses, and CPU_NS the hogs.
  */
 #include <linux/delay.h>
 #include <linux/file.h>
@@ -51,6 +52,12 @@ void note_latency(struct job *job, u64 sent_ns)
 		job->latencies[16 * ilog2(ns) + (ns >> (ilog2(ns) - 4)) % 16]++;
 }
 
+void note_burst(struct job *job, u64 start_ns, u64 bytes)
+{
+	WRITE_ONCE(job->busy_ns, job->busy_ns + ktime_get_ns() - start_ns);
+	WRITE_ONCE(job->finished_bytes, job->finished_bytes + bytes);
+}
+
 static int give_pages(struct job *job)
 {
 	unsigned int i;
@@ -73,6 +80,8 @@ static int work(void *argument)
 
 	if (S_ISBLK(file_inode(job->file)->i_mode))
 		block_load_run(job);
+	else if (S_ISDIR(file_inode(job->file)->i_mode))
+		tree_load_run(job);
 	else
 		file_load_run(job);
 	complete(&job->ended);
@@ -95,6 +104,8 @@ static int prepare(struct job *job, const struct load *load, const char *path)
 	job->err = 0;
 	init_completion(&job->ended);
 	job->file = filp_open(path, O_RDWR | O_LARGEFILE, 0);
+	if (job->file == ERR_PTR(-EISDIR))
+		job->file = filp_open(path, O_RDONLY, 0);
 	if (IS_ERR(job->file))
 		return PTR_ERR(job->file);
 	job->task = kthread_create_on_cpu(work, job, job->number % num_online_cpus(), "load/%u");
@@ -121,7 +132,7 @@ static struct reading read_meters(unsigned int count, bool measuring)
 {
 	struct reading now = { .wall_ns = ktime_get_ns() };
 
-	now.cpu_ns = now.wall_ns * num_online_cpus() - settled_idle_ns();
+	now.cpu_ns = now.wall_ns * num_online_cpus() - settled_idle_ns() - hogs_cpu_ns();
 	for (unsigned int i = 0; i < count; i++) {
 		now.bytes += READ_ONCE(jobs[i].finished_bytes);
 		now.busy_ns += READ_ONCE(jobs[i].busy_ns) / count;
@@ -161,6 +172,7 @@ static int end_jobs(unsigned int all)
 		err = err ?: job->err;
 	}
 	digest += sink_set_seed(0);
+	sink_set_loaded(false);
 	return err;
 }
 
@@ -172,10 +184,10 @@ static int run(const char *text, const struct kernel_param *unused)
 	char prefix[96], path[112];
 	int err = 0;
 
-	if (sscanf(text, "%95s %u %u %u %u %u %u %u %u %u %u %u %u %u %u", prefix, &files,
+	if (sscanf(text, "%95s %u %u %u %u %u %u %u %u %u %u %u %u %u %u %u", prefix, &files,
 		   &load.direction, &load.bytes, &load.depth, &count, &ramp_ms, &measured_ms,
 		   &load.checked_requests, &load.seed, &rate, &latency_us, &load.pause_us,
-		   &other.bytes, &other.depth) != 15 ||
+		   &load.burst_requests, &other.bytes, &other.depth) != 16 ||
 	    !files || !load.depth || count > num_online_cpus() || !load.bytes ||
 	    max(load.bytes, other.bytes) > MOST_BYTES || (load.bytes | other.bytes) % PAGE_SIZE)
 		return -EINVAL;
@@ -189,6 +201,7 @@ static int run(const char *text, const struct kernel_param *unused)
 	}
 
 	sink_set_speed(rate, latency_us, all > count ? 2 : 1);
+	sink_set_loaded(true);
 	sink_set_seed(load.checked_requests ? load.seed : 0);
 	for (i = 0; i < all; i++)
 		wake_up_process(jobs[i].task);

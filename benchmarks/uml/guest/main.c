@@ -6,7 +6,7 @@
 /* It is never unloaded. */
 static int __init bench_init(void)
 {
-	return sink_init() ?: null_cipher_init();
+	return sink_init();
 }
 
 module_init(bench_init);

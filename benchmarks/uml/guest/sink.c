@@ -2,12 +2,20 @@
 /*
  * /dev/sink: a disk that does not touch a bio's data, as DMA would not. It completes a bio at once,
  * or has a rate and a latency. Then transfers take turns, latencies overlap, and bios end in softirq.
+ * Beyond the jobs' parts it has room for file systems, and there it keeps what those need.
  */
 #include <linux/blkdev.h>
 #include <linux/hrtimer.h>
 #include <linux/slab.h>
+#include <linux/xarray.h>
 
 #include "bench.h"
+
+/* As in stacks.py. */
+#define FIRST_KEPT_SECTOR	(SZ_4G / SECTOR_SIZE)
+
+static DEFINE_XARRAY(kept_sectors);
+static bool is_loaded;
 
 static unsigned int seed;
 static atomic64_t digest;
@@ -31,6 +39,33 @@ u64 sink_set_seed(unsigned int value)
 {
 	WRITE_ONCE(seed, value);
 	return atomic64_xchg(&digest, 0);
+}
+
+void sink_set_loaded(bool loaded)
+{
+	WRITE_ONCE(is_loaded, loaded);
+}
+
+static void keep_sector(sector_t sector, u8 *data, bool writes)
+{
+	u8 *kept = xa_load(&kept_sectors, sector);
+
+	if (!kept) {
+		kept = kzalloc(SECTOR_SIZE, GFP_NOIO | __GFP_NOFAIL);
+		xa_store(&kept_sectors, sector, kept, GFP_NOIO | __GFP_NOFAIL);
+	}
+	memcpy(writes ? kept : data, writes ? data : kept, SECTOR_SIZE);
+}
+
+static void keep_data(struct bio *bio)
+{
+	struct bvec_iter iter;
+	struct bio_vec part;
+
+	bio_for_each_segment(part, bio, iter)
+		for (unsigned int at = 0; at < part.bv_len; at += SECTOR_SIZE)
+			keep_sector(iter.bi_sector + at / SECTOR_SIZE, bvec_virt(&part) + at,
+				    op_is_write(bio_op(bio)));
 }
 
 static void touch_data(struct bio *bio)
@@ -77,8 +112,12 @@ static void start_transfer(struct bio *bio)
 
 static void submit(struct bio *bio)
 {
-	if (READ_ONCE(seed))
+	if (bio->bi_iter.bi_sector >= FIRST_KEPT_SECTOR) {
+		if (!READ_ONCE(is_loaded) || bio->bi_opf & REQ_META)
+			keep_data(bio);
+	} else if (READ_ONCE(seed)) {
 		touch_data(bio);
+	}
 	if (rate)
 		start_transfer(bio);
 	else
@@ -101,6 +140,6 @@ int sink_init(void)
 	strscpy(disk->disk_name, "sink");
 	disk->fops = &operations;
 	disk->flags = GENHD_FL_NO_PART;
-	set_capacity(disk, (num_possible_cpus() + 1) * JOB_PAGES * PAGE_SECTORS);
+	set_capacity(disk, SZ_1T / SECTOR_SIZE);
 	return add_disk(disk);
 }
