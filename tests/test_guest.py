@@ -77,6 +77,8 @@ OPTIONS = {
     # QEMU is slow at the string instructions and page tables that these would bring.
     "ciphers": ["--cpu=max,-erms,-fsrm,-la57"],
     "no_aes": ["--cpu=qemu64"],
+    # The module's copies use AVX2 there, and scalar code in the other suites.
+    "volumes": ["--cpu=Westmere,+xsave,+avx,+avx2"],
 }
 # The debug kernel needs more memory, most of all when it loads a hibernation image. And it would
 # take minutes over the self-tests of the kernel's own vector drivers.

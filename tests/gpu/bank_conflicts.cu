@@ -27,8 +27,11 @@ __global__ void one_cell(Image* image) {
     ciphers.fill(threadIdx.x, blockDim.x);
     __syncthreads();
     WarpCrew crew(0, WarpTeam::shuffle(threadIdx.x / WarpTeam::size, 0));
-    CellWork<WarpCrew, AllCiphers>({ciphers, cache, &key, 1, &image->slot, 1}, 0, state)
-        .run(crew, {&image->order, &image->receipt, image->data, 0});
+    const Cell cell{&image->order, &image->receipt, image->data, 0};
+    const u32 status =
+        CellWork<WarpCrew, AllCiphers>({ciphers, cache, &key, 1, &image->slot, 1}, 0, state)
+            .run(crew, cell);
+    crew.last([&] { write_receipt(cell, status); });
 }
 
 /// With seed 0 everything is zero, so that in ECB and CBC every lane looks up the same entry.
