@@ -145,7 +145,8 @@ class Trial:
         series.latencies_ns.update(dict(zip(latencies[::2], latencies[1::2])))
         counted = self._counters() - before
         offloaded, cpu = counted.pop("bytes_offloaded", 0), counted.pop("bytes_cpu", 0)
-        if bool(offloaded + cpu) != (DRIVERS[path] == stacks.OURS):
+        # Another point's file system may write back a little at any time.
+        if (offloaded + cpu > moved // 10) != (DRIVERS[path] == stacks.OURS):
             raise BenchError(f"the '{path}' volume has the wrong driver")
         series.rates.append(moved / wall_ns)
         series.cpu_ns += cpu_ns

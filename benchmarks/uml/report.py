@@ -107,9 +107,9 @@ def ratios(rows: list[Json]) -> dict[str, float]:
         over_stock = [_over(row, AUTO, STOCK) for row in rows]
         found["auto_over_stock"] = min(over_stock)
         found["auto_over_stock_median"] = statistics.median(over_stock)
-        found["auto_over_best"] = min(
-            _over(row, AUTO, *{STOCK, ALWAYS} & row["paths"].keys()) for row in rows
-        )
+    # A stopped worker runs again for `always`, and a neighbour's points lack that path.
+    if usual := [row for row in rows if not row["stopped"] and not row["neighbour"]]:
+        found["auto_over_best"] = min(_over(row, AUTO, STOCK, ALWAYS) for row in usual)
     return found
 
 

@@ -63,6 +63,7 @@ def _file_system_commands(point: Point, name: str) -> list[str]:
         f"mkfs.ext4 -F {options} /dev/mapper/{name}",
         f"mkdir /tmp/{name} && mount -t ext4 /dev/mapper/{name} /tmp/{name}",
         f"truncate -s {FILE_KIB}K /tmp/{name}/{FILE}0 && mkdir -p /tmp/{name}/{TREE}0/{{0..15}}",
+        f"sync -f /tmp/{name}",
     ]
 
 

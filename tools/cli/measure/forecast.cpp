@@ -45,7 +45,7 @@ constexpr double deep_bytes = 64 * 1024;
 double everyday_gbps(Cost cost, u32 threads) {
     constexpr std::pair<double, double> shapes[] = {{1024, 8}, {1024, 1}, {128, 2}, {64, 1}};
     constexpr double disk_gbps = 7;
-    constexpr double disk_and_wake_ups_ns = 90'000;
+    constexpr double disk_and_wake_ups_ns = 70'000;
     const double cpus = std::min(threads, 8U);
     double product = 1;
     for (const auto& [kib, depth] : shapes) {
