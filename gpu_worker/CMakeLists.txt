@@ -5,33 +5,39 @@ set_source_files_properties(support/program.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUCRYPT_VERSION="${PROJECT_VERSION}")
 
 add_library(worker STATIC
-  arena.cpp arena_file.cpp emulated_engine.cpp guest/link.cpp guest/protocol.cpp hardening.cpp
-  known_answers.cpp local_link.cpp loopback.cpp module_device.cpp quarantine.cpp server.cpp
-  standby.cpp)
+  arena/arena.cpp arena/arena_file.cpp
+  engine/emulated_engine.cpp engine/server.cpp
+  module/hardening.cpp module/local_link.cpp module/module_device.cpp module/quarantine.cpp
+  module/standby.cpp
+  guest/link.cpp guest/protocol.cpp
+  selftest/known_answers.cpp selftest/loopback.cpp)
 target_link_libraries(worker PUBLIC support nlohmann_json::nlohmann_json)
 
 if(HAVE_CUDA)
-  add_library(cuda_engine STATIC cuda_engine.cpp resident/kernel.cu)
+  add_library(cuda_engine STATIC engine/cuda_engine.cpp resident/kernel.cu)
   target_include_directories(cuda_engine SYSTEM PUBLIC ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 else()
-  add_library(cuda_engine STATIC without_cuda.cpp)
+  add_library(cuda_engine STATIC engine/without_cuda.cpp)
 endif()
 target_link_libraries(cuda_engine PUBLIC worker)
 
-add_library(worker_options STATIC options.cpp)
+add_library(worker_options STATIC config/options.cpp)
 target_link_libraries(worker_options PUBLIC worker)
 
-add_library(third_party STATIC third_party/engine.cpp third_party/run.cpp)
-target_link_libraries(third_party PUBLIC worker_options)
+add_library(settings STATIC config/config_lines.cpp config/names.cpp config/settings.cpp)
+target_link_libraries(settings PUBLIC support)
+
+add_library(sdk STATIC sdk/engine.cpp sdk/run.cpp)
+target_link_libraries(sdk PUBLIC worker_options)
 
 # What is installed for third parties: one archive, and one header that needs no other of ours.
-add_library(gpucrypt-worker STATIC $<TARGET_OBJECTS:third_party> $<TARGET_OBJECTS:worker_options>
+add_library(gpucrypt-worker STATIC $<TARGET_OBJECTS:sdk> $<TARGET_OBJECTS:worker_options>
             $<TARGET_OBJECTS:worker> $<TARGET_OBJECTS:support>)
 add_library(gpucrypt::worker ALIAS gpucrypt-worker)
 set_target_properties(gpucrypt-worker PROPERTIES EXPORT_NAME worker)
 target_link_libraries(gpucrypt-worker PRIVATE fmt::fmt Threads::Threads)
-target_sources(gpucrypt-worker PUBLIC FILE_SET HEADERS BASE_DIRS include
-               FILES include/gpucrypt/worker.h)
+target_sources(gpucrypt-worker PUBLIC FILE_SET HEADERS BASE_DIRS sdk/include
+               FILES sdk/include/gpucrypt/worker.h)
 target_compile_features(gpucrypt-worker INTERFACE cxx_std_20)
 
 add_executable(gpucryptd main.cpp)

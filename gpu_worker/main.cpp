@@ -4,14 +4,14 @@
 
 #include <numeric>
 
+#include "gpu_worker/config/options.h"
+#include "gpu_worker/config/settings.h"
 #include "gpu_worker/guest/link.h"
-#include "gpu_worker/hardening.h"
-#include "gpu_worker/known_answers.h"
-#include "gpu_worker/local_link.h"
-#include "gpu_worker/options.h"
-#include "gpu_worker/quarantine.h"
+#include "gpu_worker/module/hardening.h"
+#include "gpu_worker/module/local_link.h"
+#include "gpu_worker/module/quarantine.h"
+#include "gpu_worker/selftest/known_answers.h"
 #include "gpu_worker/support/program.h"
-#include "tools/cli/settings.h"
 
 namespace gpucrypt {
 namespace {
@@ -93,7 +93,7 @@ int run(const WorkerOptions& options) {
     const auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
     const StopSignal stop;
     if (local) {
-        cli::hold_if_needed();
+        hold_if_needed();
     }
 
     const bool wanted =

@@ -12,7 +12,7 @@ target_link_libraries(test_support PUBLIC measure OpenSSL::Crypto ${NETTLE})
 
 add_executable(engine-tests
   unit/cells_test.cpp unit/cipher_test.cpp unit/engine_test.cpp unit/parity_test.cpp
-  unit/sharing_test.cpp)
+  unit/sharing_test.cpp unit/threads_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support parity ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
   unit/arena_test.cpp unit/checksum_test.cpp unit/config_test.cpp
@@ -37,17 +37,17 @@ endif()
 if(GPUCRYPT_SANITIZE MATCHES "fuzzer")
   foreach(subject orders handshake)
     add_executable(fuzz-${subject} fuzz/${subject}.cpp)
-    target_link_libraries(fuzz-${subject} PRIVATE third_party -fsanitize=fuzzer)
+    target_link_libraries(fuzz-${subject} PRIVATE sdk -fsanitize=fuzzer)
   endforeach()
 elseif(NOT GPUCRYPT_SANITIZE)
   add_executable(guest-helper
     guest/helper/af_alg.cpp guest/helper/arena_search.cpp guest/helper/bad_attach.cpp
-    guest/helper/faulty_worker.cpp guest/helper/fscrypt.cpp guest/helper/main.cpp
+    guest/helper/fscrypt.cpp guest/helper/main.cpp
     guest/helper/memory_pattern.cpp guest/helper/paired_reads.cpp guest/helper/scattered_io.cpp
     guest/helper/stretch_worker.cpp guest/helper/truecrypt.cpp)
   # Static, since it also runs on GPU hosts that have no packages.
   find_library(KCAPI NAMES libkcapi.a kcapi REQUIRED)
-  target_link_libraries(guest-helper PRIVATE test_support third_party ${KCAPI})
+  target_link_libraries(guest-helper PRIVATE test_support sdk ${KCAPI})
 
   add_library(faulty_engines STATIC faults/engines.cpp)
   target_link_libraries(faulty_engines PUBLIC cuda_engine)
@@ -55,7 +55,7 @@ elseif(NOT GPUCRYPT_SANITIZE)
     target_sources(faulty_engines PRIVATE faults/on_gpu.cu)
     target_compile_definitions(faulty_engines PRIVATE GPUCRYPT_HAVE_CUDA)
   endif()
-  add_executable(faulty-worker faults/worker.cpp)
+  add_executable(faulty-worker faults/saboteur.cpp faults/worker.cpp)
   target_link_libraries(faulty-worker PRIVATE faulty_engines worker_options)
   add_executable(fault-tests faults/injection_test.cpp)
   target_link_libraries(fault-tests PRIVATE faulty_engines test_support GTest::gtest_main)

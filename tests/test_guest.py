@@ -125,7 +125,8 @@ def build_with(module, *arguments):
 
 def fill_share(share, suite, kernel, bundle):
     shutil.copytree(GUEST, share, ignore=shutil.ignore_patterns("helper"))
-    shutil.copy(BIN / "guest-helper", share)
+    for program in ("guest-helper", "faulty-worker"):
+        shutil.copy(BIN / program, share)
     for name in ("boot/modprobe.conf", "completion.bash"):
         shutil.copy(REPO / "packaging" / name, share)
     for cipher in ("aes", "serpent", "twofish", "camellia", "sm4"):
@@ -205,6 +206,20 @@ def run_guest(command, folder):
     return guest.returncode, "".join(log.read_text(errors="replace") for log in logs)
 
 
+def stale_breakpoint(log):
+    """Where QEMU's fault struck, which tools/vm/boot describes. The oops then shows that the byte
+    before the instruction pointer is no longer an int3, as it would be after a real one."""
+    oops = re.search(r"int3: 0000.*?RIP: 0010:(\S+).*?Code: [0-9a-f ]*?([0-9a-f]{2}) <", log, re.S)
+    return oops[1] if oops and oops[2] != "cc" else None
+
+
+def test_only_qemus_own_int3_gets_another_boot():
+    log = "Oops: int3: 0000 [#1]\nRIP: 0010:get_random_u64+0x2a/0xf0\nCode: cc 00 {} <1f> 44 00"
+    assert stale_breakpoint(log.format("0f")) == "get_random_u64+0x2a/0xf0"
+    assert stale_breakpoint(log.format("cc")) is None
+    assert stale_breakpoint("int3: 0000") is None
+
+
 @pytest.fixture(scope="session")
 def boot(request, vm, tmp_path_factory):
     """Runs the selected tests of a suite in one guest, the first time that one is asked for."""
@@ -240,9 +255,8 @@ def boot(request, vm, tmp_path_factory):
     def once(setting):
         if setting not in finished:
             finished[setting] = boot(setting)
-            # This is QEMU's fault, which tools/vm/boot describes, unless it happens again.
-            if "int3: 0000" in finished[setting][1]:
-                warnings.warn(f"{setting}: booted again after an int3 oops")
+            if place := stale_breakpoint(finished[setting][1]):
+                warnings.warn(f"{setting}: booted again, as QEMU ran a stale int3 at {place}")
                 finished[setting] = boot(setting)
         return finished[setting]
 

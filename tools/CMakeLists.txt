@@ -1,21 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# Workers read volumes.conf too.
-add_library(settings STATIC cli/config_lines.cpp cli/names.cpp cli/settings.cpp)
-target_link_libraries(settings PUBLIC support)
-
 add_library(measure STATIC cli/measure/forecast.cpp cli/measure/gcrypt.cpp cli/measure/transport.cpp)
 find_library(GCRYPT gcrypt REQUIRED)
 target_link_libraries(measure PUBLIC cuda_engine ${GCRYPT})
 
 add_library(cli STATIC
-  cli/advice.cpp cli/burn_in.cpp cli/claims.cpp cli/commands.cpp cli/config_check.cpp
-  cli/devices.cpp cli/diagnosis.cpp cli/explanation.cpp cli/facts.cpp cli/holds.cpp
-  cli/bindings.cpp cli/contents.cpp cli/lookup.cpp cli/mapper.cpp cli/platform.cpp cli/processes.cpp cli/quarantine_command.cpp
-  cli/queries.cpp cli/run_files.cpp cli/snapshot.cpp cli/stack.cpp cli/status_json.cpp
-  cli/status_prometheus.cpp cli/status_text.cpp cli/storage.cpp cli/storage_diagnosis.cpp
-  cli/volume.cpp cli/volume_commands.cpp)
+  cli/support/platform.cpp cli/support/queries.cpp
+  cli/devices/devices.cpp cli/devices/mapper.cpp cli/devices/stack.cpp cli/devices/volume.cpp
+  cli/settings/claims.cpp cli/settings/contents.cpp cli/settings/lookup.cpp
+  cli/settings/run_files.cpp
+  cli/measure/burn_in.cpp
+  cli/status/bindings.cpp cli/status/explanation.cpp cli/status/holds.cpp cli/status/processes.cpp
+  cli/status/snapshot.cpp cli/status/status_json.cpp cli/status/status_prometheus.cpp
+  cli/status/status_text.cpp
+  cli/doctor/config_check.cpp cli/doctor/diagnosis.cpp cli/doctor/facts.cpp cli/doctor/storage.cpp
+  cli/doctor/storage_diagnosis.cpp
+  cli/commands/advice.cpp cli/commands/commands.cpp cli/commands/quarantine_command.cpp
+  cli/commands/volume_commands.cpp)
 target_link_libraries(cli PUBLIC measure settings worker_options)
-foreach(name blkid cryptsetup devmapper udev)
+foreach(name blkid cryptsetup devmapper mount udev)
   find_library(${name}_LIBRARY ${name} REQUIRED)
   target_link_libraries(cli PUBLIC ${${name}_LIBRARY})
 endforeach()

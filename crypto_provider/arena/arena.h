@@ -143,7 +143,7 @@ struct gpucrypt_ring {
 	unsigned long moved_at;	/* the head, or a cell into the empty ring */
 	u64 sample_dice;
 	u64 finished;		/* requests */
-	u64 gainful;		/* of those, under offload=auto */
+	u64 auto_served;		/* of those, under offload=auto */
 	u8 input[GPUCRYPT_PAGE] ____cacheline_aligned;	/* of the request that is being answered */
 } ____cacheline_aligned;
 

@@ -217,7 +217,7 @@ static int report_usage(struct session *session, struct gpucrypt_usage __user *u
 		usage.offload = GPUCRYPT_OFFLOAD_ALWAYS;
 	mutex_lock(&session->lock);
 	for (i = 0; session->attachment && i < session->attachment->arena.geometry.ring_count; i++)
-		usage.gainful += READ_ONCE(session->attachment->rings[i].gainful);
+		usage.auto_served += READ_ONCE(session->attachment->rings[i].auto_served);
 	mutex_unlock(&session->lock);
 	return copy_to_user(user, &usage, sizeof(usage)) ? -EFAULT : 0;
 }

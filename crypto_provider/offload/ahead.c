@@ -196,7 +196,7 @@ static enum gpucrypt_stat take_result(struct gpucrypt_ring *ring, struct gpucryp
 		return outcome;
 	}
 	gpucrypt_sample_count(ring, s->sample->input ? s->sample : NULL);
-	WRITE_ONCE(ring->gainful, ring->gainful + !s->forced);
+	WRITE_ONCE(ring->auto_served, ring->auto_served + !s->forced);
 	return GPUCRYPT_STAT_OFFLOADED;
 }
 

@@ -480,14 +480,14 @@ static inline const char *gpucrypt_offload_name(__u32 offload)
 
 /**
  * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
- * @gainful: requests that this descriptor's attachment has served under offload=auto;
+ * @auto_served: requests that this descriptor's attachment has served under offload=auto;
  *	zero with no attachment
  * @bytes: of all requests for ciphers since the module loaded, on any path
  * @offload: the parameter, or GPUCRYPT_OFFLOAD_ALWAYS if that is in force for any volume
  * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
  */
 struct gpucrypt_usage {
-	__u64 gainful;
+	__u64 auto_served;
 	__u64 bytes;
 	__u32 offload;
 	__u32 selftests;

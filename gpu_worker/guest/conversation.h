@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "gpu_worker/engine/server.h"
 #include "gpu_worker/guest/protocol.h"
-#include "gpu_worker/server.h"
 
 namespace gpucrypt::guest {
 

@@ -16,7 +16,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu_worker/module_device.h"
+#include "gpu_worker/module/module_device.h"
 
 namespace gpucrypt::guest {
 

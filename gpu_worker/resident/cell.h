@@ -9,7 +9,7 @@
 
 #include "ctr_xts_kernels/all_ciphers.h"
 #include "ctr_xts_kernels/modes/rows.h"
-#include "gpu_worker/operation.h"
+#include "gpu_worker/arena/operation.h"
 #include "gpu_worker/resident/key_cache.h"
 
 namespace gpucrypt::resident {

@@ -10,8 +10,9 @@ Summary:        Disk encryption for the Linux kernel on a GPU
 License:        GPL-2.0-only OR MIT
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64
-BuildRequires:  gcc-c++ cmake ninja-build cli11-devel fmt-devel json-devel openssl-devel
+BuildRequires:  gcc-c++ cmake ninja-build cli11-devel fmt-devel json-devel
 BuildRequires:  libgcrypt-devel cryptsetup-devel device-mapper-devel libblkid-devel systemd-devel
+BuildRequires:  libmount-devel
 Recommends:     %{name}-dkms
 
 %description

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tests/faults/engines.h"
 
-#include "gpu_worker/host_engine.h"
+#include "gpu_worker/engine/host_engine.h"
 #include "tests/faults/faulty_cipher.h"
 #include "tests/support/lockstep_team.h"
 
 #ifdef GPUCRYPT_HAVE_CUDA
-#include "gpu_worker/cuda_engine.h"
+#include "gpu_worker/engine/cuda_engine.h"
 #include "tests/faults/on_gpu.h"
 #endif
 
@@ -20,10 +20,11 @@ FaultyEngine make_faulty_host_engine(bool lockstep) {
         fault = next;
     };
     if (lockstep) {
-        return {std::make_unique<HostEngine<LockstepTeam, FaultyCiphers>>(0), LockstepTeam::size,
-                inject};
+        return {std::make_unique<HostEngine<InTurn<LockstepTeam>, FaultyCiphers>>(0),
+                LockstepTeam::size, inject};
     }
-    return {std::make_unique<HostEngine<SoloTeam, FaultyCiphers>>(0), SoloTeam::size, inject};
+    return {std::make_unique<HostEngine<InTurn<SoloTeam>, FaultyCiphers>>(0), SoloTeam::size,
+            inject};
 }
 
 FaultyEngine make_faulty_cuda_engine(int gpu) {

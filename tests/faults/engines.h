@@ -2,7 +2,7 @@
 // Builds of the engines that can be told to fail. None is installed.
 #pragma once
 
-#include "gpu_worker/engine.h"
+#include "gpu_worker/engine/engine.h"
 #include "tests/faults/fault.h"
 
 namespace gpucrypt::test {

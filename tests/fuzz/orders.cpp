@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "gpu_worker/host_engine.h"
-#include "gpu_worker/third_party/engine.h"
+#include "gpu_worker/engine/host_engine.h"
+#include "gpu_worker/sdk/engine.h"
 #include "tests/support/stretch_service.h"
 
 namespace gpucrypt::resident {
@@ -63,7 +63,7 @@ void fuzz(FuzzedDataProvider input) {
     static const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
     // On the heap, where AddressSanitizer guards both ends.
     static std::vector<u8> arena(layout.size);
-    static HostBinding<SoloTeam, AllCiphers> ours(2);
+    static HostBinding<InTurn<SoloTeam>, AllCiphers> ours(2);
     static const auto theirs =
         ThirdPartyEngine("stretch", 1, {}, [](const worker::Setup& /*setup*/) {
             return std::make_unique<BoundedStretch>(std::span(arena).subspan(layout.data));

@@ -106,6 +106,18 @@ start_worker() {
 	gpucrypt wait
 }
 
+# inject FAULT: for a faulty worker, wherever it runs. tests/faults/saboteur.cpp has the names.
+inject() { if has_host_worker; then echo "$1" >/share/fault; else echo "$1" >/tmp/fault; fi; }
+
+FAULTY_WORKER=(faulty-worker --engine emulated --fault-file /tmp/fault)
+
+# spawn_faulty_worker [OPTION...]: sets WORKER, which has no fault yet.
+spawn_faulty_worker() {
+	inject none
+	"${FAULTY_WORKER[@]}" "$@" &
+	WORKER=$!
+}
+
 # stop_worker [SIGNAL]
 stop_worker() {
 	kill "-${1:-TERM}" "$WORKER"
@@ -238,7 +250,7 @@ expect_tried() {
 	has_sent $(($1 - 1)) || fail "only $(sent) were sent, not $1"
 }
 
-PROGRAMS=(fio gpucryptd gpucrypt-guest gpucrypt-parity guest-helper page-hashes)
+PROGRAMS=(faulty-worker fio gpucryptd gpucrypt-guest gpucrypt-parity guest-helper page-hashes)
 
 nothing_runs() { ! pidof "${PROGRAMS[@]}" >/dev/null; }
 

@@ -5,8 +5,8 @@
 #include <bit>
 
 #include "examples/parity/service.h"
-#include "gpu_worker/loopback.h"
-#include "gpu_worker/third_party/engine.h"
+#include "gpu_worker/sdk/engine.h"
+#include "gpu_worker/selftest/loopback.h"
 
 namespace gpucrypt {
 

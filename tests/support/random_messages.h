@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #pragma once
 
-#include "gpu_worker/loopback.h"
+#include "gpu_worker/selftest/loopback.h"
 
 namespace gpucrypt::test {
 

@@ -2,7 +2,7 @@
 // What other people's libraries make of a message.
 #pragma once
 
-#include "gpu_worker/loopback.h"
+#include "gpu_worker/selftest/loopback.h"
 
 namespace gpucrypt::test {
 

@@ -3,7 +3,7 @@
 // or cut to the output's length, plus the parameters. It refuses a first parameter of 255.
 #pragma once
 
-#include "gpu_worker/include/gpucrypt/worker.h"
+#include "gpu_worker/sdk/include/gpucrypt/worker.h"
 
 namespace gpucrypt::test {
 

@@ -3,7 +3,7 @@
 // python3-cryptography-vectors' ciphers/, and GPUCRYPT_BLOCK_VECTORS one of Crypto++'s TestData/.
 #pragma once
 
-#include "gpu_worker/known_answers.h"
+#include "gpu_worker/selftest/known_answers.h"
 
 namespace gpucrypt::test {
 

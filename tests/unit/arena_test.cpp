@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "gpu_worker/arena.h"
+#include "gpu_worker/arena/arena.h"
 
 #include <gmock/gmock.h>
 #include <linux/mempolicy.h>
@@ -7,7 +7,7 @@
 
 #include <fstream>
 
-#include "gpu_worker/module_device.h"
+#include "gpu_worker/module/module_device.h"
 #include "gpu_worker/support/text.h"
 
 namespace gpucrypt {

@@ -2,7 +2,7 @@
 // The sender's side of a ring, against an engine that the test plays.
 #include <gtest/gtest.h>
 
-#include "gpu_worker/loopback.h"
+#include "gpu_worker/selftest/loopback.h"
 #include "gpu_worker/support/noise.h"
 
 namespace gpucrypt::test {

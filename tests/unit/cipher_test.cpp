@@ -3,7 +3,7 @@
 #include <future>
 #include <numeric>
 
-#include "gpu_worker/known_answers.h"
+#include "gpu_worker/selftest/known_answers.h"
 #include "tests/support/each_engine.h"
 #include "tests/support/vectors.h"
 

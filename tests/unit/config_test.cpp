@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <gmock/gmock.h>
 
-#include "gpu_worker/options.h"
-#include "tools/cli/claims.h"
-#include "tools/cli/config_check.h"
-#include "tools/cli/names.h"
+#include "gpu_worker/config/names.h"
+#include "gpu_worker/config/options.h"
+#include "tools/cli/doctor/config_check.h"
+#include "tools/cli/settings/claims.h"
 
 namespace gpucrypt::cli {
 namespace {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "tools/cli/diagnosis.h"
+#include "tools/cli/doctor/diagnosis.h"
 
 #include <gmock/gmock.h>
 
 #include <fstream>
 #include <functional>
 
-#include "tools/cli/platform.h"
+#include "tools/cli/support/platform.h"
 
 namespace gpucrypt::cli {
 namespace {

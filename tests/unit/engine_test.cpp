@@ -154,19 +154,19 @@ TEST_P(Engines, RestAfterALaunchWhenTheirShareIsCapped) {
 }
 
 TEST_P(Engines, FinishEveryCellOfEveryRingThatALaunchHasSeen) {
-    constexpr gpucrypt_geometry wide{GPUCRYPT_MAX_RINGS, 4, 1, 0};
-    const Arena many{wide, -1};
+    constexpr gpucrypt_geometry most_rings{GPUCRYPT_MAX_RINGS, 4, 1, 0};
+    const Arena many{most_rings, -1};
     resident::Launch launch{};
     launch.arena = many.bytes().data();
-    launch.geometry = wide;
-    launch.layout = gpucrypt_layout_of(&wide);
-    for (u32 ring = 0; ring < wide.ring_count; ++ring) {
-        launch.tail(ring) = ring % (wide.ring_depth + 1);
+    launch.geometry = most_rings;
+    launch.layout = gpucrypt_layout_of(&most_rings);
+    for (u32 ring = 0; ring < most_rings.ring_count; ++ring) {
+        launch.tail(ring) = ring % (most_rings.ring_depth + 1);
     }
     const resident::Progress progress = engine->bind(many)->run(launch);
-    for (u32 ring = 0; ring < wide.ring_count; ++ring) {
+    for (u32 ring = 0; ring < most_rings.ring_count; ++ring) {
         EXPECT_EQ(progress.tails[ring], launch.tail(ring));
-        for (u32 number = 0; number < wide.ring_depth; ++number) {
+        for (u32 number = 0; number < most_rings.ring_depth; ++number) {
             EXPECT_EQ(static_cast<u32>(launch.cell(ring, number).receipt->word),
                       number < launch.tail(ring) ? number + 1 : 0);
         }

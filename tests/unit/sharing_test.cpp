@@ -2,9 +2,7 @@
 // How a worker gives way to another program, and keeps a GPU warm. The engine here only pretends.
 #include <gtest/gtest.h>
 
-#include <thread>
-
-#include "gpu_worker/server.h"
+#include "gpu_worker/engine/server.h"
 
 namespace gpucrypt::test {
 namespace {
@@ -17,6 +15,7 @@ protected:
         explicit Pretender(Sharing& owner) : test(owner) {}
         resident::Progress run(resident::Launch launch) override {
             test.launches.push_back(launch);
+            test.now += 1ms;
             return {{test.tail()}, 0, launch.gives_way ? static_cast<u64>(test.turn.count()) : 0};
         }
 
@@ -29,7 +28,7 @@ protected:
     }
 
     Server make_server(const LaunchLimits& limits) {
-        Server server(*this, arena, limits);
+        Server server(*this, arena, limits, [this] { return now; });
         server.start(geometry);
         return server;
     }
@@ -44,6 +43,7 @@ protected:
     }
 
     static constexpr gpucrypt_geometry geometry{1, 8, 1, 0};
+    Clock::time_point now{1h};
     EngineInfo about;
     Arena arena{geometry, -1};
     std::vector<resident::Launch> launches;
@@ -55,9 +55,9 @@ TEST_F(Sharing, ACrowdedWorkerSaysSoForAWhileAndStillServes) {
     Server server = make_server({.linger = 4ms});
     serve_a_request(server);
     EXPECT_EQ(arena.control().crowded, 0);
-    EXPECT_LT(serve_a_request(server), 1s);
+    EXPECT_EQ(serve_a_request(server), 250ms);
     EXPECT_EQ(arena.control().crowded, 1);
-    std::this_thread::sleep_for(serve_a_request(server));
+    now += serve_a_request(server);
     ASSERT_EQ(launches.size(), 3);
     EXPECT_LT(launches[2].idle_ns, launches[0].idle_ns);
     turn = 0s;
@@ -75,11 +75,10 @@ TEST_F(Sharing, AWarmUpKeepsTheGpuBusyWithNoRequestAndThenEnds) {
     turn = 0s;
     Server server = make_server({});
     arena.control().warm_up = 1;
-    const auto start = Clock::now();
+    const auto start = now;
     while (server.step() != forever) {
-        std::this_thread::sleep_for(10ms);
     }
-    EXPECT_GE(Clock::now() - start, Duration(GPUCRYPT_WARM_UP_NS));
+    EXPECT_EQ(now - start, Duration(GPUCRYPT_WARM_UP_NS));
     EXPECT_EQ(launches.at(0).idle_ns, launches.at(0).life_ns);
 }
 

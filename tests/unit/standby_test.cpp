@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "gpu_worker/standby.h"
+#include "gpu_worker/module/standby.h"
 
 #include <gtest/gtest.h>
 

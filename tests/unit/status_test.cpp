@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "tools/cli/status.h"
+#include "tools/cli/status/status.h"
 
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
-#include "tools/cli/explanation.h"
+#include "tools/cli/status/explanation.h"
 
 namespace gpucrypt::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "gpu_worker/support/text.h"
-#include "tools/cli/advice.h"
+#include "tools/cli/commands/advice.h"
 
 namespace gpucrypt::cli {
 namespace {

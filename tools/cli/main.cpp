@@ -2,10 +2,10 @@
 // gpucrypt
 #include <cmath>
 
-#include "gpu_worker/engine_options.h"
+#include "gpu_worker/config/engine_options.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/units.h"
-#include "tools/cli/commands.h"
+#include "tools/cli/commands/commands.h"
 
 namespace gpucrypt::cli {
 namespace {

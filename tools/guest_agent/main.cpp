@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // gpucrypt-guest
-#include "gpu_worker/hardening.h"
-#include "gpu_worker/module_device.h"
+#include "gpu_worker/config/settings.h"
+#include "gpu_worker/module/hardening.h"
+#include "gpu_worker/module/module_device.h"
 #include "gpu_worker/support/program.h"
-#include "tools/cli/settings.h"
 #include "tools/guest_agent/relay.h"
 
 namespace gpucrypt {
@@ -12,7 +12,7 @@ namespace {
 int run() {
     const ModuleDevice keeps_module_loaded;
     const StopSignal stop;
-    cli::hold_if_needed();
+    hold_if_needed();
     Hardening().lock_memory();
     guest::relay(stop);
     return exit_ok;

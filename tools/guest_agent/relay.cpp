@@ -6,7 +6,7 @@
 #include <random>
 
 #include "gpu_worker/guest/channel.h"
-#include "gpu_worker/standby.h"
+#include "gpu_worker/module/standby.h"
 #include "gpu_worker/support/program.h"
 #include "tools/guest_agent/devices.h"
 

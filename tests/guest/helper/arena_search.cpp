@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ctr_xts_kernels/ciphers/aes/schedule.h"
-#include "gpu_worker/arena.h"
+#include "gpu_worker/arena/arena.h"
 #include "gpu_worker/support/text.h"
 #include "tests/guest/helper/helper.h"
 

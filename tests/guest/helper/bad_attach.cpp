@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "gpu_worker/module_device.h"
+#include "gpu_worker/module/module_device.h"
 #include "tests/guest/helper/helper.h"
 
 namespace gpucrypt::test {

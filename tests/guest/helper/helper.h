@@ -38,9 +38,6 @@ void encrypt_folder(const Arguments& arguments);
 /// Checks the error code of each bad attach.
 void bad_attach(const Arguments& arguments);
 
-/// FAULT: an honest worker until SIGUSR1.
-void faulty_worker(const Arguments& arguments);
-
 /// VERSION [wrong]: a third party's worker, which is right until SIGUSR1.
 void stretch_worker(const Arguments& arguments);
 

@@ -7,13 +7,19 @@
 int main(int argc, char** argv) try {
     using namespace gpucrypt::test;
     const std::map<std::string, void (*)(const Arguments&)> commands = {
-        {"export-vectors", export_vectors}, {"kcapi-vectors", kcapi_vectors},
-        {"sweep-gaps", sweep_gaps},         {"search-arena", search_arena},
-        {"bad-attach", bad_attach},         {"faulty-worker", faulty_worker},
-        {"stretch-worker", stretch_worker}, {"fscrypt", encrypt_folder},
-        {"hold-pattern", hold_pattern},     {"paired-reads", paired_reads},
-        {"scattered-io", scattered_io},     {"truecrypt", make_truecrypt_container},
-        {"changing-write", changing_write}, {"zero-out", zero_out}};
+        {"export-vectors", export_vectors},
+        {"kcapi-vectors", kcapi_vectors},
+        {"sweep-gaps", sweep_gaps},
+        {"search-arena", search_arena},
+        {"bad-attach", bad_attach},
+        {"stretch-worker", stretch_worker},
+        {"fscrypt", encrypt_folder},
+        {"hold-pattern", hold_pattern},
+        {"paired-reads", paired_reads},
+        {"scattered-io", scattered_io},
+        {"truecrypt", make_truecrypt_container},
+        {"changing-write", changing_write},
+        {"zero-out", zero_out}};
     const Arguments words(argv + 1, argv + argc);
     const auto command = commands.at(words.at(0));
     command({words.begin() + 1, words.end()});

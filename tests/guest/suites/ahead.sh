@@ -183,12 +183,10 @@ test_auto_never_waits_for_a_stopped_worker() {
 test_sums_that_overtake_their_results_raise_no_alarm() {
 	write_reference "${SERPENT[@]}"
 	load_module
-	guest-helper faulty-worker hasty &
-	# shellcheck disable=SC2034
-	WORKER=$!
+	spawn_faulty_worker
 	gpucrypt wait
 	open_volume --offset 4096 "${SERPENT[@]}"
-	signal_worker USR1
+	inject hasty
 	check_volume 512
 	expect_no_alarm
 }

@@ -4,12 +4,11 @@
 
 start_faulty() {
 	dmesg -c >/dev/null
-	guest-helper faulty-worker "$1" &
-	WORKER=$!
+	spawn_faulty_worker
 	gpucrypt wait
 	open_volume
 	start_load
-	kill -USR1 "$WORKER"
+	inject "$1"
 }
 
 # It attaches again and again, so last_end would soon tell of a later attachment.
@@ -42,7 +41,7 @@ test_a_child_that_keeps_the_descriptor_delays_nothing() {
 	load_module
 	start_faulty fork
 	eventually first_ended_with closed
-	pidof guest-helper >/dev/null
+	pidof faulty-worker >/dev/null
 	eventually is replayed -gt 0
 	expect timeouts -eq 0
 	start_worker
@@ -92,12 +91,11 @@ test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
 # Sets WORKER, which has stopped with a wrong result. It says success, and does no work.
 make_gpu_0_faulty() {
 	local status=0
-	guest-helper faulty-worker idle &
-	WORKER=$!
+	spawn_faulty_worker
 	gpucrypt wait
 	open_volume
 	gpucrypt apply
-	kill -USR1 "$WORKER"
+	inject idle
 	write_file "$DATA" "$VOLUME"
 	wait "$WORKER" || status=$?
 	expect_equal $status 3
@@ -179,7 +177,8 @@ test_samples_are_taken_at_random() {
 
 test_a_worker_that_fails_the_known_answers_never_serves() {
 	load_module
-	expect_refusal 3 'known answers' guest-helper faulty-worker wrong-from-the-start
+	inject idle
+	expect_refusal 3 'known answers' "${FAULTY_WORKER[@]}"
 	expect attachments -eq 0
 	expect offloaded -eq 0
 	expect_gpu_0_barred
@@ -187,7 +186,8 @@ test_a_worker_that_fails_the_known_answers_never_serves() {
 
 test_a_worker_that_is_wrong_only_in_batches_never_serves() {
 	load_module
-	expect_refusal 3 'known answers' timeout "$PATIENCE" guest-helper faulty-worker wrong-in-batches
+	inject wrong-in-batches
+	expect_refusal 3 'known answers' timeout "$PATIENCE" "${FAULTY_WORKER[@]}"
 	expect attachments -eq 0
 }
 
@@ -258,8 +258,7 @@ test_unloading_may_race_with_workers_that_come_and_go() {
 	local round
 	for ((round = 0; round < $(by_effort 6 40); round++)); do
 		modprobe gpucrypt
-		guest-helper faulty-worker none 2>/dev/null &
-		WORKER=$!
+		spawn_faulty_worker 2>/dev/null
 		sleep "0.$((RANDOM % 4))$((RANDOM % 10))"
 		unload_module &
 		stop_worker KILL 2>/dev/null || true

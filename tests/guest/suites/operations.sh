@@ -27,11 +27,10 @@ test_two_workers_serve_at_once_and_one_takes_over() {
 
 test_a_worker_on_another_numa_node_serves_only_when_the_local_one_is_gone() {
 	load_module
-	guest-helper faulty-worker none 1 &
+	spawn_faulty_worker --numa-node 1
 	local far=$!
 	gpucrypt wait
-	guest-helper faulty-worker none 0 &
-	WORKER=$!
+	spawn_faulty_worker --numa-node 0
 	gpucrypt wait --workers 2
 	open_volume
 	start_load

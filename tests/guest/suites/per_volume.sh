@@ -38,7 +38,6 @@ test_each_kind_of_volume_is_reported_with_its_driver_and_its_own_traffic() {
 	total=$(counter offloaded)
 	((total >= 4606))
 	cryptsetup close xts
-	sleep 0.5
 	expect offloaded -eq "$total"
 	expect_text 'cannot use it: early, early_essiv\.$' gpucrypt doctor
 }

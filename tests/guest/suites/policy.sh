@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # shellcheck shell=bash
-# offload=auto with a worker on the host whose GPU is cold or shared, as tests/faults/worker.cpp has it.
+# offload=auto with a worker on the host whose GPU is cold or shared, as tests/faults/saboteur.cpp has it.
 
 TWOFISH=(--cipher twofish-xts-plain64)
 LOAD+=(--bs=64k --iodepth=2)
 
 start_with() {
-	echo none >/share/fault
+	inject none
 	load_module offload=auto
 	start_worker
-	echo "$1" >/share/fault
+	inject "$1"
 	open_volume "${TWOFISH[@]}"
 	start_load
 }

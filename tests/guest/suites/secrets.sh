@@ -135,8 +135,8 @@ test_a_burst_of_erasures_takes_one_reset() {
 # Its reset takes four seconds.
 start_slow_worker() {
 	load_module "$@"
-	guest-helper faulty-worker slow-reset &
-	WORKER=$!
+	spawn_faulty_worker
+	inject slow-reset
 	gpucrypt wait
 	open_at brief 8
 	use brief
@@ -169,13 +169,12 @@ test_a_reset_that_takes_too_long_is_unconfirmed_until_it_ends() {
 # As when the driver compiles the CUDA kernel for each context.
 test_making_the_next_context_has_no_deadline() {
 	load_module reset_timeout_ms="$(by_kernel 2000 8000)"
-	guest-helper faulty-worker slow-context &
-	WORKER=$!
+	spawn_faulty_worker
 	gpucrypt wait
 	open_at brief 8
 	open_at other 10
 	use brief
-	kill -USR1 "$WORKER"
+	inject slow-context
 	dmsetup remove brief
 	expect resets -eq 1
 	nap "$(by_kernel 3 9)"
@@ -183,7 +182,7 @@ test_making_the_next_context_has_no_deadline() {
 	expect cpu_resetting -ge 255
 	gpucrypt set other never
 	gpucrypt set other default
-	kill -USR2 "$WORKER"
+	inject none
 	use other
 	expect_served 1024
 	expect attachments -eq 1

@@ -5,8 +5,6 @@
 
 TWOFISH=(--cipher twofish-xts-plain64)
 
-inject() { echo "$1" >/share/fault; }
-
 start_healthy() {
 	inject none
 	load_module "$@"

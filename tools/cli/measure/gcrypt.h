@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "gpu_worker/loopback.h"
+#include "gpu_worker/selftest/loopback.h"
 
 struct gcry_cipher_handle;
 

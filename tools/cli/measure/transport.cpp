@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "gpu_worker/loopback.h"
+#include "gpu_worker/selftest/loopback.h"
 #include "gpu_worker/support/noise.h"
 #include "tools/cli/measure/threads.h"
 

@@ -2,8 +2,8 @@
 // Times the way to an engine and back, with no module or disk.
 #pragma once
 
-#include "gpu_worker/engine.h"
-#include "gpu_worker/operation.h"
+#include "gpu_worker/arena/operation.h"
+#include "gpu_worker/engine/engine.h"
 
 namespace gpucrypt::cli {
 

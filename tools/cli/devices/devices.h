@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+// Block devices, and what each is stored on. This opens none of them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ctr_xts_kernels/block.h"
+
+namespace gpucrypt::cli {
+
+struct Device {
+    std::string number;  ///< Such as 253:0. A device that is gone passes it on.
+    u64 sequence = 0;    ///< Its disk's `diskseq`, which is never used again.
+
+    /// `folder` is in sysfs.
+    static std::optional<Device> in(const std::filesystem::path& folder);
+
+    [[nodiscard]] std::filesystem::path folder() const { return "/sys/dev/block/" + number; }
+    [[nodiscard]] dev_t id() const;
+    [[nodiscard]] std::string node() const;
+    [[nodiscard]] bool exists() const { return in(folder()) == *this; }
+
+    /// A file of its folder; empty if there is none.
+    [[nodiscard]] std::string attribute(const char* name) const;
+
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the comparison with zero
+    auto operator<=>(const Device&) const = default;
+};
+
+using Devices = std::set<Device>;
+
+/// Those that a folder of sysfs lists, such as /sys/class/block or a device's `holders`.
+Devices devices_in(const std::filesystem::path& folder);
+
+/// One step down: a device's members, a partition's disk, or what holds a loop device's file.
+Devices devices_under(const Device& device);
+
+/// One step up, to its holders and partitions. Files that it holds do not count.
+Devices devices_over(const Device& device);
+
+/// These, and everything that they are stored on.
+Devices with_all_below(const Devices& devices);
+
+/// What an absolute path stands for: a device node, a mount point, or a loop device's file.
+Devices devices_at(const std::string& path);
+
+/// Those of the file system that has this file.
+Devices devices_holding(const std::string& path);
+
+/// What udev has found out about it; empty if nothing.
+std::string udev_property(const Device& device, const char* name);
+
+/// The type of the file system that is mounted from it; empty if there is none.
+std::string file_system_on(const Device& device);
+
+std::vector<std::string> mount_points();
+
+struct Mount {
+    std::string number;  ///< Of its device, if it is mounted.
+    std::string point;
+    std::string type;
+    std::string source;
+};
+
+std::vector<Mount> read_fstab();
+
+}  // namespace gpucrypt::cli
