@@ -101,8 +101,11 @@ public:
         }
         resident::Progress progress = inner_->run(launch);
         if (name == "invent") {
+            // By then the module has stopped looking at idle rings.
+            std::this_thread::sleep_for(600ms);
             launch.before = progress;
             invent_receipts(launch);
+            std::ofstream(file_) << "invented\n";
         }
         // A damaged table is mended now, since a reset frees it.
         faulty_.inject({});

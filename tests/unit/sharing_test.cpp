@@ -111,7 +111,7 @@ struct Desk {
     double run(Duration period, Duration work, Duration length) {
         constexpr Duration slice = 2100us;
         constexpr Duration context_switches = 250us;
-        double frames = 0;
+        int frames = 0;
         double met = 0;
         for (const auto end = now + length; now < end; ++frames) {
             const auto next = now + period;

@@ -64,12 +64,19 @@ test_a_worker_that_completes_what_was_not_sent_is_dropped() {
 	finish_load
 }
 
-# The task that finds it may be about to send more of its bio.
+# The task that finds it is about to send its bio.
 test_nothing_is_sent_after_a_bad_completion() {
 	load_module
 	enable_events send verdict end
+	dmesg -c >/dev/null
+	spawn_faulty_worker
+	gpucrypt wait
+	open_volume
 	start_trace
-	start_faulty invent
+	inject invent
+	dd if="$DATA" of="$VOLUME" bs=16384 count=1 oflag=direct status=none
+	eventually grep -q invented /tmp/fault
+	write_file "$DATA" "$VOLUME"
 	eventually first_ended_with bad_completion
 	stop_trace
 	stop_worker KILL 2>/dev/null || true
@@ -78,7 +85,7 @@ test_nothing_is_sent_after_a_bad_completion() {
 	awk '/reason=bad_completion/ { finder = $1 }
 		finder && (/volume=0:0/ || $1 == finder && /gpucrypt_verdict/) { exit }
 		$1 == finder && /gpucrypt_send/ { print; exit 1 }' /tmp/trace
-	finish_load
+	read_mebibyte "$VOLUME" | cmp - "$DATA"
 }
 
 test_a_worker_that_scribbles_over_rings_and_control_page_is_dropped() {
