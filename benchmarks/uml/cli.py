@@ -56,7 +56,7 @@ def _parse() -> tuple[argparse.Namespace, list[points.Point]]:
     add("--profile", action="append", default=[], choices=PATHS, help="sample that path's CPUs")
     add("--engine", default="cuda", choices=("cuda", "emulated"), type=str.lower)
     add("--gpu", type=int, default=0)
-    add("--small-card", action="store_true", help="the compact variant, on 28 multiprocessors")
+    add("--small-card", action="store_true", help="as small a GPU as a GeForce RTX 3060")
     add("--stop-worker", action="store_true", help="stall the worker while auto is measured")
     spare = max(1, min(len(os.sched_getaffinity(0)) - 2, 14))
     add("--cpus", type=int, default=spare, help="default: all but two, and 14 at most")
