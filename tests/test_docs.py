@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """The manual names what exists."""
 
+import hashlib
 import re
 
 from conftest import REPO
@@ -52,3 +53,12 @@ def test_the_version_is_the_same_everywhere(run):
     assert f"Version:        {version}\n" in (REPO / "packaging/rpm/gpucrypt.spec").read_text()
     assert f"pkgver={version}\n" in (REPO / "packaging/arch/PKGBUILD").read_text()
     assert f"gpucrypt/{version}" in (REPO / "docs/install.md").read_text()
+
+
+def test_the_shipped_settings_are_as_released():
+    """After any change, even to a comment, dpkg stops an upgrade and offers to replace the user's
+    file, with every `never` in it."""
+    released = {"gpucryptd.conf": "9f3dc25c6cde347d", "volumes.conf": "7ed11cb97d2cc352"}
+    for name, digest in released.items():
+        shipped = (REPO / "packaging" / name).read_bytes()
+        assert hashlib.sha256(shipped).hexdigest().startswith(digest), name
