@@ -24,7 +24,8 @@ foreach(tests engine-tests unit-tests)
 endforeach()
 
 if(HAVE_CUDA)
-  add_executable(bank-conflicts gpu/bank_conflicts.cu)
+  add_executable(single-launches gpu/single_launches.cpp)
+  target_link_libraries(single-launches PRIVATE test_support cuda_engine)
 
   add_executable(busy-gpu-tests unit/busy_gpu_test.cpp)
   target_link_libraries(busy-gpu-tests PRIVATE cuda_engine GTest::gmock_main)

@@ -10,6 +10,8 @@ from conftest import BIN, REPO
 
 WAVEFRONTS = "memory_l1_wavefronts_shared"
 IDEAL = "memory_l1_wavefronts_shared_ideal"
+# Of gpu/single_launches.cpp: each operation at two sector sizes.
+CASES, SEEDS = 15 * 2, 3
 
 
 @pytest.fixture
@@ -23,35 +25,51 @@ def tool(has_gpu):
     return find
 
 
+def sanitize(run, tool, checker, *program):
+    command = [tool("compute-sanitizer"), f"--tool={checker}", "--error-exitcode=9"]
+    result = run(*command, *program, timeout=600)
+    if "Device not supported" in result.stdout:
+        pytest.skip("this host does not let compute-sanitizer run")
+    assert result.returncode == 0, result.stdout[-4000:]
+    return result.stdout
+
+
 @pytest.mark.parametrize("checker", ["memcheck", "initcheck", "synccheck"])
 def test_compute_sanitizer_is_clean(run, tool, checker):
     # The others launch thousands of times, which takes minutes under the checker.
     chosen = "--gtest_filter=*cuda*-*WakeUp*:*Published*:*Smallest*:*AtOnce*"
-    command = [tool("compute-sanitizer"), f"--tool={checker}", "--error-exitcode=9"]
-    result = run(*command, BIN / "engine-tests", chosen, timeout=600)
-    if "Device not supported" in result.stdout:
-        pytest.skip("this host does not let compute-sanitizer run")
-    assert result.returncode == 0, result.stdout[-4000:]
-    assert "ERROR SUMMARY: 0 errors" in result.stdout and "SKIPPED" not in result.stdout
+    output = sanitize(run, tool, checker, BIN / "engine-tests", chosen)
+    assert "ERROR SUMMARY: 0 errors" in output and "SKIPPED" not in output
+
+
+def test_the_warps_of_a_group_do_not_race(run, tool):
+    output = sanitize(run, tool, "racecheck", BIN / "single-launches")
+    assert "0 hazards displayed" in output and output.count("launch ") == CASES * SEEDS
 
 
 def test_bank_conflicts_depend_on_neither_key_nor_data(run, tool):
+    """A load from shared memory takes one wavefront, and one more for each conflict. Polling adds
+    any number of loads, but no conflict."""
     options = ["--clock-control=none", "--csv", "--print-units=base"]
     options += [f"--metrics={WAVEFRONTS},{IDEAL}"]
-    result = run(tool("ncu"), *options, BIN / "bank-conflicts", timeout=600)
+    result = run(tool("ncu"), *options, BIN / "single-launches", timeout=600)
     if "ERR_NVGPUCTRPERM" in result.stdout or "Failed to initialize" in result.stdout:
         pytest.skip("this host does not let Nsight Compute read counters")
+    assert result.returncode == 0, result.stdout[-2000:] + result.stderr
     lines = result.stdout.splitlines()
-    launches = [line.split() for line in lines if line.startswith("launch ")]
-    counts = collections.defaultdict(list)
+    cases = [line.split()[1] for line in lines if line.startswith("launch ")]
+    counts = collections.defaultdict(dict)
     for row in csv.DictReader(line for line in lines if line.startswith('"')):
-        _, op, _, end = launches[int(row["ID"])]
-        assert end == "done"
-        counts[op, row["Metric Name"]].append(row["Metric Value"].split()[0])
-    assert len(counts) == 15 * 2, result.stdout[-2000:]
-    for case, values in counts.items():
-        print(*case, *values)
-        assert len(values) == 3 and len(set(values)) == 1 and values[0] not in ("0", "n/a"), case
+        assert "resident_kernel" in row["Kernel Name"]
+        count = row["Metric Value"].split()[0].replace(",", "")
+        counts[int(row["ID"])][row["Metric Name"]] = int(count)
+    assert len(counts) == len(cases) == CASES * SEEDS
+    conflicts = collections.defaultdict(list)
+    for launch, count in counts.items():
+        assert count[IDEAL] > 0
+        conflicts[cases[launch]].append(count[WAVEFRONTS] - count[IDEAL])
+    print(dict(conflicts))
+    assert [case for case, values in conflicts.items() if len(set(values)) != 1] == []
 
 
 def test_a_kernel_that_the_driver_compiles_works_across_a_reset_and_is_cached(
