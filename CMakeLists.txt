@@ -44,6 +44,8 @@ if(GPUCRYPT_TESTS)
        FOLLOW_SYMLINK_CHAIN)
   set(CMAKE_INSTALL_RPATH $ORIGIN)
   set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+  # NVIDIA's checkers then name files and lines. The machine code is the same.
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 endif()
 
 add_subdirectory(gpu_worker)

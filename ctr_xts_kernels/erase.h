@@ -22,15 +22,13 @@ __device__ __forceinline__ void erase(Secrets& secrets) {
     for (u32 i = threadIdx.x; i < shared_bytes_from(&secrets) / sizeof(u32); i += blockDim.x) {
         words[i] = 0;
     }
-    __syncthreads();
-    // CUDA cannot name registers. Holding this many zeros at once overwrites nearly all of them.
+    // CUDA cannot name registers. Loading this many zeros at once overwrites nearly all of them.
     constexpr u32 count = Registers;
     u32 zeros[count];
 #pragma unroll count
     for (u32 i = 0; i < count; ++i) {
-        zeros[i] = words[0];
+        zeros[i] = words[threadIdx.x];
     }
-    __syncthreads();
 #pragma unroll count
     for (u32 i = 0; i < count; ++i) {
         words[threadIdx.x] = zeros[i];

@@ -3,6 +3,7 @@
 
 import collections
 import csv
+import re
 import shutil
 
 import pytest
@@ -26,8 +27,7 @@ def tool(has_gpu):
 
 
 def sanitize(run, tool, checker, *program):
-    command = [tool("compute-sanitizer"), f"--tool={checker}", "--error-exitcode=9"]
-    result = run(*command, *program, timeout=600)
+    result = run(tool("compute-sanitizer"), f"--tool={checker}", *program, timeout=600)
     if "Device not supported" in result.stdout:
         pytest.skip("this host does not let compute-sanitizer run")
     assert result.returncode == 0, result.stdout[-4000:]
@@ -42,9 +42,14 @@ def test_compute_sanitizer_is_clean(run, tool, checker):
     assert "ERROR SUMMARY: 0 errors" in output and "SKIPPED" not in output
 
 
-def test_the_warps_of_a_group_do_not_race(run, tool):
-    output = sanitize(run, tool, "racecheck", BIN / "single-launches")
-    assert "0 hazards displayed" in output and output.count("launch ") == CASES * SEEDS
+def test_warps_meet_in_shared_memory_only_at_barriers_and_atomics(run, tool):
+    """racecheck takes libcu++'s atomic loads and stores for plain ones. So it must report those
+    of the mailboxes, and nothing in a file of ours."""
+    output = sanitize(run, tool, "racecheck", "--print-limit=0", BIN / "single-launches")
+    assert output.count("launch ") == CASES * SEEDS
+    places = re.findall(r" access at .* in (?:\S*/)?(\S+):(\d+)", output)
+    assert len(places) == output.count(" access at ") > 0, output[-4000:]
+    assert {place for place in places if not place[0].endswith("_generated.h")} == set()
 
 
 def test_bank_conflicts_depend_on_neither_key_nor_data(run, tool):
