@@ -129,7 +129,6 @@ def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gp
             with socket.socket(socket.AF_UNIX) as link:
                 link.connect(str(folder / "link"))
                 link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":7,"cpus":2}\n')
-                time.sleep(0.1)
                 ready = json.loads(link.recv(4096))
             assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 4)
             for thread in Path(f"/proc/{worker.pid}/task").iterdir():

@@ -171,8 +171,6 @@ state() { cat "$MODULE/$1"; }
 
 state_is() { [[ $(<"$MODULE/$1") == "$2" ]]; }
 
-milliseconds() { echo $((${EPOCHREALTIME/./} / 1000)); }
-
 TRACING=/sys/kernel/tracing
 
 # enable_events EVENT...: our tracepoints, until the module is unloaded. This patches code, which

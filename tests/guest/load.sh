@@ -42,6 +42,16 @@ expect_progress() {
 	fi
 }
 
+has_done() { (($(counter offloaded) + $(counter cpu) > $1)); }
+
+# Whether a worker does over four fifths of the load's next requests.
+mostly_offloads() {
+	local offloaded cpu
+	offloaded=$(counter offloaded) cpu=$(counter cpu)
+	eventually has_done $((offloaded + cpu + 1024)) &&
+		is offloaded -gt $((offloaded + 4 * ($(counter cpu) - cpu)))
+}
+
 stop_load() {
 	kill -TERM "$LOAD_PID" || fail "fio ended early: $(</tmp/load.out)"
 	wait "$LOAD_PID" || true

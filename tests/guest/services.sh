@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # shellcheck shell=bash
-# The counters of named services. SERVICE is the start of a row: a name, and perhaps a version.
+# Named services, and a worker for one. SERVICE is the start of a row: a name, and perhaps a version.
 
 service_counter() {
 	local row
@@ -24,4 +24,20 @@ served_during() {
 	"${@:2}"
 	expect_service offloaded -ge $((before + $1))
 	expect_service mismatches -eq "$mismatches"
+}
+
+CALLS=/sys/module/gpucrypt_call_test/parameters
+
+make_calls() { echo "$1" >$CALLS/run; }
+
+# start_stretch [wrong]: sets STRETCH.
+start_stretch() {
+	guest-helper stretch-worker 1 "$@" &
+	STRETCH=$!
+	eventually is_served
+}
+
+is_served() {
+	local before
+	before=$(service_counter cpu_no_worker) && make_calls 1 && service_is cpu_no_worker -eq "$before"
 }

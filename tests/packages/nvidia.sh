@@ -46,7 +46,7 @@ install_stand_in() {
 		After=systemd-suspend.service
 		[Service]
 		Type=oneshot
-		ExecStart=sh -c 'sleep 5 && ! pidof gpucryptd && echo resume >>/run/nvidia'
+		ExecStart=sh -c '! pidof gpucryptd && echo resume >>/run/nvidia'
 		[Install]
 		WantedBy=systemd-suspend.service
 	END
@@ -110,6 +110,7 @@ check_caches() {
 }
 
 check_sleep() {
+	[[ $(systemctl show --value --property After gpucrypt-resume) == *nvidia-resume.service* ]]
 	echo freezer >/sys/power/pm_test
 	printf '[Sleep]\nSuspendState=freeze\n' >/etc/systemd/sleep.conf
 	systemctl suspend

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <algorithm>
 
+#include "gpu_worker/support/daemon.h"
 #include "gpu_worker/support/mapping.h"
-#include "gpu_worker/support/service.h"
 #include "tests/guest/helper/helper.h"
 
 namespace gpucrypt::test {

@@ -23,7 +23,7 @@ test_auto_tries_the_worker_with_no_tuning() {
 test_auto_offloads_most_bulk_io_to_a_gpu() {
 	load_under_auto
 	grep -q engine=cuda "$MODULE/workers" || skip "the emulated engine may well be the slower"
-	sleep 3
-	expect_served $((4 * $(counter cpu)))
+	eventually mostly_offloads
+	expect_served 1024
 	finish_load
 }

@@ -166,8 +166,6 @@ heavy_traffic() {
 test_a_worker_with_no_gain_stands_by_and_comes_back_when_wanted() {
 	load_module
 	start_worker --release-after 2
-	sleep 5
-	state_is serving 1
 	echo auto >"$PARAMETERS/offload"
 	eventually state_is standby 1
 	expect_equal "$(pidof gpucryptd)" "$WORKER"
@@ -176,7 +174,6 @@ test_a_worker_with_no_gain_stands_by_and_comes_back_when_wanted() {
 	expect_text '^gpucrypt_workers_standby 1' gpucrypt status --prometheus
 	gpucrypt doctor >/dev/null
 	gpucrypt wait --timeout 0
-	sleep 3
 	expect attachments -eq 1
 
 	heavy_traffic
@@ -199,7 +196,6 @@ test_a_worker_told_to_keep_its_gpu_does_so_and_one_on_standby_stops() {
 	start_worker --release-after 0
 	spawn_worker --release-after 1
 	eventually state_is standby 1
-	sleep 2
 	state_is serving 1
 	stop_worker
 	state_is standby 0

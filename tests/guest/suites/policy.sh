@@ -14,13 +14,6 @@ start_with() {
 	start_load
 }
 
-mostly_offloads() {
-	local offloaded cpu
-	offloaded=$(counter offloaded) cpu=$(counter cpu)
-	nap 1
-	is offloaded -gt $((offloaded + 4 * ($(counter cpu) - cpu)))
-}
-
 test_a_gpu_that_is_slow_for_its_first_half_second_is_warmed_and_tried_again() {
 	start_with cold
 	eventually grep -q warm /share/fault

@@ -69,7 +69,7 @@ test_erasure_ends_when_the_worker_is_stuck_and_says_so() {
 }
 
 test_stuck_workers_delay_an_erasure_by_one_time_out_in_all() {
-	local cpu workers=() limit started
+	local cpu workers=()
 	start
 	workers+=("$WORKER")
 	spawn_worker
@@ -80,13 +80,13 @@ test_stuck_workers_delay_an_erasure_by_one_time_out_in_all() {
 		taskset $cpu dd if="$DATA" of="$VOLUME" bs=65536 count=1 oflag=direct status=none
 	done
 	expect_equal "$(grep -c 'requests=1[56] ' "$MODULE/workers")" 2
-	limit=$((2 * $(<"$PARAMETERS/timeout_ms")))
-	echo $limit >"$PARAMETERS/timeout_ms"
 	kill -STOP "${workers[@]}"
-	started=$(milliseconds)
-	dmsetup remove volume
-	(($(milliseconds) - started < 2 * limit))
-	expect timeouts -eq 2
+	dmsetup remove volume &
+	eventually key_is_gone
+	# A deadline that is set from here on outlasts our patience.
+	echo 60000 >"$PARAMETERS/timeout_ms"
+	PATIENCE=55 eventually is timeouts -eq 2
+	wait $!
 	state_is erasure_unconfirmed 2
 }
 
@@ -166,6 +166,20 @@ test_a_reset_that_takes_too_long_is_unconfirmed_until_it_ends() {
 	gpucrypt wait
 }
 
+# outlast MILLISECONDS: returns when a deadline of the module's, set now for so long, has passed.
+outlast() {
+	# shellcheck disable=SC2034
+	local timeout SERVICE=stretch
+	timeout=$(<"$PARAMETERS/timeout_ms")
+	modprobe gpucrypt_call_test
+	start_stretch
+	echo "$1" >"$PARAMETERS/timeout_ms"
+	kill -STOP "$STRETCH"
+	make_calls 1
+	expect_service timeouts -eq 1
+	echo "$timeout" >"$PARAMETERS/timeout_ms"
+}
+
 # As when the driver compiles the CUDA kernel for each context.
 test_making_the_next_context_has_no_deadline() {
 	load_module reset_timeout_ms="$(by_kernel 2000 8000)"
@@ -177,7 +191,7 @@ test_making_the_next_context_has_no_deadline() {
 	inject slow-context
 	dmsetup remove brief
 	expect resets -eq 1
-	nap "$(by_kernel 3 9)"
+	outlast "$(<"$PARAMETERS/reset_timeout_ms")"
 	write_file "$DATA" /dev/mapper/other
 	expect cpu_resetting -ge 255
 	gpucrypt set other never
@@ -247,8 +261,10 @@ test_a_users_socket_causes_no_reset_at_once() {
 			--iv 000102030405060708090a0b0c0d0e0f --keyfd 3 3</tmp/key32 >/dev/null
 	done
 	expect_served 2
-	nap 1
 	expect resets -eq 0
+	# The hold waits for any reset that is owed or under way.
+	echo 1 >"$MODULE/hold"
+	expect resets -eq 1
 }
 
 test_cells_that_the_cpu_overtook_are_erased_too() {

@@ -4,21 +4,6 @@
 
 # shellcheck disable=SC2034
 SERVICE='stretch version=1'
-CALLS=/sys/module/gpucrypt_call_test/parameters
-
-make_calls() { echo "$1" >$CALLS/run; }
-
-# start_stretch [wrong]: sets STRETCH.
-start_stretch() {
-	guest-helper stretch-worker 1 "$@" &
-	STRETCH=$!
-	eventually is_served
-}
-
-is_served() {
-	local before
-	before=$(service_counter cpu_no_worker) && make_calls 1 && service_is cpu_no_worker -eq "$before"
-}
 
 start_both() {
 	load_module "$@"
@@ -80,8 +65,8 @@ test_a_stopped_or_killed_worker_loses_no_call() {
 	# Unloading waits for the callbacks.
 	rmmod gpucrypt_call_test &
 	unloader=$!
-	sleep 1
-	kill -0 $unloader
+	eventually grep -q going /sys/module/gpucrypt_call_test/initstate
+	eventually grep -q '^State:.D' /proc/$unloader/status
 	expect_service replayed -eq "$before"
 	kill -KILL "$STRETCH"
 	wait $unloader
