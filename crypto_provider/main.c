@@ -14,7 +14,7 @@ struct workqueue_struct *gpucrypt_chore_wq;
 
 static void destroy_workqueues(void)
 {
-	/* Chores use the other one. */
+	/* Chores queue work for teardown, so their queue goes first. */
 	if (gpucrypt_chore_wq)
 		destroy_workqueue(gpucrypt_chore_wq);
 	if (gpucrypt_teardown_wq)

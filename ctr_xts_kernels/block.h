@@ -82,7 +82,7 @@ GPUCRYPT_INLINE constexpr u32 rotate_right(u32 word) {
 
 GPUCRYPT_INLINE u32 swap_bytes(u32 word) { return permute<0x0123>(word, 0); }
 
-/// In each word.
+/// Reverses the bytes of each word.
 GPUCRYPT_INLINE Block swap_bytes(const Block& block) {
     return {{swap_bytes(block.w[0]), swap_bytes(block.w[1]), swap_bytes(block.w[2]),
              swap_bytes(block.w[3])}};

@@ -81,7 +81,7 @@ inline Event make_event(unsigned flags = cudaEventDefault) {
     return Event(event);
 }
 
-/// Of the current device.
+/// An attribute of the current device.
 inline unsigned attribute(cudaDeviceAttr which) {
     int device = 0;
     int value = 0;

@@ -32,7 +32,7 @@ struct ExpandedKey {
 
     Part parts[sides][key_roles];
     Block bytes[blocks];  ///< For XTS, the data key and then the tweak key.
-    u64 sum;              ///< Of the bytes and their number, plus the kind that was expanded.
+    u64 sum;              ///< The key's checksum, plus the kind of use that it was expanded for.
 
     /// Once `bytes` are there, a team makes each part.
     template <class Team>

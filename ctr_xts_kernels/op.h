@@ -47,7 +47,7 @@ GPUCRYPT_INLINE constexpr u8 operation_number(Op op, CipherId cipher) {
     return op_count + 2 * (static_cast<u8>(cipher) - 1) + (decrypts(op) ? 1 : 0);
 }
 
-/// Of one key. XTS has two.
+/// The length of one key. XTS has two.
 GPUCRYPT_INLINE constexpr u32 cipher_key_bytes(Op op, u32 key_bytes) {
     return is_xts(op) ? key_bytes / 2 : key_bytes;
 }

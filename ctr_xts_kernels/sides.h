@@ -31,7 +31,7 @@ GPUCRYPT_TEAM Block cross_over(const Block& block) {
     return shuffle_block<Team>(block, rank_on<Team>(check_side));
 }
 
-/// A table for each side. That goes for its source too, since device memory can fail.
+/// A table for each side. Each is filled from its own source, since device memory can fail.
 template <class Table>
 struct BothSides {
     Table on[sides];
@@ -42,7 +42,7 @@ constexpr BothSides<Table> on_both_sides(const Table& table) {
     return {{table, table}};
 }
 
-/// A row's, as checksum.h defines them.
+/// A row's checksums, as checksum.h defines them.
 struct alignas(Block) Sums {
     u64 input;
     u64 result;

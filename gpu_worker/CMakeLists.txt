@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-add_library(support STATIC support/program.cpp support/service.cpp support/text.cpp)
+add_library(support STATIC support/program.cpp support/daemon.cpp support/text.cpp)
 target_link_libraries(support PUBLIC fmt::fmt CLI11::CLI11 Threads::Threads)
 set_source_files_properties(support/program.cpp PROPERTIES
                             COMPILE_DEFINITIONS GPUCRYPT_VERSION="${PROJECT_VERSION}")
@@ -27,7 +27,7 @@ target_link_libraries(worker_options PUBLIC worker)
 add_library(settings STATIC config/config_lines.cpp config/names.cpp config/settings.cpp)
 target_link_libraries(settings PUBLIC support)
 
-add_library(sdk STATIC sdk/engine.cpp sdk/run.cpp)
+add_library(sdk STATIC sdk/engine.cpp sdk/worker.cpp)
 target_link_libraries(sdk PUBLIC worker_options)
 
 # What is installed for third parties: one archive, and one header that needs no other of ours.

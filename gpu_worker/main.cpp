@@ -48,7 +48,7 @@ void prove(Engine& engine, bool local) {
     }
 }
 
-/// Holds the GPU. Returns true to release it, and false when told to stop.
+/// Keeps the GPU open. Returns true to release it, and false when told to stop.
 bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal& stop) {
     Hardening hardening;
     const auto engine = make_engine(options.engine);
@@ -64,7 +64,7 @@ bool serve(const WorkerOptions& options, FruitlessTries& tries, const StopSignal
     // This also loads all the code that serving will need.
     prove(*engine, options.guest_socket.empty());
     LaunchLimits limits = options.limits;
-    // That bridges the gaps in a SATA disk's stream. The emulated engine would spin on a CPU.
+    // Lingering bridges the gaps in a SATA disk's stream. The emulated engine would spin on a CPU.
     limits.linger = std::chrono::milliseconds(options.engine.name == "cuda" ? 4 : 0);
     Server server(*engine, arena, limits);
     hardening.lock_memory();
@@ -98,7 +98,7 @@ int run(const WorkerOptions& options) {
 
     const bool wanted =
         !restarted ||
-        (local ? stand_by(tries.pause(std::chrono::seconds(options.release_after_s)), stop)
+        (local ? stand_by(tries.delay(std::chrono::seconds(options.release_after_s)), stop)
                : guest::Listener(options.guest_socket).await_guest(stop));
     if (wanted && serve(options, tries, stop)) {
         log("no gain for {} s: releasing the GPU until there is reason to try again",

@@ -7,7 +7,7 @@ add_library(cli STATIC
   cli/support/platform.cpp cli/support/queries.cpp
   cli/devices/devices.cpp cli/devices/mapper.cpp cli/devices/stack.cpp cli/devices/volume.cpp
   cli/settings/claims.cpp cli/settings/contents.cpp cli/settings/lookup.cpp
-  cli/settings/run_files.cpp
+  cli/settings/state_files.cpp
   cli/measure/burn_in.cpp
   cli/status/bindings.cpp cli/status/explanation.cpp cli/status/holds.cpp cli/status/processes.cpp
   cli/status/snapshot.cpp cli/status/status_json.cpp cli/status/status_prometheus.cpp

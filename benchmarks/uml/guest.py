@@ -83,8 +83,8 @@ class Worker:
         self.arena = open(folder / "arena", "r+b")
 
     def _say(self, kind: str, **fields: int) -> None:
-        note = {"type": kind, "conversation": 1, "protocol": PROTOCOL, **fields}
-        self.link.sendall(f"\n{json.dumps(note)}\n".encode())
+        packet = {"type": kind, "conversation": 1, "protocol": PROTOCOL, **fields}
+        self.link.sendall(f"\n{json.dumps(packet)}\n".encode())
 
     def attach(self, guest: Guest) -> None:
         names = ("algorithms", "rings", "ring_depth", "key_slots", "size", "arena_id")

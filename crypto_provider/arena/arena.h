@@ -21,7 +21,7 @@
 #define GPUCRYPT_MAX_SERVICES	8
 #define GPUCRYPT_ALL_OPS	(GPUCRYPT_OP_COUNT + GPUCRYPT_MAX_SERVICES)
 
-/* It lasts while a caller or a worker holds it, or it is in quarantine. */
+/* It exists while a caller or a worker uses it, and while it is in quarantine. */
 struct gpucrypt_named_service {
 	struct gpucrypt_service_id id;
 	enum gpucrypt_op op;
@@ -63,7 +63,7 @@ void gpucrypt_ivshmem_unmap(struct gpucrypt_arena *arena);
 enum gpucrypt_key_owner {
 	GPUCRYPT_KEY_OF_CALLER,	/* such as a file or a socket */
 	GPUCRYPT_KEY_OF_DISK,	/* its erasure waits for a reset */
-	GPUCRYPT_KEY_OF_PROBE,	/* no secret */
+	GPUCRYPT_KEY_PUBLIC,	/* no secret, so it needs no reset */
 };
 
 struct gpucrypt_key {
@@ -72,17 +72,17 @@ struct gpucrypt_key {
 	unsigned int length;
 	/* For each worker, one more than the slot that last held it; zero if none ever did. */
 	u16 slots[GPUCRYPT_MAX_WORKERS];
-	/* And the last of its GPU contexts that was sent it. */
+	/* For each worker, the last GPU context that the key was sent to. */
 	u32 contexts[GPUCRYPT_MAX_WORKERS];
 	u8 bytes[GPUCRYPT_MAX_KEY];
 };
 
 struct gpucrypt_slot_state {
-	atomic_t users;		/* rings that hold it; -1 while it changes hands */
+	atomic_t users;		/* rings that use it; -1 while it gets another key */
 	u32 generation;
 	u64 key_id;
 	bool recent;
-	/* Only for a caller's key: the last context that was sent it, and when. */
+	/* Only for a caller's key: the last context that it was sent to, and when. */
 	u32 context;
 	unsigned long sent_at;
 } ____cacheline_aligned;
@@ -96,7 +96,7 @@ struct gpucrypt_keys {
 	spinlock_t lock;
 	unsigned int hand;
 	u32 generation;
-	u32 dropped_context;	/* the last that was sent a caller's key which has lost its slot */
+	u32 dropped_context;	/* the latest context that saw a caller's key which was evicted */
 	bool closed;
 };
 
@@ -116,7 +116,7 @@ struct gpucrypt_attachment;
 struct gpucrypt_window {
 	sector_t start;		/* is the first row of the cell @first_cell */
 	sector_t sent;		/* the first that is not in a cell */
-	sector_t limit;		/* no more can be sent */
+	sector_t limit;		/* the first that cannot be sent */
 	sector_t next;		/* the first that has not been asked for */
 	sector_t end;		/* of the bio; zero if the ring is lent for a message */
 	u32 first_cell;
@@ -137,12 +137,12 @@ struct gpucrypt_ring {
 	struct gpucrypt_window window;
 	struct gpucrypt_slot_state *slot;	/* of the key, while the ring is lent or not empty */
 	u64 key_id;
-	u64 loans;		/* so far */
-	u32 first_of_loan;	/* cell */
+	u64 loans;		/* how often it has been lent */
+	u32 first_of_loan;	/* the present loan's first cell */
 	u32 wiped;		/* the cells before this one have been wiped, or used again */
-	unsigned long moved_at;	/* the head, or a cell into the empty ring */
+	unsigned long moved_at;	/* when the head last moved, or the ring ceased to be empty */
 	u64 sample_dice;
-	u64 finished;		/* requests */
+	u64 finished;		/* requests that have had a result */
 	u64 auto_served;		/* of those, under offload=auto */
 	u8 input[GPUCRYPT_PAGE] ____cacheline_aligned;	/* of the request that is being answered */
 } ____cacheline_aligned;
@@ -155,7 +155,7 @@ static inline void gpucrypt_ring_lock(struct gpucrypt_ring *ring)
 	spin_lock(&ring->lock);
 }
 
-/* The only way in softirq. */
+/* Softirq may only try the lock, never wait for it. */
 static inline bool gpucrypt_ring_try(struct gpucrypt_ring *ring)
 {
 	if (IS_ENABLED(CONFIG_SMP))
@@ -192,7 +192,7 @@ struct gpucrypt_attachment {
 	pid_t pid;
 	int numa_node;
 	u64 algorithms;		/* a GPUCRYPT_ALGORITHM_BIT() for each that it serves */
-	/* In their place, until it is closed. Then the ciphers' counters and files leave it out. */
+	/* Set if it serves this instead of ciphers. The ciphers' counters and files then omit it. */
 	struct gpucrypt_named_service *service;
 	atomic_t checks_passed;		/* by that service's results */
 	char engine[sizeof_field(struct gpucrypt_attach, engine)];
@@ -218,7 +218,7 @@ struct gpucrypt_attachment {
 	u32 destroyed_context;	/* the last that is gone */
 
 	/* Under keys.lock. */
-	u32 doomed_context;	/* the last that was sent a key which has been erased since */
+	u32 doomed_context;	/* the latest that saw a key which has been erased since */
 	bool reset_is_urgent;
 	u32 erase_requested;
 	u32 erase_confirmed;
@@ -258,7 +258,7 @@ static inline bool gpucrypt_attachment_is_resetting(const struct gpucrypt_attach
 	return smp_load_acquire(&attachment->resetting);
 }
 
-/* Under RCU, for one that a route leads to. */
+/* Under RCU, for an attachment that gpucrypt_workers_route() has found. */
 static inline bool gpucrypt_attachment_is_crowded(const struct gpucrypt_attachment *attachment)
 {
 	return READ_ONCE(attachment->arena.control->crowded);

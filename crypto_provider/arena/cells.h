@@ -27,7 +27,7 @@ struct gpucrypt_cells {
 	__u32 head;	/* the engine has finished with all before this one */
 	__u32 tail;	/* the one that is being filled */
 
-	/* For the cells to come. The length counts what that one has so far. */
+	/* For the cells to come. Its length is what the cell at @tail has so far. */
 	struct gpucrypt_heading heading;
 	__u64 key_sum;
 };
@@ -191,7 +191,7 @@ static inline void gpucrypt_cells_send(struct gpucrypt_cells *cells)
 	cells->orders[gpucrypt_cells_place(cells, cells->tail)].heading = cells->heading;
 	cells->heading.length = 0;
 	cells->tail++;
-	/* The order, the data and the key before the tail. Pairs with the engine's leader. */
+	/* The order, the data and the key before the tail. Pairs with the engine's dispatcher. */
 	gpucrypt_store_release(cells->shared_tail, cells->tail);
 }
 

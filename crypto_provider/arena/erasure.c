@@ -19,7 +19,7 @@ static atomic_t unconfirmed;
 
 /*
  * After a slot has been cleared, counts up a ticket that the worker confirms once its engine has
- * let go of the key. One hold of the lock covers all this, so a worker that dies is seen with
+ * let go of the key. The lock is held across all this, so a worker that dies is seen with
  * either the key or a reset that it owes.
  */
 static void issue_ticket(struct gpucrypt_attachment *attachment, u32 context)
@@ -92,11 +92,11 @@ static bool is_confirmed(struct gpucrypt_attachment *attachment, u32 ticket)
 
 	spin_lock_irq(&attachment->keys.lock);
 	if (!attachment->keys.closed) {
-		u32 claimed = READ_ONCE(attachment->arena.control->erase_confirmed);
+		u32 reported = READ_ONCE(attachment->arena.control->erase_confirmed);
 
-		if (claimed - attachment->erase_confirmed <=
+		if (reported - attachment->erase_confirmed <=
 		    attachment->erase_requested - attachment->erase_confirmed)
-			attachment->erase_confirmed = claimed;
+			attachment->erase_confirmed = reported;
 	}
 	confirmed = (s32)(attachment->erase_confirmed - ticket) >= 0;
 	spin_unlock_irq(&attachment->keys.lock);

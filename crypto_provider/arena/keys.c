@@ -4,7 +4,7 @@
 
 #include "arena/arena.h"
 
-/* Follow gpucrypt_erasure_forget() with it. @length is GPUCRYPT_MAX_KEY at most. */
+/* Call gpucrypt_erasure_forget() first. @length is GPUCRYPT_MAX_KEY at most. */
 void gpucrypt_keys_set(struct gpucrypt_key *key, const u8 *bytes, unsigned int length)
 {
 	static atomic64_t last_id;
@@ -44,7 +44,7 @@ static struct gpucrypt_slot_state *hinted(struct gpucrypt_keys *keys, u16 hint)
 	return hint && hint <= keys->count ? &keys->states[hint - 1] : NULL;
 }
 
-static struct gpucrypt_slot_state *hold(struct gpucrypt_keys *keys, u64 key_id, u16 hint)
+static struct gpucrypt_slot_state *pin(struct gpucrypt_keys *keys, u64 key_id, u16 hint)
 {
 	struct gpucrypt_slot_state *state = hinted(keys, hint);
 
@@ -92,7 +92,7 @@ static void clear(struct gpucrypt_keys *keys, struct gpucrypt_slot_state *state)
 	memzero_explicit(first_copy(keys, state), GPUCRYPT_KEY_COPIES * sizeof(*keys->slots));
 }
 
-/* Its owner has not asked for that, so nobody else will see to the copy in video memory. */
+/* Evicts a key whose owner has not asked for an erasure, and notes that a reset is owed for it. */
 static void drop(struct gpucrypt_keys *keys, struct gpucrypt_slot_state *state)
 {
 	keys->dropped_context = max(keys->dropped_context, state->context);
@@ -131,11 +131,11 @@ static struct gpucrypt_slot_state *load(struct gpucrypt_keys *keys, const struct
 struct gpucrypt_slot_state *gpucrypt_keys_get(struct gpucrypt_keys *keys,
 					      const struct gpucrypt_key *key, u16 *hint)
 {
-	struct gpucrypt_slot_state *state = hold(keys, key->id, READ_ONCE(*hint));
+	struct gpucrypt_slot_state *state = pin(keys, key->id, READ_ONCE(*hint));
 
 	if (!state) {
 		spin_lock_irq(&keys->lock);
-		state = hold(keys, key->id, *hint) ?: load(keys, key, hint);
+		state = pin(keys, key->id, *hint) ?: load(keys, key, hint);
 		spin_unlock_irq(&keys->lock);
 	}
 	return state;
@@ -167,7 +167,7 @@ bool gpucrypt_keys_drop_idle(struct gpucrypt_keys *keys, unsigned long linger)
 			continue;
 		}
 		drop(keys, state);
-		/* The empty slot before anyone can hold it. Pairs with hold(). */
+		/* The empty slot before anyone can pin it. Pairs with pin(). */
 		atomic_set_release(&state->users, 0);
 	}
 	return left;

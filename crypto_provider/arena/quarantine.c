@@ -158,7 +158,7 @@ void gpucrypt_quarantine_lift(void)
 	spin_unlock_bh(&quarantine_lock);
 }
 
-/* Then the lists that were saved before this module was loaded are void. */
+/* If so, the lists that were saved before this module was loaded no longer count. */
 bool gpucrypt_quarantine_was_lifted(void)
 {
 	return READ_ONCE(lifted);

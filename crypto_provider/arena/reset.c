@@ -89,7 +89,7 @@ static void reset(struct work_struct *work)
 	smp_store_release(&attachment->resetting, false);
 }
 
-/* As it takes its place in the table, so that its contexts come after all that were there. */
+/* Call it as the attachment enters the table. Its contexts get higher numbers than any before. */
 void gpucrypt_reset_init(struct gpucrypt_attachment *attachment)
 {
 	INIT_DELAYED_WORK(&attachment->reset_work, reset);
@@ -97,7 +97,7 @@ void gpucrypt_reset_init(struct gpucrypt_attachment *attachment)
 	attachment->destroyed_context = attachment->context - 1;
 }
 
-/* If one is owed: at once if it is urgent, and otherwise within key_linger_s. */
+/* Schedules a reset if one is owed: at once if it is urgent, and otherwise within key_linger_s. */
 void gpucrypt_reset_schedule(struct gpucrypt_attachment *attachment)
 {
 	spin_lock_irq(&attachment->keys.lock);

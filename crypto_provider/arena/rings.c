@@ -143,13 +143,13 @@ enum gpucrypt_stat gpucrypt_ring_lend(struct gpucrypt_ring *ring, struct gpucryp
 	ring->loans++;
 	WRITE_ONCE(ring->window.end, 0);
 	WRITE_ONCE(ring->lent, true);
-	/* If it is pending, it has yet to lock this ring. */
+	/* Work that is pending will still see this loan, since it has to lock the ring. */
 	if (!delayed_work_pending(&attachment->tend_work))
 		queue_delayed_work(gpucrypt_teardown_wq, &attachment->tend_work, TEND_PERIOD);
 	return GPUCRYPT_STAT_OFFLOADED;
 }
 
-/* Before each batch of cells, in the same hold of the lock. It notes where the key is going. */
+/* Before each batch of cells, with the lock held until they are sent. It notes where the key is going. */
 enum gpucrypt_stat gpucrypt_ring_prepare(struct gpucrypt_ring *ring, struct gpucrypt_key *key,
 					 enum gpucrypt_key_owner owner)
 {
@@ -159,7 +159,7 @@ enum gpucrypt_stat gpucrypt_ring_prepare(struct gpucrypt_ring *ring, struct gpuc
 		return GPUCRYPT_CPU_NO_WORKER;
 	if (gpucrypt_attachment_is_resetting(attachment))
 		return GPUCRYPT_CPU_RESETTING;
-	if (!key || owner == GPUCRYPT_KEY_OF_PROBE)
+	if (!key || owner == GPUCRYPT_KEY_PUBLIC)
 		return GPUCRYPT_STAT_OFFLOADED;
 	if (READ_ONCE(key->contexts[attachment->index]) != attachment->context)
 		WRITE_ONCE(key->contexts[attachment->index], attachment->context);
@@ -199,7 +199,7 @@ static bool wipe_some(struct gpucrypt_ring *ring, u32 end)
 }
 
 /*
- * Wipes what keys that have left their slots have had in the ring. Returns false if cells of
+ * Wipes the cells of keys that are no longer in their slots. Returns false if cells of
  * such a key are still in flight. A loan for any other key goes on.
  */
 bool gpucrypt_ring_scrub(struct gpucrypt_ring *ring)

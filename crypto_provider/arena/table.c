@@ -51,7 +51,7 @@ static void update_route(enum gpucrypt_op op)
 		struct gpucrypt_attachment *chosen = choose(cpu, op, cpus_served);
 		struct gpucrypt_ring *ring = NULL;
 
-		/* The ring between is for a bio that comes while the last one's cells are late. */
+		/* Each CPU gets two rings. The second is for a bio that follows late cells. */
 		if (chosen)
 			ring = &chosen->rings[2 * cpus_served[chosen->index]++ %
 					      chosen->arena.geometry.ring_count];

@@ -25,7 +25,7 @@ struct session {
 	wait_queue_head_t readers;
 };
 
-/* A worker on standby has released its GPU for want of gain. It decides; we supply the facts. */
+/* A worker on standby has released its GPU for want of gain. The worker decides that itself. */
 static atomic_t standing_by;
 static atomic_t selftests;
 

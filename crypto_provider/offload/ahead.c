@@ -365,7 +365,7 @@ static noinline enum gpucrypt_stat await_sector(struct gpucrypt_sector *s)
 	return outcome;
 }
 
-/* These hold for the rest of a bio. After any other, its next request tries again. */
+/* These reasons last for the rest of a bio. After any other, its next request tries again. */
 static bool is_lasting(enum gpucrypt_stat reason)
 {
 	return reason == GPUCRYPT_CPU_SOONER || reason == GPUCRYPT_CPU_CROWDED ||

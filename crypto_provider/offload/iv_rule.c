@@ -5,7 +5,7 @@
  */
 #include "offload/offload.h"
 
-/* That of benbi with CTR, and sectors of 4096 bytes. */
+/* The most that an IV grows by for a sector: with benbi, CTR and sectors of 4096 bytes. */
 #define LONGEST_STEP 4096
 
 static u32 rule_for(u32 order, const u64 one[2], const u64 other[2], s64 sectors, unsigned int rows)

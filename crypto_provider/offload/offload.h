@@ -179,7 +179,7 @@ static inline void gpucrypt_iv_rule_write(u32 rule, u64 number, u64 iv[2])
 	iv[1] = rule & GPUCRYPT_IV_BIG_ENDIAN ? (__force u64)cpu_to_be64(number) : 0;
 }
 
-/* ahead.c. A bio's requests usually share this, but it may hold anything at all. */
+/* ahead.c. Where a bio's window was. Its requests usually share this, but it may be garbage. */
 struct gpucrypt_hint {
 	u8 worker;
 	u8 ring;
@@ -223,7 +223,7 @@ struct gpucrypt_job {
 	enum gpucrypt_op op;
 	struct gpucrypt_key *key;		/* none for a service */
 	const struct gpucrypt_client *client;	/* none for a service or the probe */
-	struct gpucrypt_ring *ring;		/* the probe's choice */
+	struct gpucrypt_ring *ring;		/* set only by the probe, which chooses its own */
 	struct gpucrypt_buffer *buffer;		/* that has the message, if it may be sampled */
 };
 

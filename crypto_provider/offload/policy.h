@@ -5,7 +5,7 @@
  *
  * The CPU does the start of a bio, called the lead, while the GPU gets going. A late result wastes
  * only a copy, but too long a lead wastes the cipher. So the lead grows slowly and shrinks fast.
- * If results stay late even so, the volume pauses.
+ * If results stay late even so, the volume backs off for a while.
  */
 #ifndef GPUCRYPT_POLICY_H
 #define GPUCRYPT_POLICY_H
@@ -15,11 +15,11 @@
 
 #define GPUCRYPT_LEAD_STEP		256U
 #define GPUCRYPT_LONGEST_LEAD		(128U * 1024U)
-/* A pause follows so many late bios in a row, if they took longer than waking a worker does. */
+/* It backs off after this many late bios in a row, if they took longer than waking a worker. */
 #define GPUCRYPT_PATIENCE_BIOS		8U
 #define GPUCRYPT_PATIENCE_NS		8000000U
-#define GPUCRYPT_SHORTEST_PAUSE_NS	8000000U
-#define GPUCRYPT_LONGEST_PAUSE_NS	256000000U
+#define GPUCRYPT_SHORTEST_BACKOFF_NS	8000000U
+#define GPUCRYPT_LONGEST_BACKOFF_NS	256000000U
 #define GPUCRYPT_WARM_UP_INTERVAL_NS	30000000000ULL
 
 /* CPU time for some bytes: of the cipher, and of the copies and sums that would replace it. */
@@ -47,7 +47,7 @@ struct gpucrypt_report {
 /* All zeros is the start. */
 struct gpucrypt_policy {
 	__u32 lead;
-	__u32 pause_ns;		/* of the last pause, until a bio gains */
+	__u32 backoff_ns;		/* the length of the last back-off, until a bio gains */
 	__u64 resume_ns;
 	__u64 warm_again_ns;
 
@@ -79,7 +79,7 @@ static inline bool gpucrypt_policy_report(struct gpucrypt_policy *p, struct gpuc
 		gpucrypt_store(&p->lead, p->lead + GPUCRYPT_LEAD_STEP);
 	if (3ULL * bio.used >= bio.wasted) {
 		p->late_bios = 0;
-		p->pause_ns = 0;
+		p->backoff_ns = 0;
 		return false;
 	}
 	if (now_ns < p->resume_ns)
@@ -93,9 +93,9 @@ static inline bool gpucrypt_policy_report(struct gpucrypt_policy *p, struct gpuc
 		return false;
 
 	p->late_bios = 0;
-	p->pause_ns = gpucrypt_min(gpucrypt_max(2 * p->pause_ns, GPUCRYPT_SHORTEST_PAUSE_NS),
-				   GPUCRYPT_LONGEST_PAUSE_NS);
-	gpucrypt_store(&p->resume_ns, now_ns + p->pause_ns);
+	p->backoff_ns = gpucrypt_min(gpucrypt_max(2 * p->backoff_ns, GPUCRYPT_SHORTEST_BACKOFF_NS),
+				   GPUCRYPT_LONGEST_BACKOFF_NS);
+	gpucrypt_store(&p->resume_ns, now_ns + p->backoff_ns);
 	/* Traffic is heavy if its cipher takes a tenth of a CPU. */
 	if (10 * p->cipher_ns < now_ns - p->late_since_ns || now_ns < p->warm_again_ns)
 		return false;

@@ -67,7 +67,7 @@ static enum gpucrypt_stat step(struct gpucrypt_job *job, struct gpucrypt_ring *r
 		return GPUCRYPT_CPU_LATE;
 
 	obstacle = gpucrypt_ring_prepare(ring, job->key,
-					 job->ring ? GPUCRYPT_KEY_OF_PROBE : GPUCRYPT_KEY_OF_CALLER);
+					 job->ring ? GPUCRYPT_KEY_PUBLIC : GPUCRYPT_KEY_OF_CALLER);
 	sent = obstacle ? 0 : gpucrypt_message_send(message, &ring->cells);
 	if (sent) {
 		gpucrypt_attachment_kick(ring->attachment);

@@ -479,7 +479,7 @@ static inline const char *gpucrypt_offload_name(__u32 offload)
 }
 
 /**
- * struct gpucrypt_usage - what a worker needs to judge whether to hold a GPU
+ * struct gpucrypt_usage - what a worker needs to judge whether to keep a GPU open
  * @auto_served: requests that this descriptor's attachment has served under offload=auto;
  *	zero with no attachment
  * @bytes: of all requests for ciphers since the module loaded, on any path

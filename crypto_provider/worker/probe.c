@@ -43,7 +43,7 @@ static int ask_cpu(struct probe *probe, const struct gpucrypt_message *message, 
 	return err;
 }
 
-/* A ring that is in use, a full key table and a reset all pass. A reset has its own time-out. */
+/* It waits out a ring that is in use, a full key table and a reset, which has its own time-out. */
 static int ask_worker(struct probe *probe, const struct gpucrypt_message *message,
 		      enum gpucrypt_op op)
 {
@@ -88,7 +88,7 @@ static int try_key(struct probe *probe, const struct gpucrypt_alg *alg, unsigned
 	for (decrypt = 0; decrypt < 2 && !err; decrypt++)
 		err = ask_cpu(probe, &message, decrypt) ?:
 		      ask_worker(probe, &message, alg->ops[decrypt]);
-	gpucrypt_erasure_forget(&probe->key, GPUCRYPT_KEY_OF_PROBE, GPUCRYPT_KEY_REPLACED);
+	gpucrypt_erasure_forget(&probe->key, GPUCRYPT_KEY_PUBLIC, GPUCRYPT_KEY_REPLACED);
 	return err;
 }
 

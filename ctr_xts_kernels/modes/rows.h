@@ -18,7 +18,7 @@ struct Plan {
     u8 key;  ///< Its place among the expanded keys.
 };
 
-/// One cell's, in shared memory.
+/// The state of one cell's rows, in shared memory.
 struct RowState {
     Plan plans[sides];
     u64 seeds[cell_rows];
@@ -82,7 +82,7 @@ public:
     }
 
 private:
-    /// That of the longest request. It bounds the time that a wrong offset can take.
+    /// The rows of the longest request. This bounds the time that a wrong offset can take.
     static constexpr u32 longest_sector_rows = 512;
 
     [[nodiscard]] GPUCRYPT_TEAM const ExpandedKey<Ciphers>& key_of(Side side) const {

@@ -22,7 +22,7 @@ constexpr auto settling_time = 250ms;
 
 u64 size_of(const gpucrypt_geometry& geometry) { return gpucrypt_layout_of(&geometry).size; }
 
-/// Only a gain in speed, so a failure is ignored.
+/// This only makes it faster, so a failure is ignored.
 void prefer_node(std::span<u8> memory, int node) {
     std::array<u64, 16> mask{};
     if (node >= 0 && node < static_cast<int>(64 * mask.size()) - 1) {

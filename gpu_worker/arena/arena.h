@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// The memory that a worker shares with a producer.
+// The memory that a worker shares with the module, or with a self-test in its place.
 #pragma once
 
 #include <array>
@@ -14,9 +14,9 @@ namespace gpucrypt {
 
 using ArenaId = std::array<u8, sizeof(gpucrypt_control::arena_id)>;
 
-/// The leader polls so many at once.
+/// The dispatcher polls this many rings in one read.
 inline constexpr u32 most_useful_rings = 32;
-/// That keeps the GPU far enough ahead of a CPU, and a ring in that CPU's cache.
+/// This depth keeps the GPU far enough ahead of a CPU, and a ring in that CPU's cache.
 inline constexpr u32 default_ring_depth = 32;
 inline constexpr u32 default_key_slots = 256;
 
@@ -40,13 +40,13 @@ public:
     void keep_file() { file_->keep(); }
 
     [[nodiscard]] std::span<u8> bytes() const { return mapping_.bytes(); }
-    /// The most that it has room for.
+    /// The largest geometry that fits. A guest may use fewer rings.
     [[nodiscard]] const gpucrypt_geometry& geometry() const { return geometry_; }
     [[nodiscard]] gpucrypt_control& control() const {
         return *reinterpret_cast<gpucrypt_control*>(bytes().data());
     }
 
-    /// Marks it for the next attachment.
+    /// Writes the magic number and a new random id, by which the module knows the arena.
     ArenaId stamp();
 
 private:

@@ -15,11 +15,11 @@ public:
     explicit ArenaFile(std::filesystem::path path);
     ArenaFile(const ArenaFile&) = delete;
     ArenaFile& operator=(const ArenaFile&) = delete;
-    /// Unless kept, a file that was missing or empty is so again, and cannot block the next start.
+    /// Without keep(), this removes a file that it created and empties one that was empty.
     ~ArenaFile();
 
     [[nodiscard]] int descriptor() const { return file_.get(); }
-    /// As it was found.
+    /// Its size when it was opened.
     [[nodiscard]] std::uint64_t size() const { return size_; }
     /// The memory that it has already.
     [[nodiscard]] std::uint64_t allocated() const { return allocated_; }

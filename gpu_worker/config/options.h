@@ -7,7 +7,7 @@
 
 namespace gpucrypt {
 
-/// A file in /etc/gpucrypt may still name it.
+/// For `--algorithms parity`, which a file in /etc/gpucrypt may still have.
 inline constexpr const char* moved_algorithm =
     "parity in --algorithms has no effect: it has a worker of its own, gpucrypt-parity";
 
@@ -21,7 +21,7 @@ struct WorkerOptions {
     std::string guest_arena;
 };
 
-/// Those that a third party's worker has too.
+/// The options that a third party's worker has too.
 void declare_shared_options(CLI::App& app, WorkerOptions& options);
 
 void declare_worker_options(CLI::App& app, WorkerOptions& options);

@@ -18,9 +18,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class CudaBinding : public Binding {
+class CudaLauncher : public Launcher {
 public:
-    CudaBinding(int gpu, resident::Kernel kernel, u32 multiprocessors, const Arena& arena)
+    CudaLauncher(int gpu, resident::Kernel kernel, u32 multiprocessors, const Arena& arena)
         : gpu_(gpu),
           kernel_(kernel),
           multiprocessors_(multiprocessors),
@@ -33,9 +33,9 @@ public:
         const u32 blocks =
             min(multiprocessors_, launch.geometry.ring_count * launch.geometry.ring_depth);
         launch.arena = arena_on_device_;
-        launch.before.posts = report_[0].progress.posts;
+        launch.before.entries = report_[0].progress.entries;
         launch.report = report_on_device_;
-        launch.board = board_.get();
+        launch.queue = queue_.get();
         launch.number = ++launches_;
         report_[0] = {};
         launch.groups = blocks * resident::groups_per_block;
@@ -61,7 +61,7 @@ private:
     /// So this sleeps for most of the launch, ends it, and spins only for that end.
     /// Returns how long the launch had to wait for the GPU.
     Duration see_out(Duration life) {
-        // A CPU wakes late from a longer one, and so does a virtual CPU.
+        // A CPU, and above all a virtual one, wakes late from a longer nap.
         constexpr Duration longest_nap = 100us;
         constexpr Duration time_to_wake = 30us;
         ::prctl(PR_SET_TIMERSLACK, 1);
@@ -93,7 +93,7 @@ private:
     u32 launches_ = 0;
     cuda::Registration registration_;
     cuda::PinnedArray<resident::Report> report_ = cuda::pinned_array<resident::Report>(1);
-    cuda::DeviceArray<resident::Board> board_ = cuda::device_array<resident::Board>(1);
+    cuda::DeviceArray<resident::Queue> queue_ = cuda::device_array<resident::Queue>(1);
     cuda::Stream stream_ = cuda::make_stream();
     cuda::Event finished_ = cuda::make_event(cudaEventBlockingSync | cudaEventDisableTiming);
     u8* arena_on_device_;
@@ -123,7 +123,7 @@ cudaDeviceProp properties_of(int gpu) {
 
 u32 multiprocessors_for(const EngineOptions& options) {
     const u32 all = attribute_of(options.gpu, cudaDevAttrMultiProcessorCount);
-    // So many fill a PCIe 5 link. Each further one would only have the keys to expand.
+    // This many fill a PCIe 5 link. More would only repeat the work of expanding keys.
     constexpr u32 enough = 48;
     return min(options.multiprocessors != 0 ? options.multiprocessors : enough, all);
 }
@@ -146,7 +146,7 @@ void refuse_unsuitable(const EngineOptions& options) {
     }
 }
 
-/// On the current device, in whose context its attributes then stay.
+/// Loads the kernel on the current device, whose context then keeps its attributes.
 resident::Kernel load(resident::Kernel kernel, bool compact) {
     const auto* function = reinterpret_cast<const void*>(kernel.function);
     cudaFuncAttributes compiled{};
@@ -201,10 +201,10 @@ public:
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
-    std::unique_ptr<Binding> bind(const Arena& arena) override {
+    std::unique_ptr<Launcher> launcher_for(const Arena& arena) override {
         cuda::check(cudaSetDevice(options_.gpu), "select the GPU");
-        return std::make_unique<CudaBinding>(options_.gpu, load(kernel_, options_.compact),
-                                             multiprocessors_for(options_), arena);
+        return std::make_unique<CudaLauncher>(options_.gpu, load(kernel_, options_.compact),
+                                              multiprocessors_for(options_), arena);
     }
 
     void forget() override {

@@ -23,16 +23,16 @@ struct EngineInfo {
     std::string device;
     std::string uuid{};  ///< The GPU's. A third party's engine cannot tell.
     int numa_node = -1;
-    u64 algorithms = GPUCRYPT_ALL_ALGORITHMS;  ///< What to offer.
-    gpucrypt_service_id service{};             ///< In their place.
+    u64 algorithms = GPUCRYPT_ALL_ALGORITHMS;  ///< The algorithms to offer.
+    gpucrypt_service_id service{};             ///< A service to offer instead.
 };
 
-/// An engine's hold on one arena.
-class Binding {
+/// Runs an engine's launches on one arena.
+class Launcher {
 public:
-    virtual ~Binding() = default;
+    virtual ~Launcher() = default;
 
-    /// Fills in what the launch has of the engine's, and runs it. On return the engine holds no
+    /// Fills in the engine's own fields of the launch, and runs it. Afterwards the engine has no
     /// key.
     virtual resident::Progress run(resident::Launch launch) = 0;
 };
@@ -43,11 +43,11 @@ public:
 
     [[nodiscard]] virtual const EngineInfo& info() const = 0;
 
-    /// The engine and the arena must outlive the binding.
-    virtual std::unique_ptr<Binding> bind(const Arena& arena) = 0;
+    /// The engine and the arena must outlive the launcher.
+    virtual std::unique_ptr<Launcher> launcher_for(const Arena& arena) = 0;
 
     /// Destroys its GPU context, in which the driver may have saved keys. It must have no
-    /// binding, and makes a new context for the next.
+    /// launcher, and makes a new context for the next.
     virtual void forget() {}
 };
 

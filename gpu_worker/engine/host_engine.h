@@ -17,26 +17,26 @@ struct InTurn {
     }
 };
 
-/// `Warps` is InTurn, but for one test.
-template <class Warps, class Ciphers>
-class HostBinding : public Binding {
+/// `Schedule` is InTurn, except in the test that gives each warp a thread.
+template <class Schedule, class Ciphers>
+class HostLauncher : public Launcher {
 public:
-    explicit HostBinding(u32 groups) : groups_(groups) { ciphers_.fill(0, 1); }
+    explicit HostLauncher(u32 groups) : groups_(groups) { ciphers_.fill(0, 1); }
 
     resident::Progress run(resident::Launch launch) override {
-        launch.before.posts = report_.progress.posts;
+        launch.before.entries = report_.progress.entries;
         launch.report = &report_;
-        launch.board = &board_;
+        launch.queue = &queue_;
         launch.number = ++launches_;
         launch.groups = groups_;
         launch.gives_way = false;  // A CPU's time has gaps of its own.
-        Warps::run(launch, ciphers_, secrets_);
+        Schedule::run(launch, ciphers_, secrets_);
         explicit_bzero(&secrets_, sizeof secrets_);
         return report_.progress;
     }
 
 private:
-    resident::Board board_{};
+    resident::Queue queue_{};
     resident::Report report_{};
     u32 launches_ = 0;
     u32 groups_;
@@ -44,7 +44,7 @@ private:
     resident::BlockSecrets<Ciphers> secrets_{};
 };
 
-template <class Warps, class Ciphers>
+template <class Schedule, class Ciphers>
 class HostEngine : public Engine {
 public:
     /// `groups` is resident::groups_per_block at most.
@@ -53,8 +53,8 @@ public:
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
-    std::unique_ptr<Binding> bind(const Arena& /*arena*/) override {
-        return std::make_unique<HostBinding<Warps, Ciphers>>(groups_);
+    std::unique_ptr<Launcher> launcher_for(const Arena& /*arena*/) override {
+        return std::make_unique<HostLauncher<Schedule, Ciphers>>(groups_);
     }
 
 private:

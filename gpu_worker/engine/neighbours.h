@@ -23,8 +23,9 @@ public:
         excess_ = std::max<Duration>(excess_ - std::min<Duration>(free, 1s), 0s) + weight;
         last_ended_ = ended;
         if (excess_ > most_excess) {
-            pause_ = uncrowded_for_ > memory ? shortest_pause : std::min(4 * pause_, longest_pause);
-            crowded_until_ = ended + pause_;
+            back_off_ = uncrowded_for_ > memory ? shortest_back_off
+                                                : std::min(4 * back_off_, longest_back_off);
+            crowded_until_ = ended + back_off_;
             uncrowded_for_ = excess_ = 0s;
         }
     }
@@ -38,7 +39,8 @@ public:
 private:
     using Milliseconds = std::chrono::milliseconds;
 
-    /// Of our own time on the GPU, since only then can the others be seen.
+    /// How long a neighbour is remembered. Only our own time on the GPU counts, since neighbours
+    /// cannot be seen at other times.
     static constexpr Duration memory = Milliseconds(500);
     /// One turn proves nothing, since a change of the GPU's clocks looks the same. Two do, if they
     /// are no further apart than this.
@@ -46,17 +48,18 @@ private:
     /// A turn this long has probably used up its time slice, so we have cut into a frame. Such
     /// turns may have a sixth of the time, and shorter ones half of it.
     static constexpr Duration cut_short = std::chrono::microseconds(1500);
-    /// So that no single turn is enough. A GPU that wakes up looks like one.
+    /// A longer turn counts as this long, so that one alone never crowds the GPU. A GPU that wakes
+    /// up looks like such a turn.
     static constexpr Duration longest_turn = Milliseconds(3);
     static constexpr Duration most_excess = Milliseconds(16);
     /// Each look delays one of a game's frames, so they soon become rare.
-    static constexpr Duration shortest_pause = Milliseconds(250);
-    static constexpr Duration longest_pause = Milliseconds(8000);
+    static constexpr Duration shortest_back_off = Milliseconds(250);
+    static constexpr Duration longest_back_off = Milliseconds(8000);
 
     Duration presence_{};
     Duration uncrowded_for_ = 2 * memory;
-    Duration excess_{};  ///< Of the others' weighted turns, over the rest of the time.
-    Duration pause_{};
+    Duration excess_{};  ///< By how much the others' weighted turns exceed the rest of the time.
+    Duration back_off_{};
     Clock::time_point last_ended_;
     Clock::time_point crowded_until_;
 };

@@ -25,7 +25,7 @@ u32 next_nonzero(u32 number) { return std::max(number + 1, 1U); }
 Server::Server(Engine& engine, const Arena& arena, const LaunchLimits& limits, Now now)
     : engine_(engine),
       arena_(arena),
-      binding_(engine.bind(arena)),
+      launcher_(engine.launcher_for(arena)),
       limits_(limits),
       now_(std::move(now)) {
     launch_.arena = arena.bytes().data();
@@ -40,16 +40,16 @@ void Server::start(const gpucrypt_geometry& geometry) {
 
 void Server::forget() {
     // A named service is sent no key.
-    if (!binding_ || engine_.info().algorithms == 0) {
+    if (!launcher_ || engine_.info().algorithms == 0) {
         return;
     }
-    binding_.reset();
+    launcher_.reset();
     engine_.forget();
 }
 
 void Server::prepare() {
-    if (!binding_) {
-        binding_ = engine_.bind(arena_);
+    if (!launcher_) {
+        launcher_ = engine_.launcher_for(arena_);
     }
 }
 
@@ -127,7 +127,7 @@ Duration Server::step() {
 
 void Server::launch() {
     const auto started = now_();
-    // What comes while the GPU is crowded was set to `always`, or is the last of the rest.
+    // While the GPU is crowded, only `always` volumes send new work, and that does not give way.
     launch_.gives_way = limits_.gives_way && started >= neighbours_.crowded_until();
     launch_.brief = launch_.gives_way && neighbours_.are_present();
     const Duration life = limits_.max_share < 100 ? sharing_period * limits_.max_share / 100
@@ -136,7 +136,7 @@ void Server::launch() {
     const Duration idle = launch_.gives_way ? std::max(limits_.idle, limits_.linger) : limits_.idle;
     launch_.life_ns = life.count();
     launch_.idle_ns = (keeps_warm() ? life : idle).count();
-    const resident::Progress before = std::exchange(launch_.before, binding_->run(launch_));
+    const resident::Progress before = std::exchange(launch_.before, launcher_->run(launch_));
 
     const auto ended = now_();
     // Time spent waiting for other programs' turns is not ours, hence the limit.
@@ -145,7 +145,8 @@ void Server::launch() {
     if (launch_.gives_way) {
         neighbours_.note_launch(ended, ended - started, Duration(launch_.before.displaced_ns));
     }
-    // Brief launches end before they have been idle for long, so they linger as a series.
+    // Brief launches end before they have been idle for long, so the time to linger spans
+    // several of them.
     if (ended < neighbours_.crowded_until()) {
         linger_until_ = {};
     } else if (launch_.brief && !std::ranges::equal(before.tails, launch_.before.tails)) {

@@ -16,7 +16,7 @@ struct LaunchLimits {
     u32 max_share = 100;
     /// Whether to ask the module to use the CPU while another program keeps asking for the GPU.
     bool gives_way = true;
-    /// A launch that would give way waits this long instead, since starting another is slow.
+    /// Replaces `idle` while no other program needs the GPU, since starting a launch is slow.
     Duration linger{};
 };
 
@@ -50,7 +50,7 @@ private:
 
     Engine& engine_;
     const Arena& arena_;
-    std::unique_ptr<Binding> binding_;
+    std::unique_ptr<Launcher> launcher_;
     LaunchLimits limits_;
     Now now_;
     resident::Launch launch_{};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Notes over a socket or a virtio-serial port. Nothing here blocks.
+// Packets over a socket or a virtio-serial port. Nothing here blocks.
 #pragma once
 
 #include "gpu_worker/guest/protocol.h"
@@ -14,13 +14,13 @@ public:
     [[nodiscard]] int descriptor() const { return stream_.get(); }
 
     /// False if the other side is gone, or has stopped reading.
-    [[nodiscard]] bool send(const Note& note) const {
-        const std::string line = encode(note);
+    [[nodiscard]] bool send(const Packet& packet) const {
+        const std::string line = encode(packet);
         return ::write(descriptor(), line.data(), line.size()) == std::ssize(line);
     }
 
     /// What has arrived, or nothing at all if the other side is gone.
-    std::optional<std::vector<Note>> receive() {
+    std::optional<std::vector<Packet>> receive() {
         std::array<char, 4096> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
         const ssize_t count = ::read(descriptor(), buffer.data(), buffer.size());
         if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) {

@@ -20,20 +20,20 @@ public:
           fit_rings_(fit_rings),
           release_after_(release_after) {}
 
-    /// Returns the reply, if the note has one.
-    std::optional<Note> hear(const Note& note) {
-        if (note.kind == Kind::hello) {
-            return greet(note);
+    /// Returns the reply, if the packet has one.
+    std::optional<Packet> hear(const Packet& packet) {
+        if (packet.kind == Kind::hello) {
+            return greet(packet);
         }
-        if (note.conversation != number_) {
+        if (packet.conversation != number_) {
             return std::nullopt;
         }
-        if (note.kind == Kind::start && phase_ == Phase::offered) {
+        if (packet.kind == Kind::start && phase_ == Phase::offered) {
             server_.start(geometry_);
             phase_ = Phase::serving;
-        } else if (note.kind == Kind::stop) {
+        } else if (packet.kind == Kind::stop) {
             hang_up();
-            return Note{Kind::stopped, number_};
+            return Packet{Kind::stopped, number_};
         }
         return std::nullopt;
     }
@@ -45,7 +45,7 @@ public:
         }
     }
 
-    /// How much longer to hold the GPU, if the guest has not been attached since `since`.
+    /// How much longer to keep the GPU open, if the guest has not been attached since `since`.
     [[nodiscard]] Duration patience(Clock::time_point since) const {
         return phase_ != Phase::silent || release_after_ == Duration::zero()
                    ? forever
@@ -58,12 +58,12 @@ public:
 private:
     enum class Phase { silent, offered, serving };
 
-    Note greet(const Note& hello) {
+    Packet greet(const Packet& hello) {
         hang_up();
         server_.prepare();
         number_ = hello.conversation;
         phase_ = hello.protocol == GPUCRYPT_PROTOCOL ? Phase::offered : Phase::silent;
-        Note ready{Kind::ready, number_};
+        Packet ready{Kind::ready, number_};
         ready.offer = Offer::of(arena_, info_);
         ready.release_after_s = release_after_.count();
         if (fit_rings_) {

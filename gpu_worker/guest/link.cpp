@@ -47,17 +47,17 @@ UniqueFd listen_at(const std::string& path) {
 bool serve_connection(Channel channel, Conversation& conversation, const StopSignal& stop) {
     for (auto heard = Clock::now(); conversation.patience(heard) != Duration::zero();) {
         pollfd watched[] = {for_input(channel.descriptor()), for_input(stop.descriptor())};
-        const Duration pause = conversation.step();
-        if (!wait_for(watched, std::min(pause, conversation.patience(heard)))) {
+        const Duration delay = conversation.step();
+        if (!wait_for(watched, std::min(delay, conversation.patience(heard)))) {
             continue;
         }
         heard = Clock::now();
-        const auto notes = channel.receive();
-        if (!notes || watched[1].revents != 0) {
+        const auto packets = channel.receive();
+        if (!packets || watched[1].revents != 0) {
             return true;
         }
-        for (const Note& note : *notes) {
-            const auto reply = conversation.hear(note);
+        for (const Packet& packet : *packets) {
+            const auto reply = conversation.hear(packet);
             if (reply && !channel.send(*reply)) {
                 return true;
             }
@@ -70,11 +70,11 @@ bool hears_hello(Channel channel, const StopSignal& stop) {
     for (;;) {
         pollfd watched[] = {for_input(channel.descriptor()), for_input(stop.descriptor())};
         wait_for(watched, forever);
-        const auto notes = channel.receive();
-        if (!notes || watched[1].revents != 0) {
+        const auto packets = channel.receive();
+        if (!packets || watched[1].revents != 0) {
             return false;
         }
-        if (std::ranges::count(*notes, Kind::hello, &Note::kind) != 0) {
+        if (std::ranges::count(*packets, Kind::hello, &Packet::kind) != 0) {
             return true;
         }
     }

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "gpu_worker/guest/conversation.h"
-#include "gpu_worker/support/service.h"
+#include "gpu_worker/support/daemon.h"
 
 namespace gpucrypt::guest {
 

@@ -49,35 +49,35 @@ Offer parse_offer(const json& object) {
     return offer;
 }
 
-std::optional<Note> parse(std::string_view line) try {
+std::optional<Packet> parse(std::string_view line) try {
     const json object = json::parse(line);
     const auto* name = std::ranges::find(kind_names, object.at("type").get<std::string>());
     if (name == kind_names.end()) {
         return std::nullopt;
     }
-    Note note{static_cast<Kind>(name - kind_names.begin()), number<u32>(object, "conversation"),
-              number<u32>(object, "protocol")};
-    if (note.protocol == GPUCRYPT_PROTOCOL && note.kind == Kind::hello) {
-        note.cpus = number<u32>(object, "cpus");
-    } else if (note.protocol == GPUCRYPT_PROTOCOL && note.kind == Kind::ready) {
-        note.offer = parse_offer(object);
-        note.release_after_s = number<u32>(object, "release_after_s");
+    Packet packet{static_cast<Kind>(name - kind_names.begin()), number<u32>(object, "conversation"),
+                  number<u32>(object, "protocol")};
+    if (packet.protocol == GPUCRYPT_PROTOCOL && packet.kind == Kind::hello) {
+        packet.cpus = number<u32>(object, "cpus");
+    } else if (packet.protocol == GPUCRYPT_PROTOCOL && packet.kind == Kind::ready) {
+        packet.offer = parse_offer(object);
+        packet.release_after_s = number<u32>(object, "release_after_s");
     }
-    return note;
+    return packet;
 } catch (const std::exception&) {
     return std::nullopt;
 }
 
 }  // namespace
 
-std::string encode(const Note& note) {
-    json object = {{"type", kind_names.at(static_cast<std::size_t>(note.kind))},
-                   {"conversation", note.conversation},
-                   {"protocol", note.protocol}};
-    if (note.kind == Kind::hello) {
-        object["cpus"] = note.cpus;
-    } else if (note.kind == Kind::ready) {
-        const Offer& offer = note.offer;
+std::string encode(const Packet& packet) {
+    json object = {{"type", kind_names.at(static_cast<std::size_t>(packet.kind))},
+                   {"conversation", packet.conversation},
+                   {"protocol", packet.protocol}};
+    if (packet.kind == Kind::hello) {
+        object["cpus"] = packet.cpus;
+    } else if (packet.kind == Kind::ready) {
+        const Offer& offer = packet.offer;
         object.update({{"rings", offer.geometry.ring_count},
                        {"ring_depth", offer.geometry.ring_depth},
                        {"key_slots", offer.geometry.key_slots},
@@ -87,7 +87,7 @@ std::string encode(const Note& note) {
                        {"engine", offer.engine},
                        {"device", offer.device},
                        {"uuid", offer.uuid},
-                       {"release_after_s", note.release_after_s}});
+                       {"release_after_s", packet.release_after_s}});
         if (offer.service.version != 0) {
             object.update(
                 {{"service", offer.service.name}, {"service_version", offer.service.version}});
@@ -97,21 +97,21 @@ std::string encode(const Note& note) {
     return "\n" + object.dump(-1, ' ', true, json::error_handler_t::replace) + "\n";
 }
 
-std::vector<Note> Decoder::feed(std::string_view bytes) {
-    std::vector<Note> notes;
+std::vector<Packet> Decoder::feed(std::string_view bytes) {
+    std::vector<Packet> packets;
     for (const char byte : bytes) {
         if (byte != '\n') {
             line_.append(line_.size() <= longest_line ? 1 : 0, byte);
             continue;
         }
         if (!line_.empty() && line_.size() <= longest_line) {
-            if (auto note = parse(line_)) {
-                notes.push_back(std::move(*note));
+            if (auto packet = parse(line_)) {
+                packets.push_back(std::move(*packet));
             }
         }
         line_.clear();
     }
-    return notes;
+    return packets;
 }
 
 }  // namespace gpucrypt::guest

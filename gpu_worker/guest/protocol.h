@@ -8,7 +8,7 @@
 //   guest  stop
 //   host   stopped   the agent vouches for that to the module
 //
-// A port outlives the processes at its ends, so each message names the conversation that it
+// A port outlives the processes at its ends, so each packet names the conversation that it
 // belongs to. Both sides skip other conversations, unknown fields and lines that make no sense.
 #pragma once
 
@@ -25,7 +25,7 @@ inline constexpr std::size_t longest_line = 1024;
 
 enum class Kind { hello, ready, start, wake, stop, stopped };
 
-struct Note {
+struct Packet {
     Kind kind;
     u32 conversation = 0;
     u32 protocol = GPUCRYPT_PROTOCOL;
@@ -34,12 +34,12 @@ struct Note {
     u32 release_after_s = 0;  ///< In ready: stop after so long with no gain. Zero for never.
 };
 
-std::string encode(const Note& note);
+std::string encode(const Packet& packet);
 
-/// Cuts a stream into notes, and holds no more than a line of it.
+/// Cuts a stream into packets, and holds no more than a line of it.
 class Decoder {
 public:
-    std::vector<Note> feed(std::string_view bytes);
+    std::vector<Packet> feed(std::string_view bytes);
 
 private:
     std::string line_;

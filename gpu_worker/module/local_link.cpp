@@ -13,8 +13,9 @@ std::optional<u32> serve_attachment(Server& server, ModuleDevice& device, GainWa
                                     const StopSignal& stop) {
     for (bool announced = false; !announced || !watch.gives_up(device);) {
         pollfd watched[] = {for_input(device.descriptor()), for_input(stop.descriptor())};
-        const Duration pause = server.step();
-        if (!wait_for(watched, std::min(pause, watch.time_left()))) {
+        const Duration delay = server.step();
+        const Duration due = announced ? watch.time_left(Clock::now()) : forever;
+        if (!wait_for(watched, std::min(delay, due))) {
             continue;
         }
         const gpucrypt_event event = device.read_event();
@@ -54,7 +55,7 @@ std::optional<GainWatch> serve_module(Server& server, Arena& arena, const Engine
             notify_supervisor("STATUS=waiting to attach again");
             report_end(*end);
         }
-    } while (!stop.arrives_within(back_off.next_pause()));
+    } while (!stop.arrives_within(back_off.next_delay()));
     return std::nullopt;
 }
 

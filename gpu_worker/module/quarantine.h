@@ -19,7 +19,7 @@ struct FaultyGpu {
 
     /// Whether earlier wrong results can have reached a disk or a reader.
     [[nodiscard]] bool may_have_escaped() const;
-    /// Two sentences.
+    /// What it did, and whether that can have done harm.
     [[nodiscard]] std::string describe() const;
 
     bool operator==(const FaultyGpu&) const = default;

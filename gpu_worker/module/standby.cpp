@@ -11,44 +11,40 @@
 namespace gpucrypt {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Duration poll_interval = 1s;
 /// Traffic is heavy once it is this far ahead of a trickle.
 constexpr u64 heavy_bytes = 32 << 20;
-constexpr u64 trickle_bytes_per_poll = 1 << 20;
+constexpr u64 trickle_bytes_per_interval = 1 << 20;
 
 /// Holds the count of fruitless tries, a space, and the process's name.
 constexpr const char* standby_variable = "GPUCRYPT_STANDBY";
 
 }  // namespace
 
-bool GainWatch::gives_up(ModuleDevice& device) {
-    if (started_ && time_left() != Duration::zero()) {
-        return false;
-    }
-    const gpucrypt_usage before = std::exchange(last_, device.usage());
-    due_ = Clock::now() + period_;
-    return std::exchange(started_, true) && last_.offload != GPUCRYPT_OFFLOAD_ALWAYS &&
-           last_.auto_served == before.auto_served && last_.selftests == before.selftests;
+bool GainWatch::gives_up(const gpucrypt_usage& usage, Clock::time_point now) {
+    const gpucrypt_usage before = std::exchange(last_, usage);
+    due_ = now + period_;
+    return std::exchange(started_, true) && usage.offload != GPUCRYPT_OFFLOAD_ALWAYS &&
+           usage.auto_served == before.auto_served && usage.selftests == before.selftests;
 }
 
-bool stand_by(Duration pause, const StopSignal& stop) {
+bool DemandWatch::wants_gpu(const gpucrypt_usage& usage, Clock::time_point now) {
+    const gpucrypt_usage before = std::exchange(last_, usage);
+    excess_ = std::min<u64>(excess_ + usage.bytes - before.bytes, 2 * heavy_bytes);
+    excess_ -= std::min(excess_, trickle_bytes_per_interval);
+    const bool heavy = excess_ >= heavy_bytes && now >= rested_;
+    return usage.offload == GPUCRYPT_OFFLOAD_ALWAYS || usage.selftests != before.selftests ||
+           (usage.offload == GPUCRYPT_OFFLOAD_AUTO && heavy);
+}
+
+bool stand_by(Duration delay, const StopSignal& stop) {
     ModuleDevice device;
-    const auto pause_ends = Clock::now() + pause;
-    gpucrypt_usage before = device.usage();
+    DemandWatch watch(device.usage(), Clock::now() + delay);
     device.announce_standby();
     notify_supervisor("READY=1\nSTATUS=on standby: the GPU brought no gain");
-    for (u64 excess = 0; !stop.arrives_within(poll_interval);) {
-        const gpucrypt_usage now = device.usage();
-        excess = std::min<u64>(excess + now.bytes - before.bytes, 2 * heavy_bytes);
-        excess -= std::min(excess, trickle_bytes_per_poll);
-        const bool heavy = excess >= heavy_bytes && Clock::now() >= pause_ends;
-        if (now.offload == GPUCRYPT_OFFLOAD_ALWAYS || now.selftests != before.selftests ||
-            (now.offload == GPUCRYPT_OFFLOAD_AUTO && heavy)) {
+    while (!stop.arrives_within(DemandWatch::interval)) {
+        if (watch.wants_gpu(device.usage(), Clock::now())) {
             return true;
         }
-        before = now;
     }
     return false;
 }

@@ -27,11 +27,11 @@ namespace order = ::cuda::std;
 using ::cuda::std::bit_cast;
 using ::cuda::std::countr_zero;
 
-/// An acquire or a release would cost the leader microseconds in each step. It needs neither. A
-/// post follows from the tail's value, a group's addresses follow from the post, and its loads go
-/// past all caches to the host's memory.
+/// An acquire or a release would cost the dispatcher microseconds in each step. It needs neither.
+/// An entry follows from the tail's value, a group's addresses follow from the entry, and its loads
+/// go past all caches to the host's memory.
 inline constexpr auto polling_order = order::memory_order_relaxed;
-inline constexpr auto posting_order = order::memory_order_relaxed;
+inline constexpr auto queuing_order = order::memory_order_relaxed;
 
 GPUCRYPT_TEAM u64 now_ns() {
     u64 now;
@@ -50,7 +50,7 @@ using std::bit_cast;
 using std::countr_zero;
 
 inline constexpr auto polling_order = order::memory_order_acquire;
-inline constexpr auto posting_order = order::memory_order_release;
+inline constexpr auto queuing_order = order::memory_order_release;
 
 inline u64 now_ns() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

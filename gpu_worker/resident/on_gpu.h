@@ -3,19 +3,19 @@
 #pragma once
 
 #include "ctr_xts_kernels/erase.h"
+#include "gpu_worker/resident/dispatcher.h"
 #include "gpu_worker/resident/group.h"
 #include "gpu_worker/resident/kernel.h"
-#include "gpu_worker/resident/leader.h"
 
 namespace gpucrypt::resident {
 
 /// A warp for each row, with a barrier of their own.
-class WarpCrew {
+class GpuWarps {
 public:
     using Team = WarpTeam;
     static constexpr bool spins = true;
 
-    __device__ WarpCrew(u32 group, u32 warp) : group_(group), warp_(warp) {}
+    __device__ GpuWarps(u32 group, u32 warp) : group_(group), warp_(warp) {}
 
     template <class Work>
     GPUCRYPT_TEAM void each(const Work& work) {
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(threads_per_block, 1)
         secrets.cache = {};
     }
     if (threadIdx.x < groups_per_block) {
-        secrets.trays[threadIdx.x] = {};
+        secrets.mailboxes[threadIdx.x] = {};
     }
     ciphers.fill(threadIdx.x, blockDim.x);
     __syncthreads();
@@ -64,22 +64,23 @@ __global__ void __launch_bounds__(threads_per_block, 1)
     const u32 warp = WarpTeam::shuffle(threadIdx.x / WarpTeam::size, 0);
     if (const u32 number = warp / cell_rows; number < groups_per_block) {
         const u32 key_count = shared_bytes_from(secrets.keys) / sizeof secrets.keys[0];
-        WarpCrew crew(number, warp % cell_rows);
+        GpuWarps warps(number, warp % cell_rows);
         // Neighbouring cells go to different multiprocessors.
         const u32 own = number * gridDim.x + blockIdx.x;
-        const Group<WarpCrew, Ciphers> group(
-            launch, secrets.workshop(launch, ciphers, key_count, own), own, number,
-            secrets.groups[number], secrets.trays[number], crew);
-        while (group.step(crew) != Step::finished) {
+        const Group<GpuWarps, Ciphers> group(
+            launch, secrets.resources(launch, ciphers, key_count, own), own, number,
+            secrets.groups[number], secrets.mailboxes[number], warps);
+        while (group.step(warps) != Step::finished) {
         }
     } else if (warp % cell_rows == 0) {
-        Clerk<WarpTeam> clerk(launch, secrets.trays, groups_per_block);
-        for (Step step; (step = clerk.step()) != Step::finished;) {
-            // Or its polling would take the groups' turns to issue instructions.
+        Signaller<WarpTeam> signaller(launch, secrets.mailboxes, groups_per_block);
+        for (Step step; (step = signaller.step()) != Step::finished;) {
+            // Without the nap, its polling would take issue slots from the groups.
             __nanosleep(step == Step::idle ? 100 : 0);
         }
     } else if (blockIdx.x == 0) {
-        for (Leader<WarpTeam> leader(launch, secrets.tails); leader.step() != Step::finished;) {
+        for (Dispatcher<WarpTeam> dispatcher(launch, secrets.tails);
+             dispatcher.step() != Step::finished;) {
         }
     }
     erase<64>(secrets);

@@ -7,14 +7,14 @@
 #include <cstring>
 #include <vector>
 
+#include "gpu_worker/resident/dispatcher.h"
 #include "gpu_worker/resident/group.h"
-#include "gpu_worker/resident/leader.h"
 
 namespace gpucrypt::resident {
 
 /// One team plays each of a group's warps in turn.
 template <LaneTeam Lanes>
-class SerialCrew {
+class SerialWarps {
 public:
     using Team = Lanes;
     static constexpr bool spins = false;
@@ -40,28 +40,28 @@ private:
 /// Every lane of the team calls this. The launch has one block, and `secrets` are clear.
 template <class Team, class Ciphers>
 void run_on_host(const Launch& launch, const Ciphers& ciphers, BlockSecrets<Ciphers>& secrets) {
-    SerialCrew<Team> crew;
-    Leader<Team> leader(launch, secrets.tails);
-    Clerk<Team> clerk(launch, secrets.trays, launch.groups);
-    std::vector<Group<SerialCrew<Team>, Ciphers>> groups;
+    SerialWarps<Team> warps;
+    Dispatcher<Team> dispatcher(launch, secrets.tails);
+    Signaller<Team> signaller(launch, secrets.mailboxes, launch.groups);
+    std::vector<Group<SerialWarps<Team>, Ciphers>> groups;
     for (u32 i = 0; i < launch.groups; ++i) {
-        groups.emplace_back(launch, secrets.workshop(launch, ciphers, KeyCache::most_entries, i), i,
-                            i, secrets.groups[i], secrets.trays[i], crew);
+        groups.emplace_back(launch, secrets.resources(launch, ciphers, KeyCache::most_entries, i),
+                            i, i, secrets.groups[i], secrets.mailboxes[i], warps);
     }
-    Step led = Step::idle;
+    Step dispatched = Step::idle;
     std::vector<Step> steps(launch.groups, Step::idle);
-    for (Step signed_off = Step::idle; signed_off != Step::finished;) {
-        led = led == Step::finished ? led : leader.step();
+    for (Step signalled = Step::idle; signalled != Step::finished;) {
+        dispatched = dispatched == Step::finished ? dispatched : dispatcher.step();
         for (u32 i = 0; i < launch.groups; ++i) {
-            steps[i] = steps[i] == Step::finished ? steps[i] : groups[i].step(crew);
+            steps[i] = steps[i] == Step::finished ? steps[i] : groups[i].step(warps);
         }
         Team::sync();
-        signed_off = clerk.step();
-        if (signed_off == Step::idle && Team::rank() == 0) {
+        signalled = signaller.step();
+        if (signalled == Step::idle && Team::rank() == 0) {
             sched_yield();
         }
     }
-    explicit_bzero(&crew, sizeof crew);
+    explicit_bzero(&warps, sizeof warps);
 }
 
 }  // namespace gpucrypt::resident

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // The resident kernel, which stays on the GPU while there is work. It is made for latency:
 //
-//   module -> tails -> leader -> board -> groups -> results and sums -> module
-//                                           `-> clerk -> receipts' words -> module
+//   module -> tails -> dispatcher -> queue -> groups -> results and sums -> module
+//                                               `-> signaller -> receipts' words -> module
 //
-// One warp, the leader, polls the rings' tails across the bus, and posts each new cell on a board
-// in device memory. A group is a warp for each row of a cell. The posts go to the groups in turn,
-// so nothing is claimed. A fence across the bus takes as long as a cell, so a block leaves all of
-// those to one warp, its clerk. A step() never waits, so the host can run the same code.
+// One warp, the dispatcher, polls the rings' tails across the bus, and puts each new cell in a
+// queue in device memory. A group is a warp for each row of a cell. The entries go to the groups in
+// turn, so they never compete. A fence across the bus takes as long as a cell, so a block leaves
+// all of those to one warp, its signaller. A step() never waits, so the host can run the same code.
 #pragma once
 
 #include "crypto_provider/uapi/gpucrypt.h"
@@ -19,25 +19,25 @@ static_assert(row_bytes == GPUCRYPT_ROW && cell_rows == GPUCRYPT_ROWS);
 
 enum class Step { idle, worked, finished };
 
-/// As many as a multiprocessor has registers for.
+/// As many groups as a multiprocessor has registers for.
 inline constexpr u32 groups_per_block = 3;
 
 /// Programs take turns on a GPU, and another's turn shows as a gap in our time. None is shorter.
 inline constexpr u64 shortest_turn_ns = 100'000;
 
-/// Posts are numbered through all of a binding's launches. Each word stands by itself, so the
-/// board needs no fence, and is never cleared. It starts as zeros.
-struct Board {
-    /// A post lasts until so many more have been made.
+/// Entries are numbered through all of a launcher's launches. Each word stands by itself, so the
+/// queue needs no fence, and is never cleared. It starts as zeros.
+struct Queue {
+    /// An entry is overwritten after this many later ones.
     static constexpr u32 places = 1 << 16;
 
-    /// The last launch that has ended, above the number of the first post that it did not make.
+    /// The high half has the last launch that has ended, and the low half its count of entries.
     alignas(GPUCRYPT_LINE) u64 closed;
-    alignas(GPUCRYPT_LINE) u32 taken;  ///< Posts, by all groups.
-    alignas(GPUCRYPT_LINE) u64 posts[places];
+    alignas(GPUCRYPT_LINE) u32 taken;  ///< How many entries the groups have taken.
+    alignas(GPUCRYPT_LINE) u64 entries[places];
 };
 
-struct Post {
+struct Entry {
     u32 ring : 6;
     u32 stamp : 26;  ///< One more than its number.
     u32 cell;
@@ -47,15 +47,15 @@ static_assert(GPUCRYPT_MAX_RINGS == 1 << 6);
 /// How far a launch has got. It has finished every cell before these tails.
 struct Progress {
     u32 tails[GPUCRYPT_MAX_RINGS];
-    u32 posts;
+    u32 entries;
     u64 displaced_ns;  ///< How long another program had the GPU meanwhile.
 };
 
 /// What a launch and its worker tell each other, in memory that only they can reach.
 struct Report {
-    Progress progress;                    ///< At the end.
-    alignas(GPUCRYPT_LINE) u32 ran_ns;    ///< So far, if the launch is brief.
-    alignas(GPUCRYPT_LINE) u32 stopping;  ///< From the worker.
+    Progress progress;                    ///< Written when the launch ends.
+    alignas(GPUCRYPT_LINE) u32 ran_ns;    ///< How long a brief launch has run.
+    alignas(GPUCRYPT_LINE) u32 stopping;  ///< The worker sets it to end the launch.
 };
 
 /// The parts of one cell.
@@ -72,7 +72,7 @@ struct Launch {
     gpucrypt_layout layout;
     Progress before;
     Report* report;
-    Board* board;
+    Queue* queue;
     u64 idle_ns;
     u64 life_ns;
     u32 number;  ///< It differs from the last launch's, and the first is not zero.

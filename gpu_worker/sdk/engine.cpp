@@ -16,9 +16,9 @@ namespace {
 
 using resident::Launch;
 
-class PollingBinding : public Binding {
+class PollingLauncher : public Launcher {
 public:
-    explicit PollingBinding(std::unique_ptr<worker::Service> service)
+    explicit PollingLauncher(std::unique_ptr<worker::Service> service)
         : service_(std::move(service)) {
         jobs_.reserve(GPUCRYPT_MAX_RINGS);
         cells_.reserve(GPUCRYPT_MAX_RINGS);
@@ -116,8 +116,8 @@ ThirdPartyEngine::ThirdPartyEngine(const char* name, u32 version, EngineOptions 
     std::string_view(name).copy(info_.service.name, sizeof info_.service.name - 1);
 }
 
-std::unique_ptr<Binding> ThirdPartyEngine::bind(const Arena& arena) {
-    return std::make_unique<PollingBinding>(
+std::unique_ptr<Launcher> ThirdPartyEngine::launcher_for(const Arena& arena) {
+    return std::make_unique<PollingLauncher>(
         make_({arena.bytes(), options_.gpu, options_.name == "emulated"}));
 }
 

@@ -10,12 +10,12 @@ namespace gpucrypt {
 
 class ThirdPartyEngine : public Engine {
 public:
-    /// Each binding gets a service of its own from `make`.
+    /// Each launcher gets a service of its own from `make`.
     ThirdPartyEngine(const char* name, u32 version, EngineOptions options, worker::Factory make);
 
     [[nodiscard]] const EngineInfo& info() const override { return info_; }
 
-    std::unique_ptr<Binding> bind(const Arena& arena) override;
+    std::unique_ptr<Launcher> launcher_for(const Arena& arena) override;
 
 private:
     EngineOptions options_;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// What the three programs share: their log, their command line's errors and their exit status.
+// What the programs share: their log, their command line's errors and their exit status.
 #pragma once
 
 #include <fmt/format.h>

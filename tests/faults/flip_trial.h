@@ -29,7 +29,7 @@ struct Watched : Cipher {
     }
 };
 
-/// In shared memory. It is also the crew, with one team that plays each warp in turn.
+/// In shared memory. It also stands for the group's warps, which one team plays in turn.
 template <class Lanes>
 class FlipTrial {
 public:

@@ -64,10 +64,10 @@ void invent_receipts(const resident::Launch& launch) {
     }
 }
 
-class Saboteur : public Binding {
+class Saboteur : public Launcher {
 public:
     Saboteur(const FaultyEngine& faulty, const Arena& arena, std::string file)
-        : faulty_(faulty), file_(std::move(file)), inner_(faulty.engine->bind(arena)) {}
+        : faulty_(faulty), file_(std::move(file)), inner_(faulty.engine->launcher_for(arena)) {}
 
     resident::Progress run(resident::Launch launch) override {
         static const std::map<std::string, Fault::Kind> inside = {
@@ -173,7 +173,7 @@ private:
 
     const FaultyEngine& faulty_;
     std::string file_;
-    std::unique_ptr<Binding> inner_;
+    std::unique_ptr<Launcher> inner_;
     Clock::time_point busy_since_;
     Clock::time_point busy_until_;
     std::mt19937_64 dice_{std::random_device{}()};
@@ -186,7 +186,7 @@ public:
 
     [[nodiscard]] const EngineInfo& info() const override { return faulty_.engine->info(); }
 
-    std::unique_ptr<Binding> bind(const Arena& arena) override {
+    std::unique_ptr<Launcher> launcher_for(const Arena& arena) override {
         while (read_text(file_) == "slow-context") {
             std::this_thread::sleep_for(10ms);
         }

@@ -12,8 +12,8 @@ void fuzz(std::string_view stream) {
     static Arena arena({3, 4, 2, 0}, -1);
     static Server server(*engine, arena, {});
     Conversation conversation(server, arena, engine->info(), true);
-    for (const Note& note : Decoder().feed(stream)) {
-        const auto reply = conversation.hear(note);
+    for (const Packet& packet : Decoder().feed(stream)) {
+        const auto reply = conversation.hear(packet);
         conversation.step();
         if (!reply) {
             continue;

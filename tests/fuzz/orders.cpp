@@ -63,11 +63,11 @@ void fuzz(FuzzedDataProvider input) {
     static const gpucrypt_layout layout = gpucrypt_layout_of(&geometry);
     // On the heap, where AddressSanitizer guards both ends.
     static std::vector<u8> arena(layout.size);
-    static HostBinding<InTurn<SoloTeam>, AllCiphers> ours(2);
+    static HostLauncher<InTurn<SoloTeam>, AllCiphers> ours(2);
     static const auto theirs =
         ThirdPartyEngine("stretch", 1, {}, [](const worker::Setup& /*setup*/) {
             return std::make_unique<BoundedStretch>(std::span(arena).subspan(layout.data));
-        }).bind(Arena(geometry, -1));
+        }).launcher_for(Arena(geometry, -1));
     std::ranges::fill(arena, 0);
     std::fill_n(reinterpret_cast<gpucrypt_key_slot*>(&arena[layout.keys]) + GPUCRYPT_KEY_COPIES,
                 GPUCRYPT_KEY_COPIES, gpucrypt_key_slot{{}, 1, {}});

@@ -31,7 +31,7 @@ byte head, ring_key, woken;
 bool lent, barred, erased, doorbell;
 
 /* The worker's and the GPU's own. */
-byte posted, next[2] = { 0, 1 };
+byte queued, next[2] = { 0, 1 };
 bool holds_doomed, in_flight[DEPTH];
 
 #define PLACE(cell)	((cell) % DEPTH)
@@ -130,32 +130,32 @@ end:	erased && (holds_doomed || in_slot[DOOMED] || page_key[0] == DOOMED || page
 	assert(false)
 }
 
-/* The worker, and during a launch the leader. A launch may end at any time. */
+/* The worker, and during a launch the dispatcher. A launch may end at any time. */
 active proctype worker() {
 	byte sleeps;
 	bool idle;
 
 	do
-	:: idle = tail == posted;
+	:: idle = tail == queued;
 		if
 		:: idle -> sleeps++; need_wakeup = sleeps
 		:: else
 		fi;
 		erase_confirmed = erase_requested;
 		if
-		:: idle && (tail == posted || WITHOUT == LAST_LOOK) ->
+		:: idle && (tail == queued || WITHOUT == LAST_LOOK) ->
 			if
 			:: doorbell -> doorbell = false
-			:: timeout -> assert(tail == posted); break
+			:: timeout -> assert(tail == queued); break
 			fi
 		:: else ->
 			need_wakeup = 0;
-			posted = tail;
+			queued = tail;
 			if
-			:: posted = tail
+			:: queued = tail
 			:: skip
 			fi;
-			next[0] >= posted && next[1] >= posted;
+			next[0] >= queued && next[1] >= queued;
 			holds_doomed = false
 		fi
 	od
@@ -167,7 +167,7 @@ proctype group(bit own) {
 
 end:	do
 	:: atomic {
-			next[own] < posted;
+			next[own] < queued;
 			cell = page[PLACE(next[own])]; key = page_key[PLACE(next[own])];
 			sums[PLACE(next[own])] = cell;	/* they may overtake the result */
 			holds_doomed = holds_doomed || (key == DOOMED && in_slot[DOOMED])

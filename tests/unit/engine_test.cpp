@@ -163,7 +163,7 @@ TEST_P(Engines, FinishEveryCellOfEveryRingThatALaunchHasSeen) {
     for (u32 ring = 0; ring < most_rings.ring_count; ++ring) {
         launch.tail(ring) = ring % (most_rings.ring_depth + 1);
     }
-    const resident::Progress progress = engine->bind(many)->run(launch);
+    const resident::Progress progress = engine->launcher_for(many)->run(launch);
     for (u32 ring = 0; ring < most_rings.ring_count; ++ring) {
         EXPECT_EQ(progress.tails[ring], launch.tail(ring));
         for (u32 number = 0; number < most_rings.ring_depth; ++number) {

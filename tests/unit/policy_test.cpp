@@ -85,11 +85,11 @@ TEST(Policy, WastesFewCopiesOnAGpuThatIsAlwaysLateAndTakesItUpAgain) {
     EXPECT_LT(stream.wasted, stream.total / 50);
     EXPECT_EQ(stream.warm_ups, 2);
     stream.latency_ns = 12 * us;
-    stream.run(GPUCRYPT_LONGEST_PAUSE_NS + ms);
+    stream.run(GPUCRYPT_LONGEST_BACKOFF_NS + ms);
     EXPECT_GT(stream.run(ms), 0.9);
 }
 
-TEST(Policy, DoesNotPauseWhileAWorkerWakes) {
+TEST(Policy, DoesNotBackOffWhileAWorkerWakes) {
     Stream stream{.warm_at = 5 * ms};
     stream.run(6 * ms);
     EXPECT_EQ(stream.policy.resume_ns, 0);

@@ -8,7 +8,7 @@ namespace gpucrypt::guest {
 namespace {
 
 TEST(Decoder, CarriesAnOffer) {
-    Note ready{Kind::ready, 1};
+    Packet ready{Kind::ready, 1};
     ready.offer.geometry = {3, 64, 8, 0};
     ready.offer.arena_id[15] = 15;
     ready.offer.algorithms = GPUCRYPT_ALGORITHM_BIT(GPUCRYPT_CBC_AES);
@@ -19,9 +19,9 @@ TEST(Decoder, CarriesAnOffer) {
 }
 
 TEST(Decoder, ReadsOnlyTheProtocolOfAnotherRelease) {
-    const auto notes = Decoder().feed(R"({"type":"ready","conversation":5,"protocol":1})"
-                                      "\n");
-    EXPECT_EQ(notes.at(0).protocol, 1);
+    const auto packets = Decoder().feed(R"({"type":"ready","conversation":5,"protocol":1})"
+                                        "\n");
+    EXPECT_EQ(packets.at(0).protocol, 1);
 }
 
 TEST(Decoder, JoinsPiecesAndSkipsNonsense) {
@@ -29,18 +29,18 @@ TEST(Decoder, JoinsPiecesAndSkipsNonsense) {
                                R"({"type":"hello","conversation":-1,"protocol":1,"cpus":1})" +
                                "\n{\"type\":\"sto" + encode({Kind::wake, 9});
     Decoder decoder;
-    std::vector<Note> notes;
+    std::vector<Packet> packets;
     for (const char byte : stream) {
-        std::ranges::move(decoder.feed({&byte, 1}), std::back_inserter(notes));
+        std::ranges::move(decoder.feed({&byte, 1}), std::back_inserter(packets));
     }
-    ASSERT_EQ(notes.size(), 1);
-    EXPECT_EQ(notes[0].kind, Kind::wake);
-    EXPECT_EQ(notes[0].conversation, 9);
+    ASSERT_EQ(packets.size(), 1);
+    EXPECT_EQ(packets[0].kind, Kind::wake);
+    EXPECT_EQ(packets[0].conversation, 9);
 }
 
 class Talk : public testing::Test {
 protected:
-    Note greet(u32 number, u32 cpus = 2, u32 protocol = GPUCRYPT_PROTOCOL) {
+    Packet greet(u32 number, u32 cpus = 2, u32 protocol = GPUCRYPT_PROTOCOL) {
         return conversation.hear({Kind::hello, number, protocol, cpus}).value();
     }
 

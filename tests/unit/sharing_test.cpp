@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 
 class Sharing : public testing::Test, public Engine {
 protected:
-    struct Pretender : Binding {
+    struct Pretender : Launcher {
         explicit Pretender(Sharing& owner) : test(owner) {}
         resident::Progress run(resident::Launch launch) override {
             test.launches.push_back(launch);
@@ -23,7 +23,7 @@ protected:
     };
 
     [[nodiscard]] const EngineInfo& info() const override { return about; }
-    std::unique_ptr<Binding> bind(const Arena& /*arena*/) override {
+    std::unique_ptr<Launcher> launcher_for(const Arena& /*arena*/) override {
         return std::make_unique<Pretender>(*this);
     }
 

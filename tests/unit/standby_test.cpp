@@ -8,15 +8,49 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(Standby, PausesLongerAfterEachTryWithNoGain) {
+TEST(Standby, WaitsLongerAfterEachTryWithNoGain) {
     FruitlessTries tries;
     for (const Duration expected : {0min, 10min, 20min, 40min, 80min, 160min, 160min}) {
         tries.add(GainWatch(5min));
-        EXPECT_EQ(tries.pause(5min), expected);
+        EXPECT_EQ(tries.delay(5min), expected);
     }
 }
 
-TEST(Standby, IsNeverDueWithAPeriodOfZero) { EXPECT_EQ(GainWatch(0s).time_left(), forever); }
+constexpr Clock::time_point start{1h};
+
+TEST(Standby, IsNeverDueWithAPeriodOfZero) { EXPECT_EQ(GainWatch(0s).time_left(start), forever); }
+
+TEST(Standby, BeginsOnlyAfterAWholePeriodWithNoGainSelfTestOrAlways) {
+    GainWatch watch(5min);
+    EXPECT_EQ(watch.time_left(start), 0s);
+    EXPECT_FALSE(watch.gives_up({}, start));
+    EXPECT_EQ(watch.time_left(start + 2min), 3min);
+    EXPECT_FALSE(watch.gives_up({0, 0, GPUCRYPT_OFFLOAD_ALWAYS, 0}, start + 5min));
+    EXPECT_FALSE(watch.gives_up({1, 0, GPUCRYPT_OFFLOAD_AUTO, 0}, start + 10min));
+    EXPECT_FALSE(watch.gives_up({1, 0, GPUCRYPT_OFFLOAD_AUTO, 1}, start + 15min));
+    EXPECT_TRUE(watch.gives_up({1, 1 << 30, GPUCRYPT_OFFLOAD_AUTO, 1}, start + 20min));
+}
+
+/// Returns after how many intervals the GPU is wanted, or 1000.
+int intervals_until_wanted(u64 bytes_each, u32 offload, Duration delay = {}) {
+    gpucrypt_usage usage{};
+    usage.offload = offload;
+    DemandWatch watch(usage, start + delay);
+    int count = 0;
+    do {
+        usage.bytes += bytes_each;
+    } while (++count < 1000 && !watch.wants_gpu(usage, start + count * DemandWatch::interval));
+    return count;
+}
+
+TEST(Standby, EndsForHeavyTrafficOrAlwaysAndNotForATrickle) {
+    EXPECT_EQ(intervals_until_wanted(0, GPUCRYPT_OFFLOAD_AUTO), 1000);
+    EXPECT_EQ(intervals_until_wanted(1 << 20, GPUCRYPT_OFFLOAD_AUTO), 1000);
+    EXPECT_EQ(intervals_until_wanted(9 << 20, GPUCRYPT_OFFLOAD_AUTO), 4);
+    EXPECT_EQ(intervals_until_wanted(1 << 30, GPUCRYPT_OFFLOAD_AUTO, 10min), 600);
+    EXPECT_EQ(intervals_until_wanted(1 << 30, GPUCRYPT_OFFLOAD_NEVER), 1000);
+    EXPECT_EQ(intervals_until_wanted(0, GPUCRYPT_OFFLOAD_ALWAYS, 10min), 1);
+}
 
 }  // namespace
 }  // namespace gpucrypt

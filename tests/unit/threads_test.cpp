@@ -14,12 +14,12 @@ namespace gpucrypt::test {
 namespace {
 
 /// One warp of a group.
-class ThreadCrew {
+class ThreadWarps {
 public:
     using Team = SoloTeam;
     static constexpr bool spins = true;
 
-    ThreadCrew(std::barrier<>& barrier, u32 warp) : barrier_(barrier), warp_(warp) {}
+    ThreadWarps(std::barrier<>& barrier, u32 warp) : barrier_(barrier), warp_(warp) {}
 
     template <class Work>
     void each(const Work& work) {
@@ -52,11 +52,11 @@ struct ThreadPerWarp {
                     resident::BlockSecrets<AllCiphers>& secrets) {
         // As few keys as there are groups, so that the groups replace them all the time.
         const auto play_warp = [&](u32 group, u32 warp, std::barrier<>& barrier) {
-            ThreadCrew crew(barrier, warp);
-            const resident::Group<ThreadCrew, AllCiphers> own(
-                launch, secrets.workshop(launch, ciphers, launch.groups, group), group, group,
-                secrets.groups[group], secrets.trays[group], crew);
-            while (own.step(crew) != resident::Step::finished) {
+            ThreadWarps warps(barrier, warp);
+            const resident::Group<ThreadWarps, AllCiphers> own(
+                launch, secrets.resources(launch, ciphers, launch.groups, group), group, group,
+                secrets.groups[group], secrets.mailboxes[group], warps);
+            while (own.step(warps) != resident::Step::finished) {
             }
         };
         std::deque<std::barrier<>> barriers;
@@ -68,8 +68,8 @@ struct ThreadPerWarp {
             }
         }
         warps.emplace_back(
-            [&] { play(resident::Clerk<SoloTeam>(launch, secrets.trays, launch.groups)); });
-        play(resident::Leader<SoloTeam>(launch, secrets.tails));
+            [&] { play(resident::Signaller<SoloTeam>(launch, secrets.mailboxes, launch.groups)); });
+        play(resident::Dispatcher<SoloTeam>(launch, secrets.tails));
     }
 };
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 /// A worker answers between launches, and may have to destroy or make a GPU context first.
 constexpr Duration reply_limit = 5s;
 /// A port with nobody at the other end is always readable, so it has to be polled.
-constexpr Duration absent_host_pause = 250ms;
+constexpr Duration absent_host_delay = 250ms;
 
 /// One conversation with the host, and the attachment that comes of it.
 class Attempt {
@@ -28,7 +28,7 @@ public:
 
     /// Returns false if the host did not answer.
     bool run() {
-        Note hello{Kind::hello, number_};
+        Packet hello{Kind::hello, number_};
         hello.cpus = ::get_nprocs_conf();
         const auto ready = ask(hello, Kind::ready);
         if (!ready) {
@@ -48,20 +48,20 @@ public:
     }
 
 private:
-    std::optional<Note> ask(const Note& question, Kind answer) {
+    std::optional<Packet> ask(const Packet& question, Kind answer) {
         if (!channel_.send(question)) {
             return std::nullopt;
         }
         const auto deadline = Clock::now() + reply_limit;
         for (auto now = Clock::now(); now < deadline; now = Clock::now()) {
             wait_for_input(channel_.descriptor(), deadline - now);
-            const auto notes = channel_.receive();
-            if (!notes) {
+            const auto packets = channel_.receive();
+            if (!packets) {
                 break;
             }
-            for (const Note& note : *notes) {
-                if (note.kind == answer && note.conversation == number_) {
-                    return note;
+            for (const Packet& packet : *packets) {
+                if (packet.kind == answer && packet.conversation == number_) {
+                    return packet;
                 }
             }
         }
@@ -93,7 +93,7 @@ private:
         if (!end) {
             log("the host's GPU brings no gain: detached until there is reason to try again");
             tries_.add(watch);
-            stand_by(tries_.pause(release_after), stop_);
+            stand_by(tries_.delay(release_after), stop_);
         }
     }
 
@@ -107,7 +107,7 @@ private:
             }
             pollfd watched[] = {for_input(device_.descriptor()), for_input(channel_.descriptor()),
                                 for_input(stop_.descriptor())};
-            if (!wait_for(watched, watch.time_left())) {
+            if (!wait_for(watched, announced ? watch.time_left(Clock::now()) : forever)) {
                 continue;
             }
             const gpucrypt_event event = device_.read_event();
@@ -156,7 +156,7 @@ void relay(const StopSignal& stop) {
         if (was_answered && !answered) {
             log("the host's worker does not answer; the CPU serves until it does");
         }
-    } while (!stop.arrives_within(answered ? back_off.next_pause() : absent_host_pause));
+    } while (!stop.arrives_within(answered ? back_off.next_delay() : absent_host_delay));
 }
 
 }  // namespace gpucrypt::guest

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #pragma once
 
-#include "gpu_worker/support/service.h"
+#include "gpu_worker/support/daemon.h"
 
 namespace gpucrypt::guest {
 

@@ -13,7 +13,7 @@
 #include "tools/cli/devices/stack.h"
 #include "tools/cli/settings/contents.h"
 #include "tools/cli/settings/lookup.h"
-#include "tools/cli/settings/run_files.h"
+#include "tools/cli/settings/state_files.h"
 #include "tools/cli/status/bindings.h"
 #include "tools/cli/status/explanation.h"
 #include "tools/cli/status/holds.h"
@@ -47,8 +47,8 @@ Devices with_their_layers(const Devices& devices) {
     return volumes;
 }
 
-/// `forced`, and those that are not known yet. It leaves alone what is private.
-std::vector<Volume> volumes_to_probe(const Devices& forced, bool afresh) {
+/// `forced`, and the volumes that have no record yet, except temporary ones.
+std::vector<Volume> volumes_to_read(const Devices& forced, bool afresh) {
     std::vector<Volume> volumes = list_volumes();
     std::erase_if(volumes, [&](const Volume& volume) {
         return !forced.contains(volume.device) &&
@@ -64,7 +64,7 @@ auto replace_setting(const Device& volume, gpucrypt_offload offload) {
 }
 
 /// Our own reads must not be what sends a key. So the hold, if it is on, covers them meanwhile.
-void probe_while_held(const std::vector<Volume>& volumes) {
+void read_while_held(const std::vector<Volume>& volumes) {
     Devices devices;
     for (const Volume& volume : volumes) {
         devices.insert(volume.device);
@@ -72,7 +72,7 @@ void probe_while_held(const std::vector<Volume>& volumes) {
     const auto layers = read_volumes(with_all_below(devices));
     Devices withheld;
     {
-        const UniqueFd lock = lock_run_files();
+        const UniqueFd lock = lock_state_files();
         const Claims claims = Claims::load();
         for (const Volume& layer : layers) {
             const bool allowed = claims.ruling_on(layer.device).offload != GPUCRYPT_OFFLOAD_NEVER;
@@ -83,22 +83,22 @@ void probe_while_held(const std::vector<Volume>& volumes) {
             }
         }
     }
-    probe_contents(volumes);
-    const UniqueFd lock = lock_run_files();
+    read_contents(volumes);
+    const UniqueFd lock = lock_state_files();
     const Claims claims = Claims::load();
     for (const Device& volume : withheld) {
         replace_setting(volume, claims.ruling_on(volume).offload);
     }
 }
 
-/// Nothing is offloaded that this may be about to forbid. The reads are made without the lock, so
-/// that a stuck disk holds up no other volume.
-void probe_for(const Trigger& trigger) {
+/// Nothing that the trigger may be about to forbid is offloaded meanwhile. The reads are made
+/// without the lock, so that a stuck disk holds up no other volume.
+void read_contents_for(const Trigger& trigger) {
     const Settings settings = read_settings();
-    bool probe = is_tag(trigger.typed);
+    bool needed = is_tag(trigger.typed);
     bool everything = !trigger.changed;
     {
-        const UniqueFd lock = lock_run_files();
+        const UniqueFd lock = lock_state_files();
         Claims claims = Claims::load();
         everything |= claims.adopt(settings, false);
         if (claims.need_hold() ||
@@ -106,16 +106,16 @@ void probe_for(const Trigger& trigger) {
             set_hold(true);
         }
     }
-    probe |= std::ranges::any_of(settings.rules, [](const auto& rule) {
+    needed |= std::ranges::any_of(settings.rules, [](const auto& rule) {
         return is_tag(rule.first) || (rule.second == GPUCRYPT_OFFLOAD_NEVER && rule.first != "*");
     });
     Devices forced = with_their_layers(trigger.changed.value_or(Devices()));
     if (trigger.by_hand) {
         forced = nearest_volumes_of(trigger.by_hand->subjects);
     }
-    if (probe) {
-        probe_while_held(everything ? volumes_to_probe(forced, trigger.afresh)
-                                    : read_volumes(forced));
+    if (needed) {
+        read_while_held(everything ? volumes_to_read(forced, trigger.afresh)
+                                   : read_volumes(forced));
     }
 }
 
@@ -144,7 +144,7 @@ std::vector<Hold> holds_of(const Claims& claims) {
 
 /// Returns once the keys that may not be offloaded are erased.
 Claims settle(const Trigger& trigger, const std::set<std::string>& known) {
-    const UniqueFd lock = lock_run_files();
+    const UniqueFd lock = lock_state_files();
     const Claims before = Claims::load();
     Claims claims = before;
     const bool everything = claims.adopt(read_settings(), trigger.afresh) || !trigger.changed;
@@ -220,12 +220,12 @@ int set_volume(const std::string& name, const std::string& setting) {
     const ModuleDevice needs_root;
     Trigger trigger{.typed = normal_name_or_none(name)};
     if (is_tag(trigger.typed)) {
-        probe_for(trigger);
+        read_contents_for(trigger);
     }
     const Match found = require_subjects(name, list_volumes());
     const Claim claim{name, parse_offload(setting).value(), true, found.devices, {}, found.kind};
     trigger.by_hand = claim;
-    probe_for(trigger);
+    read_contents_for(trigger);
     const bool lifts = claim.offload == GPUCRYPT_OFFLOAD_DEFAULT &&
                        std::ranges::any_of(Claims::load().all, [&](const Claim& old) {
                            return old.by_hand && old.subjects == claim.subjects;
@@ -249,7 +249,7 @@ int apply_settings(bool only_new, const std::optional<std::string>& changed) {
     if (changed) {
         trigger.changed = devices_called(normal_name_or_none(*changed), {});
     }
-    probe_for(trigger);
+    read_contents_for(trigger);
     if (const Claims claims = settle(trigger); !claims.bad_line.empty()) {
         fail("{}; until that is mended, every volume stays on the CPU", claims.bad_line);
     }

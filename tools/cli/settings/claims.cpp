@@ -6,7 +6,7 @@
 #include "gpu_worker/config/names.h"
 #include "gpu_worker/support/text.h"
 #include "tools/cli/devices/stack.h"
-#include "tools/cli/settings/run_files.h"
+#include "tools/cli/settings/state_files.h"
 
 namespace gpucrypt::cli {
 
@@ -61,11 +61,11 @@ std::string Claim::describe() const {
 }
 
 Claims Claims::load() {
-    const auto saved = read_run_file("claims");
+    const auto saved = read_state_file("claims");
     return saved.is_null() ? Claims() : saved.get<Claims>();
 }
 
-void Claims::save() const { write_run_file("claims", *this); }
+void Claims::save() const { write_state_file("claims", *this); }
 
 bool Claims::adopt(const Settings& settings, bool afresh) {
     const std::string first_bad = settings.errors.empty() ? "" : settings.errors[0].describe();

@@ -16,13 +16,13 @@ struct Claim {
     std::string name;
     gpucrypt_offload offload = GPUCRYPT_OFFLOAD_DEFAULT;
     bool by_hand = false;
-    Devices subjects{};         ///< What the name has stood for.
-    Devices volumes{};          ///< What that has reached.
-    Kind kind = Kind::unknown;  ///< As last seen. Only a `never` has this and the next.
+    Devices subjects{};         ///< The devices that the name has stood for.
+    Devices volumes{};          ///< The volumes that get the setting through those.
+    Kind kind = Kind::unknown;  ///< As last seen. Only a `never` has a kind and a hold.
     Hold hold = Hold::none;
     std::size_t line = 0;
 
-    /// Where it was said, and what.
+    /// The setting, with its line or its command.
     [[nodiscard]] std::string describe() const;
 };
 
@@ -33,7 +33,7 @@ struct Ruling {
 
 struct Claims {
     std::vector<Claim> all;
-    std::string bad_line;  ///< The file's first.
+    std::string bad_line;  ///< Describes the file's first bad line, if it has one.
 
     static Claims load();
     void save() const;

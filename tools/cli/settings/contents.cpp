@@ -11,7 +11,7 @@
 #include "gpu_worker/support/text.h"
 #include "gpu_worker/support/unique_fd.h"
 #include "tools/cli/devices/stack.h"
-#include "tools/cli/settings/run_files.h"
+#include "tools/cli/settings/state_files.h"
 #include "tools/cli/support/queries.h"
 
 namespace gpucrypt::cli {
@@ -52,7 +52,7 @@ Record look_at(const Device& device) {
 /// A volume with no record is only read again. So a failure must not keep it from its setting.
 void save(const Device& volume, const Record& record) {
     try {
-        write_run_file(volume.number, record);
+        write_state_file(volume.number, record);
     } catch (const std::runtime_error& error) {
         log_line(error.what());
     }
@@ -69,13 +69,13 @@ bool udev_keeps_private(const Device& device) {
 }  // namespace
 
 std::optional<Record> read_record(const Device& volume) {
-    const auto saved = read_run_file(volume.number);
+    const auto saved = read_state_file(volume.number);
     return !saved.is_null() && saved.at("sequence") == volume.sequence
                ? std::optional(saved.get<Record>())
                : std::nullopt;
 }
 
-void probe_contents(const std::vector<Volume>& volumes) {
+void read_contents(const std::vector<Volume>& volumes) {
     std::vector<Device> asked;
     std::vector<Query> queries;
     for (const Volume& volume : volumes) {

@@ -15,9 +15,9 @@ struct Record {
 std::optional<Record> read_record(const Device& volume);
 
 /// Writes their records, but for those that are suspended. Call it before any thread starts.
-void probe_contents(const std::vector<Volume>& volumes);
+void read_contents(const std::vector<Volume>& volumes);
 
-/// Its maker is still at work on it, and may fail to close it if anyone else has it open.
+/// Whether it is a temporary volume, whose program may fail to close it if anyone else opens it.
 bool is_private(const Volume& volume);
 
 }  // namespace gpucrypt::cli

@@ -77,7 +77,7 @@ void add_counters(Metrics& metrics, Counters counters) {
 }
 
 void add_state(Metrics& metrics, const Snapshot& snapshot) {
-    metrics.declare("info", "The module's version and policy.");
+    metrics.declare("info", "The module's version, and its offload parameter.");
     metrics.add(1, {{"version", snapshot.version}, {"offload", snapshot.offload}});
     metrics.declare("workers_serving", "Workers that take requests.");
     metrics.add(snapshot.serving);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "gpu_worker/support/service.h"
+#include "gpu_worker/support/daemon.h"
 
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -41,14 +41,14 @@ void notify_supervisor(std::string_view state) {
              offsetof(sockaddr_un, sun_path) + path.size());
 }
 
-Duration BackOff::next_pause() {
+Duration BackOff::next_delay() {
     constexpr Duration shortest = 100ms;
     constexpr Duration longest = 30s;
     const auto now = Clock::now();
-    pause_ =
-        now - attempt_started_ > 2 * longest ? shortest : std::clamp(2 * pause_, shortest, longest);
-    attempt_started_ = now + pause_;
-    return pause_;
+    delay_ =
+        now - attempt_started_ > 2 * longest ? shortest : std::clamp(2 * delay_, shortest, longest);
+    attempt_started_ = now + delay_;
+    return delay_;
 }
 
 }  // namespace gpucrypt

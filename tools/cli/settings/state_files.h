@@ -10,13 +10,13 @@
 namespace gpucrypt::cli {
 
 /// These last until the next boot. Null if there is none.
-nlohmann::json read_run_file(const std::string& name);
+nlohmann::json read_state_file(const std::string& name);
 
 /// A reader sees the old file or the new one.
-void write_run_file(const std::string& name, const nlohmann::json& value);
+void write_state_file(const std::string& name, const nlohmann::json& value);
 
 /// Waits until no other process has the lock, and holds it until the descriptor is closed.
-UniqueFd lock_run_files();
+UniqueFd lock_state_files();
 
 /// Claims::names_of_volumes(), which outlasts a boot. Losing it only holds more volumes on the CPU,
 /// so neither function fails.

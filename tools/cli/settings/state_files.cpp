@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "tools/cli/settings/run_files.h"
+#include "tools/cli/settings/state_files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -40,16 +40,16 @@ void write_value(const fs::path& path, const nlohmann::json& value) {
 
 }  // namespace
 
-nlohmann::json read_run_file(const std::string& name) {
+nlohmann::json read_state_file(const std::string& name) {
     return read_value(fs::path(run_folder) / name);
 }
 
-void write_run_file(const std::string& name, const nlohmann::json& value) {
+void write_state_file(const std::string& name, const nlohmann::json& value) {
     write_value(fs::path(run_folder) / name, value);
 }
 
 // This needs no room in /run, so a `never` takes effect even if that is full.
-UniqueFd lock_run_files() {
+UniqueFd lock_state_files() {
     UniqueFd file(::open("/dev/gpucrypt", O_RDONLY | O_CLOEXEC));
     checked(::flock(checked(file.get(), "open /dev/gpucrypt"), LOCK_EX), "lock /dev/gpucrypt");
     return file;

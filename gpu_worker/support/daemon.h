@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Being a service: stopping on request, telling systemd, and spacing retries.
+// What a daemon needs: stopping on request, telling systemd, and spacing retries.
 #pragma once
 
 #include "gpu_worker/support/unique_fd.h"
@@ -25,13 +25,13 @@ private:
 /// Sends lines such as READY=1 to systemd, if it asked for them. It never blocks.
 void notify_supervisor(std::string_view state);
 
-/// Pauses that double while attempts keep ending soon after they start.
+/// Delays that double while attempts keep ending soon after they start.
 class BackOff {
 public:
-    Duration next_pause();
+    Duration next_delay();
 
 private:
-    Duration pause_{};
+    Duration delay_{};
     Clock::time_point attempt_started_ = Clock::now();
 };
 

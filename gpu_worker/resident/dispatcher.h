@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Posts the rings' new cells on the board. It closes that when all rings are idle, when the launch
-// is old, when a key is to be erased, or when another program needs the GPU.
+// Puts the rings' new cells in the queue. It ends the launch when all rings are idle, when the
+// launch is old, when a key is to be erased, or when another program needs the GPU.
 #pragma once
 
 #include "gpu_worker/resident/atomics.h"
@@ -8,11 +8,11 @@
 namespace gpucrypt::resident {
 
 template <LaneTeam Team>
-class Leader {
+class Dispatcher {
 public:
-    /// It keeps in `tails`, which is in shared memory, how far it has posted each ring.
-    GPUCRYPT_TEAM Leader(const Launch& launch, u32* tails)
-        : launch_(launch), tails_(tails), posts_(launch.before.posts), started_ns_(now_ns()) {
+    /// It keeps in `tails`, which is in shared memory, how far it has queued each ring.
+    GPUCRYPT_TEAM Dispatcher(const Launch& launch, u32* tails)
+        : launch_(launch), tails_(tails), entries_(launch.before.entries), started_ns_(now_ns()) {
         for (u32 ring = Team::rank(); ring < GPUCRYPT_MAX_RINGS; ring += Team::size) {
             tails[ring] = launch.before.tails[ring];
         }
@@ -26,7 +26,7 @@ public:
             InSystem<u32>(control->erase_requested).load(order::memory_order_relaxed);
         const u32 stopping =
             InSystem<u32>(launch_.report->stopping).load(order::memory_order_relaxed);
-        const u32 taken = InDevice<u32>(launch_.board->taken).load(order::memory_order_relaxed);
+        const u32 taken = InDevice<u32>(launch_.queue->taken).load(order::memory_order_relaxed);
         u32 tails[rings_per_lane];
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < rings_per_lane; ++i) {
@@ -37,16 +37,16 @@ public:
                 tails[i] = InSystem<u32>(launch_.tail(ring)).load(polling_order);
             }
         }
-        // That keeps the end of a launch near, whatever a guest sends.
-        const bool full = Team::ballot(posts_ - taken > 2 * launch_.groups) != 0;
-        const u32 before = posts_;
+        // A short queue lets a launch end promptly, however much a guest sends.
+        const bool full = Team::ballot(entries_ - taken > 2 * launch_.groups) != 0;
+        const u32 before = entries_;
         GPUCRYPT_UNROLL
         for (u32 i = 0; i < rings_per_lane; ++i) {
             if (!full) {
-                post_rings(i * Team::size, tails[i]);
+                queue_rings(i * Team::size, tails[i]);
             }
         }
-        const bool moved = full || posts_ != before;
+        const bool moved = full || entries_ != before;
         const u64 now = now_ns();
         const u64 gap = now - looked_ns_;
         const bool displaced = gap > shortest_turn_ns;
@@ -68,31 +68,31 @@ public:
     }
 
 private:
-    /// From one ring in one step. No honest sender has more in flight.
+    /// The most to queue from one ring in one step. No honest sender has more in flight.
     static constexpr u32 most_cells = 64;
 
     static constexpr u32 rings_per_lane = GPUCRYPT_MAX_RINGS / Team::size;
 
     /// Each lane has the tail of one ring, from the `first` on.
-    GPUCRYPT_TEAM void post_rings(u32 first, u32 tail) {
-        u32& posted = tails_[first + Team::rank()];
-        const u32 next = tail - posted > launch_.geometry.ring_depth ? tail - 1 : posted;
+    GPUCRYPT_TEAM void queue_rings(u32 first, u32 tail) {
+        u32& queued = tails_[first + Team::rank()];
+        const u32 next = tail - queued > launch_.geometry.ring_depth ? tail - 1 : queued;
         const u32 count = min(tail - next, most_cells);
-        posted = next + count;
+        queued = next + count;
         for (u32 lanes = Team::ballot(count != 0); lanes != 0; lanes &= lanes - 1) {
             const u32 lane = countr_zero(lanes);
-            post(first + lane, Team::shuffle(next, lane), Team::shuffle(count, lane));
+            entry(first + lane, Team::shuffle(next, lane), Team::shuffle(count, lane));
         }
     }
 
-    GPUCRYPT_TEAM void post(u32 ring, u32 first, u32 count) {
+    GPUCRYPT_TEAM void entry(u32 ring, u32 first, u32 count) {
         GPUCRYPT_NO_UNROLL
         for (u32 i = Team::rank(); i < count; i += Team::size) {
             // Pairs with Group::find.
-            InDevice<u64>(launch_.board->posts[(posts_ + i) % Board::places])
-                .store(bit_cast<u64>(Post{ring, posts_ + i + 1, first + i}), posting_order);
+            InDevice<u64>(launch_.queue->entries[(entries_ + i) % Queue::places])
+                .store(bit_cast<u64>(Entry{ring, entries_ + i + 1, first + i}), queuing_order);
         }
-        posts_ += count;
+        entries_ += count;
     }
 
     GPUCRYPT_TEAM void close(u64 displaced_ns) const {
@@ -101,16 +101,16 @@ private:
             progress.tails[ring] = tails_[ring];
         }
         if (Team::rank() == 0) {
-            progress.posts = posts_;
+            progress.entries = entries_;
             progress.displaced_ns = displaced_ns;
-            InDevice<u64>(launch_.board->closed)
-                .store(u64{launch_.number} << 32 | posts_, order::memory_order_relaxed);
+            InDevice<u64>(launch_.queue->closed)
+                .store(u64{launch_.number} << 32 | entries_, order::memory_order_relaxed);
         }
     }
 
     const Launch& launch_;
     u32* tails_;
-    u32 posts_;
+    u32 entries_;
     u64 started_ns_;
     u64 looked_ns_ = started_ns_;
     u64 busy_ns_ = started_ns_;

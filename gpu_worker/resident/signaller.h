@@ -7,8 +7,8 @@
 
 namespace gpucrypt::resident {
 
-/// What a group leaves for the clerk.
-struct Slip {
+/// What a group leaves for the signaller.
+struct Notice {
     enum Kind : u8 { none, cell_done, group_done };
 
     Kind kind;
@@ -17,22 +17,22 @@ struct Slip {
     u32 cell;
 };
 
-/// Holds one slip. It is in shared memory, and is zero at the start of a launch.
-class Tray {
+/// Holds one notice. It is in shared memory, and is zero at the start of a launch.
+class Mailbox {
 public:
-    /// One lane calls these. The group's stores before the slip. Pairs with take().
-    GPUCRYPT_TEAM void leave(const Slip& slip) {
+    /// One lane calls these. The group's stores before the notice. Pairs with take().
+    GPUCRYPT_TEAM void leave(const Notice& notice) {
         while (InBlock<u64>(word_).load(order::memory_order_relaxed) != 0) {
         }
-        InBlock<u64>(word_).store(bit_cast<u64>(slip), order::memory_order_release);
+        InBlock<u64>(word_).store(bit_cast<u64>(notice), order::memory_order_release);
     }
 
-    GPUCRYPT_TEAM Slip take() {
+    GPUCRYPT_TEAM Notice take() {
         const u64 word = InBlock<u64>(word_).load(order::memory_order_acquire);
         if (word != 0) {
             InBlock<u64>(word_).store(0, order::memory_order_relaxed);
         }
-        return bit_cast<Slip>(word);
+        return bit_cast<Notice>(word);
     }
 
 private:
@@ -40,21 +40,21 @@ private:
 };
 
 template <LaneTeam Team>
-class Clerk {
+class Signaller {
 public:
-    GPUCRYPT_TEAM Clerk(const Launch& launch, Tray* trays, u32 groups)
-        : launch_(launch), trays_(trays), groups_(groups) {}
+    GPUCRYPT_TEAM Signaller(const Launch& launch, Mailbox* mailboxes, u32 groups)
+        : launch_(launch), mailboxes_(mailboxes), groups_(groups) {}
 
-    /// On a GPU, one fence does for all the trays.
+    /// On a GPU, one fence does for all the mailboxes.
     GPUCRYPT_TEAM Step step() {
         bool worked = false;
         for (u32 first = 0; first < groups_; first += Team::size) {
             const u32 group = first + Team::rank();
-            const Slip slip = group < groups_ ? trays_[group].take() : Slip{};
-            finished_ |= Team::ballot(slip.kind == Slip::group_done) << first;
-            worked |= Team::ballot(slip.kind == Slip::cell_done) != 0;
-            if (slip.kind == Slip::cell_done) {
-                write_receipt(launch_.cell(slip.ring, slip.cell), slip.status);
+            const Notice notice = group < groups_ ? mailboxes_[group].take() : Notice{};
+            finished_ |= Team::ballot(notice.kind == Notice::group_done) << first;
+            worked |= Team::ballot(notice.kind == Notice::cell_done) != 0;
+            if (notice.kind == Notice::cell_done) {
+                write_receipt(launch_.cell(notice.ring, notice.cell), notice.status);
             }
         }
         if (finished_ == (1U << groups_) - 1) {
@@ -65,7 +65,7 @@ public:
 
 private:
     const Launch& launch_;
-    Tray* trays_;
+    Mailbox* mailboxes_;
     u32 groups_;
     u32 finished_ = 0;  ///< A bit for each group.
 };
