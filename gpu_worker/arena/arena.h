@@ -39,6 +39,10 @@ public:
     /// Leaves the file in place when the arena goes. Call it once a guest may have the file.
     void keep_file() { file_->keep(); }
 
+    /// A guest that crashes leaves its keys in the file. This clears them, and returns true, if
+    /// QEMU has gone too. Any sooner, the guest's module could take that for a wrong result.
+    [[nodiscard]] bool wipe_if_abandoned() const { return file_ && file_->wipe_if_unused(bytes()); }
+
     [[nodiscard]] std::span<u8> bytes() const { return mapping_.bytes(); }
     /// The largest geometry that fits. A guest may use fewer rings.
     [[nodiscard]] const gpucrypt_geometry& geometry() const { return geometry_; }

@@ -8,6 +8,8 @@
 #include <sys/vfs.h>
 
 #include <array>
+#include <csignal>
+#include <cstring>
 
 #include "crypto_provider/uapi/gpucrypt.h"
 
@@ -67,6 +69,18 @@ void ArenaFile::refuse_other_content() const {
     if (page[0] != GPUCRYPT_MAGIC && page != decltype(page){}) {
         fail("{} holds something other than an arena: name a new file", path_.string());
     }
+}
+
+// The kernel grants a write lease only on a file that nobody else has. An open meanwhile waits
+// until we give it back, and sends us a signal, for which SIGURG is a harmless choice.
+bool ArenaFile::wipe_if_unused(std::span<std::uint8_t> mapped) const {
+    ::fcntl(file_.get(), F_SETSIG, SIGURG);
+    if (::fcntl(file_.get(), F_SETLEASE, F_WRLCK) != 0) {
+        return false;
+    }
+    ::explicit_bzero(mapped.data(), mapped.size());
+    ::fcntl(file_.get(), F_SETLEASE, F_UNLCK);
+    return true;
 }
 
 void ArenaFile::allocate(std::uint64_t size) {

@@ -32,6 +32,10 @@ public:
     /// guest with SIGBUS.
     void allocate(std::uint64_t size);
 
+    /// Clears `mapped`, which is this file's memory, unless another process has the file open or
+    /// mapped. Returns false if one has.
+    [[nodiscard]] bool wipe_if_unused(std::span<std::uint8_t> mapped) const;
+
     /// Call it once a guest may have the file.
     void keep() { kept_ = true; }
 

@@ -45,6 +45,8 @@ public:
         }
     }
 
+    [[nodiscard]] const Arena& arena() const { return arena_; }
+
     /// How much longer to keep the GPU open, if the guest has not been attached since `since`.
     [[nodiscard]] Duration patience(Clock::time_point since) const {
         return phase_ != Phase::silent || release_after_ == Duration::zero()

@@ -102,12 +102,20 @@ bool Listener::await_guest(const StopSignal& stop) const {
 }
 
 bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
-    for (auto left = Clock::now(); !stop.arrives_within(Duration::zero());) {
+    // QEMU closes its socket a moment before its arena, so the wipe may need another try.
+    constexpr Duration retry = std::chrono::milliseconds(250);
+    bool clean = false;
+    for (auto left = Clock::now();;) {
+        clean = clean || fresh.arena().wipe_if_abandoned();
+        if (stop.arrives_within(Duration::zero())) {
+            return false;
+        }
         if (fresh.patience(left) == Duration::zero()) {
             return true;
         }
         notify_supervisor("READY=1\nSTATUS=waiting for QEMU");
-        if (UniqueFd stream = accept(fresh.patience(left), stop)) {
+        if (UniqueFd stream =
+                accept(std::min(fresh.patience(left), clean ? forever : retry), stop)) {
             log("QEMU connected");
             notify_supervisor("STATUS=connected to QEMU");
             Conversation conversation = fresh;
@@ -115,10 +123,10 @@ bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
                 return true;
             }
             conversation.hang_up();
+            clean = false;
             left = Clock::now();
         }
     }
-    return false;
 }
 
 }  // namespace gpucrypt::guest
