@@ -90,22 +90,27 @@ int run(const WorkerOptions& options) {
     FruitlessTries tries = restarted.value_or(FruitlessTries());
     const bool local = options.guest_socket.empty();
     // Also keeps the module loaded between attachments.
-    const auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
+    auto module = local ? std::make_optional<ModuleDevice>() : std::nullopt;
     const StopSignal stop;
     if (local) {
         hold_if_needed();
     }
 
+    const auto is_paused = [&] { return module && module->usage().paused != 0; };
     const bool wanted =
-        !restarted ||
+        (!restarted && !is_paused()) ||
         (local ? stand_by(tries.delay(std::chrono::seconds(options.release_after_s)), stop)
                : guest::Listener(options.guest_socket).await_guest(stop));
-    if (wanted && serve(options, tries, stop)) {
-        log("no gain for {} s: releasing the GPU until there is reason to try again",
-            options.release_after_s);
-        restart_on_standby(tries);
+    if (!wanted || !serve(options, tries, stop)) {
+        return exit_ok;
     }
-    return exit_ok;
+    if (is_paused()) {
+        log("paused: releasing the GPU until 'gpucrypt resume'");
+        restart_on_standby(FruitlessTries());
+    }
+    log("no gain for {} s: releasing the GPU until there is reason to try again",
+        options.release_after_s);
+    restart_on_standby(tries);
 }
 
 }  // namespace

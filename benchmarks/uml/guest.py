@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 60
-PROTOCOL = 7  # GPUCRYPT_PROTOCOL
+PROTOCOL = 8  # GPUCRYPT_PROTOCOL
 MODULE = "/sys/class/misc/gpucrypt"
 
 

@@ -68,6 +68,7 @@ enum gpucrypt_key_owner {
 
 struct gpucrypt_key {
 	u64 id;		/* never reused; zero without a key */
+	bool is_public;
 	u64 sum;	/* of its bytes, as checksum.h has it */
 	unsigned int length;
 	/* For each worker, one more than the slot that last held it; zero if none ever did. */
@@ -349,6 +350,8 @@ enum gpucrypt_end gpucrypt_workers_last_end(void);
 time64_t gpucrypt_workers_last_timeout(void);
 
 void gpucrypt_workers_end_barred(void);
+void gpucrypt_workers_pause(int change);
+bool gpucrypt_workers_are_paused(void);
 
 /* quarantine.c */
 struct device;

@@ -217,13 +217,14 @@ static bool may_wait(enum gpucrypt_key_end end)
 void gpucrypt_erasure_forget(struct gpucrypt_key *key, enum gpucrypt_key_owner owner,
 			     enum gpucrypt_key_end end)
 {
+	bool thorough = owner == GPUCRYPT_KEY_OF_DISK && !key->is_public;
 	unsigned long holders = gpucrypt_erasure_request(key);
 
 	memzero_explicit(key, sizeof(*key));
 	if (may_wait(end))
-		gpucrypt_erasure_finish(holders, owner == GPUCRYPT_KEY_OF_DISK);
+		gpucrypt_erasure_finish(holders, thorough);
 	else
-		finish_later(holders, owner == GPUCRYPT_KEY_OF_DISK);
+		finish_later(holders, thorough);
 }
 
 void gpucrypt_erasure_note_end(struct gpucrypt_attachment *attachment)

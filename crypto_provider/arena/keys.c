@@ -11,6 +11,7 @@ void gpucrypt_keys_set(struct gpucrypt_key *key, const u8 *bytes, unsigned int l
 
 	memcpy(key->bytes, bytes, length);
 	key->length = length;
+	key->is_public = gpucrypt_key_is_public(key->bytes, length);
 	key->sum = gpucrypt_key_sum(key->bytes, length);
 	key->id = atomic64_inc_return(&last_id);
 }

@@ -159,7 +159,7 @@ enum gpucrypt_stat gpucrypt_ring_prepare(struct gpucrypt_ring *ring, struct gpuc
 		return GPUCRYPT_CPU_NO_WORKER;
 	if (gpucrypt_attachment_is_resetting(attachment))
 		return GPUCRYPT_CPU_RESETTING;
-	if (!key || owner == GPUCRYPT_KEY_PUBLIC)
+	if (!key || owner == GPUCRYPT_KEY_PUBLIC || key->is_public)
 		return GPUCRYPT_STAT_OFFLOADED;
 	if (READ_ONCE(key->contexts[attachment->index]) != attachment->context)
 		WRITE_ONCE(key->contexts[attachment->index], attachment->context);

@@ -12,6 +12,7 @@ static struct gpucrypt_attachment __rcu *table[GPUCRYPT_MAX_WORKERS];
 static u64 last_id;
 static enum gpucrypt_end last_end;
 static time64_t last_timeout = -1;
+static int pauses;
 static bool suspending;
 
 static struct gpucrypt_attachment *entry(unsigned int index)
@@ -91,7 +92,7 @@ static int find_place(const struct gpucrypt_attachment *attachment)
 	/* A worker that names no GPU may have the faulty one. */
 	if (gpucrypt_quarantine_bars(attachment) || (!attachment->uuid[0] && gpucrypt_quarantine_any()))
 		return -EKEYREJECTED;
-	if (suspending)
+	if (suspending || (pauses > 0 && !attachment->service))
 		return -EAGAIN;
 	for (i = GPUCRYPT_MAX_WORKERS - 1; i >= 0; i--) {
 		if (!entry(i))
@@ -185,6 +186,24 @@ void gpucrypt_workers_end_barred(void)
 		if (entry(i) && gpucrypt_quarantine_bars(entry(i)))
 			gpucrypt_attachment_end(entry(i), GPUCRYPT_END_WRONG_RESULT);
 	spin_unlock_bh(&table_lock);
+}
+
+/* Counts a pause that begins, with 1, or ends, with -1. */
+void gpucrypt_workers_pause(int change)
+{
+	unsigned int i;
+
+	spin_lock_bh(&table_lock);
+	WRITE_ONCE(pauses, pauses + change);
+	for (i = 0; i < GPUCRYPT_MAX_WORKERS && pauses > 0; i++)
+		if (entry(i) && !entry(i)->service)
+			gpucrypt_attachment_end(entry(i), GPUCRYPT_END_PAUSED);
+	spin_unlock_bh(&table_lock);
+}
+
+bool gpucrypt_workers_are_paused(void)
+{
+	return READ_ONCE(pauses) > 0;
 }
 
 static void set_suspending(bool value)

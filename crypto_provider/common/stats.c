@@ -11,6 +11,7 @@ static const char *const names[GPUCRYPT_STAT_COUNT] = {
 	[GPUCRYPT_CPU_DISABLED] = "cpu_disabled",
 	[GPUCRYPT_CPU_VOLUME_NEVER] = "cpu_volume_never",
 	[GPUCRYPT_CPU_HELD] = "cpu_held",
+	[GPUCRYPT_CPU_BYPASSED] = "cpu_bypassed",
 	[GPUCRYPT_CPU_NO_WORKER] = "cpu_no_worker",
 	[GPUCRYPT_CPU_RESETTING] = "cpu_resetting",
 	[GPUCRYPT_CPU_EXCLUDED] = "cpu_excluded",

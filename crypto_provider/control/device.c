@@ -22,12 +22,15 @@ struct session {
 	fl_owner_t owner;	/* the descriptor table of the process that attached */
 	enum gpucrypt_end end;	/* once the attachment is closed */
 	bool standby;
+	atomic_t pausing;
 	wait_queue_head_t readers;
 };
 
 /* A worker on standby has released its GPU for want of gain. The worker decides that itself. */
 static atomic_t standing_by;
 static atomic_t selftests;
+/* The one session that may bypass the GPU. */
+static struct session *measurer;
 
 unsigned int gpucrypt_standby_count(void)
 {
@@ -88,6 +91,13 @@ static int device_release(struct inode *inode, struct file *file)
 
 	close_attachment(session, false);
 	set_standby(session, false);
+	if (atomic_read(&session->pausing))
+		gpucrypt_workers_pause(-1);
+	if (READ_ONCE(measurer) == session) {
+		gpucrypt_clients_bypass(0);
+		/* That before the next one's requests. Pairs with bypass(). */
+		smp_store_release(&measurer, NULL);
+	}
 	kfree(session);
 	return 0;
 }
@@ -210,6 +220,7 @@ static int report_usage(struct session *session, struct gpucrypt_usage __user *u
 			 gpucrypt_stats_sum(&gpucrypt_stats, GPUCRYPT_STAT_OFFLOADED_BYTES),
 		.offload = READ_ONCE(gpucrypt_params.offload),
 		.selftests = atomic_read(&selftests),
+		.paused = gpucrypt_workers_are_paused(),
 	};
 	unsigned int i;
 
@@ -236,6 +247,27 @@ static int set_quarantine(struct gpucrypt_finding __user *user)
 
 	return copy_from_user(&finding, user, sizeof(finding)) ? -EFAULT :
 								 gpucrypt_quarantine_set(&finding);
+}
+
+static int pause_workers(struct session *session)
+{
+	if (!atomic_xchg(&session->pausing, 1))
+		gpucrypt_workers_pause(1);
+	return 0;
+}
+
+static int bypass(struct session *session, u64 __user *user)
+{
+	struct session *other;
+	u64 sequence;
+
+	if (get_user(sequence, user))
+		return -EFAULT;
+	other = cmpxchg(&measurer, NULL, session);
+	if (other && other != session)
+		return -EBUSY;
+	gpucrypt_clients_bypass(sequence);
+	return 0;
 }
 
 static int selftest(void)
@@ -283,6 +315,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return set_volume((void __user *)argument);
 	if (command == GPUCRYPT_IOC_QUARANTINE)
 		return set_quarantine((void __user *)argument);
+	if (command == GPUCRYPT_IOC_PAUSE)
+		return pause_workers(file->private_data);
+	if (command == GPUCRYPT_IOC_BYPASS)
+		return bypass(file->private_data, (void __user *)argument);
 	return -ENOTTY;
 }
 

@@ -181,6 +181,26 @@ static ssize_t hold_store(struct device *device, struct device_attribute *file, 
 	return length;
 }
 
+static ssize_t paused_show(struct device *device, struct device_attribute *file, char *text)
+{
+	return sysfs_emit(text, "%d\n", gpucrypt_workers_are_paused());
+}
+
+/* This is one pause, beside any that GPUCRYPT_IOC_PAUSE has begun. */
+static ssize_t paused_store(struct device *device, struct device_attribute *file, const char *text,
+			    size_t length)
+{
+	static atomic_t written;
+	bool paused;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (kstrtobool(skip_spaces(text), &paused))
+		return -EINVAL;
+	gpucrypt_workers_pause(paused - atomic_xchg(&written, paused));
+	return length;
+}
+
 static ssize_t since_timeout_show(struct device *device, struct device_attribute *file, char *text)
 {
 	time64_t when = gpucrypt_workers_last_timeout();
@@ -190,6 +210,7 @@ static ssize_t since_timeout_show(struct device *device, struct device_attribute
 }
 
 static DEVICE_ATTR_RW(hold);
+static DEVICE_ATTR_RW(paused);
 static DEVICE_ATTR_RO(since_timeout);
 static DEVICE_ATTR_RO(protocol);
 static DEVICE_ATTR_RO(serving);
@@ -214,6 +235,7 @@ static struct attribute *attributes[] = {
 	&dev_attr_quarantine_lifted.attr,
 	&dev_attr_faulty_gpus.attr,
 	&dev_attr_hold.attr,
+	&dev_attr_paused.attr,
 	&dev_attr_since_timeout.attr,
 	NULL
 };

@@ -42,6 +42,7 @@ struct gpucrypt_client {
 	crypto_completion_t callback;	/* dm-crypt's, once it has one */
 	bool unrecognised;		/* it looks like dm-crypt's, but not as we know it */
 	bool has_other_callers;
+	bool bypassed;			/* see GPUCRYPT_IOC_BYPASS */
 	struct crypto_cipher *essiv;	/* encrypts each IV, or NULL */
 	struct gpucrypt_iv_rule ivs;
 	struct gpucrypt_key key;
@@ -86,6 +87,7 @@ void gpucrypt_clients_remove(struct gpucrypt_client *client);
 void gpucrypt_clients_bind(struct gpucrypt_client *client, dev_t volume, u64 sequence);
 int gpucrypt_clients_set(const struct gpucrypt_setting *setting);
 void gpucrypt_clients_hold(bool hold);
+void gpucrypt_clients_bypass(u64 sequence);
 bool gpucrypt_clients_any_always(void);
 int gpucrypt_clients_show(struct seq_file *file, void *unused);
 void gpucrypt_clients_exit(void);

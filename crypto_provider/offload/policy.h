@@ -28,13 +28,14 @@ struct gpucrypt_costs {
 	__u32 copies_ns;
 };
 
-/*
- * The copies are timed in the cache, where they take a fifth as long as offloading does in use.
- * A GPU is slow to encrypt CBC, so its results are of use only to a CPU that is far slower.
- */
+/* The copies are timed in the cache. In use, offloading takes this many times as long. */
+#define GPUCRYPT_COPIES_IN_USE		5ULL
+
+/* A GPU is slow to encrypt CBC, so its results are of use only to a CPU that is far slower. */
 static inline bool gpucrypt_can_gain(enum gpucrypt_op op, struct gpucrypt_costs costs)
 {
-	return costs.cipher_ns > (op == GPUCRYPT_OP_CBC_ENCRYPT ? 20ULL : 5ULL) * costs.copies_ns;
+	return costs.cipher_ns >
+	       (op == GPUCRYPT_OP_CBC_ENCRYPT ? 4 : 1) * GPUCRYPT_COPIES_IN_USE * costs.copies_ns;
 }
 
 /* What became of the bytes of one bio that were sent. */

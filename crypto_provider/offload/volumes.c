@@ -201,6 +201,19 @@ int gpucrypt_clients_set(const struct gpucrypt_setting *setting)
 	return err ?: previous;
 }
 
+/* As GPUCRYPT_IOC_BYPASS. */
+void gpucrypt_clients_bypass(u64 sequence)
+{
+	struct gpucrypt_client *client;
+	unsigned long id;
+
+	xa_lock_irq(&clients);
+	xa_for_each_marked(&clients, id, client, BOUND)
+		if (!sequence || client->sequence == sequence)
+			WRITE_ONCE(client->bypassed, sequence != 0);
+	xa_unlock_irq(&clients);
+}
+
 static void show_client(struct seq_file *file, const struct gpucrypt_client *client)
 {
 	int stat;

@@ -87,6 +87,8 @@ static noinline enum gpucrypt_stat work_ahead(struct skcipher_request *req, stru
 	struct gpucrypt_request *r = skcipher_request_ctx(req);
 	struct gpucrypt_sector sector __uninitialized;
 
+	if (READ_ONCE(tfm->client.bypassed))
+		return GPUCRYPT_CPU_BYPASSED;
 	if (tfm->mode == GPUCRYPT_ECB)
 		return GPUCRYPT_CPU_UNKNOWN_IV;
 	if (in_hardirq() || irqs_disabled())

@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 /* Count it up with every change to this file's structures or ioctls. Both sides must match. */
-#define GPUCRYPT_PROTOCOL	7U
+#define GPUCRYPT_PROTOCOL	8U
 
 #define GPUCRYPT_MAGIC		0x7470797263757067ULL	/* "gpucrypt" */
 #define GPUCRYPT_PAGE		4096U
@@ -94,6 +94,16 @@ struct gpucrypt_key_slot {
 	__u32 generation;
 	__u8 pad[60];
 };
+
+/* A key whose bytes count up from zero is public, so its erasure causes no reset. */
+static inline int gpucrypt_key_is_public(const __u8 *key, __u32 length)
+{
+	__u32 differences = 0, i;
+
+	for (i = 0; i < length; i++)
+		differences |= key[i] ^ i;
+	return !differences;
+}
 
 /* What a worker can offer. Each has one or two operations. */
 enum gpucrypt_algorithm {
@@ -430,6 +440,7 @@ enum gpucrypt_end {
 	GPUCRYPT_END_SUSPEND,
 	GPUCRYPT_END_PROBE_ERROR,	/* the module could not run its probe: attach again */
 	GPUCRYPT_END_UNPLUGGED,
+	GPUCRYPT_END_PAUSED,
 	GPUCRYPT_END_COUNT
 };
 
@@ -438,7 +449,7 @@ static inline const char *gpucrypt_end_name(__u32 end)
 	static const char *const names[GPUCRYPT_END_COUNT] = {
 		"none", "detached", "closed", "timeout", "bad_completion",
 		"probe_failed", "wrong_result", "erase_timeout", "suspend",
-		"probe_error", "unplugged",
+		"probe_error", "unplugged", "paused",
 	};
 
 	return end < GPUCRYPT_END_COUNT ? names[end] : "unknown";
@@ -485,12 +496,16 @@ static inline const char *gpucrypt_offload_name(__u32 offload)
  * @bytes: of all requests for ciphers since the module loaded, on any path
  * @offload: the parameter, or GPUCRYPT_OFFLOAD_ALWAYS if that is in force for any volume
  * @selftests: calls of GPUCRYPT_IOC_SELFTEST so far, which need a worker
+ * @paused: not zero while the GPU is to be left closed
+ * @reserved: zero
  */
 struct gpucrypt_usage {
 	__u64 auto_served;
 	__u64 bytes;
 	__u32 offload;
 	__u32 selftests;
+	__u32 paused;
+	__u32 reserved;
 };
 
 /**
@@ -535,7 +550,7 @@ struct gpucrypt_finding {
  * EBUSY            this descriptor or this arena is attached already, or
  *                  another driver has the device
  * EUSERS           too many workers or services
- * EAGAIN           the system is suspending
+ * EAGAIN           the system is suspending, or gpucrypt is paused
  * EKEYREJECTED     its GPU or its service is in quarantine; without a UUID, any GPU is
  */
 #define GPUCRYPT_IOC_ATTACH	_IOWR(GPUCRYPT_IOC_TYPE, 0x40, struct gpucrypt_attach)
@@ -571,5 +586,15 @@ struct gpucrypt_finding {
 
 /* Ends the attachment, so that the CPU serves while the worker gets ready to detach. */
 #define GPUCRYPT_IOC_LEAVE	_IO(GPUCRYPT_IOC_TYPE, 0x4a)
+
+/* Keeps workers for ciphers from serving, until this descriptor is closed. */
+#define GPUCRYPT_IOC_PAUSE	_IO(GPUCRYPT_IOC_TYPE, 0x4b)
+
+/*
+ * For a measurement: has the CPU serve the volume with this `diskseq`, and erases nothing. Zero
+ * ends that for all volumes, and so does closing the descriptor. EBUSY until another descriptor
+ * that has called this is closed.
+ */
+#define GPUCRYPT_IOC_BYPASS	_IOW(GPUCRYPT_IOC_TYPE, 0x4c, __u64)
 
 #endif /* _UAPI_GPUCRYPT_H */

@@ -36,19 +36,22 @@ std::optional<GainWatch> serve_module(Server& server, Arena& arena, const Engine
     const auto address = reinterpret_cast<u64>(arena.bytes().data());
     BackOff back_off;
     do {
-        server.prepare();
         ModuleDevice device;
+        GainWatch watch(release_after);
+        if (info.algorithms != 0 && device.usage().paused != 0) {
+            return watch;
+        }
+        server.prepare();
         if (device.attach(Offer::of(arena, info), GPUCRYPT_MEMORY_USER, address) !=
             ModuleDevice::Answer::attached) {
             continue;
         }
         server.start(arena.geometry());
-        GainWatch watch(release_after);
         const auto end = serve_attachment(server, device, watch, stop);
         device.leave();
         server.forget();
         device.detach();
-        if (!end) {
+        if (!end || *end == GPUCRYPT_END_PAUSED) {
             return watch;
         }
         if (*end != GPUCRYPT_END_NONE) {

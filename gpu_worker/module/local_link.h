@@ -7,7 +7,7 @@
 namespace gpucrypt {
 
 /// Serves this machine's module, attaching again after each fault. Returns nothing when told to
-/// stop, and the watch that gave up when `release_after` has passed with no gain.
+/// stop. At a pause, or after `release_after` with no gain, it returns the attachment's watch.
 std::optional<GainWatch> serve_module(Server& server, Arena& arena, const EngineInfo& info,
                                       Duration release_after, const StopSignal& stop);
 

@@ -109,6 +109,16 @@ void ModuleDevice::announce_standby() {
     checked(::ioctl(descriptor(), GPUCRYPT_IOC_STANDBY), "tell the module of the standby");
 }
 
+void ModuleDevice::pause() { checked(::ioctl(descriptor(), GPUCRYPT_IOC_PAUSE), "pause"); }
+
+void ModuleDevice::bypass(u64 sequence) {
+    const int result = ::ioctl(descriptor(), GPUCRYPT_IOC_BYPASS, &sequence);
+    if (result < 0 && errno == EBUSY) {
+        fail("another 'gpucrypt bench' is running: wait for it");
+    }
+    checked(result, "switch a volume's path");
+}
+
 int ModuleDevice::selftest() {
     const int workers = ::ioctl(descriptor(), GPUCRYPT_IOC_SELFTEST);
     if (workers < 0 && errno == EIO) {

@@ -56,6 +56,12 @@ public:
     /// Has the module count this device's holder as a worker on standby.
     void announce_standby();
 
+    /// Keeps the workers from serving while this device is open.
+    void pause();
+
+    /// Has the CPU serve the volume with this `diskseq` while this device is open. Zero ends that.
+    void bypass(u64 sequence);
+
     /// Runs the module's own checks on every serving worker, and returns their number.
     int selftest();
 

@@ -32,15 +32,16 @@ bool DemandWatch::wants_gpu(const gpucrypt_usage& usage, Clock::time_point now) 
     excess_ = std::min<u64>(excess_ + usage.bytes - before.bytes, 2 * heavy_bytes);
     excess_ -= std::min(excess_, trickle_bytes_per_interval);
     const bool heavy = excess_ >= heavy_bytes && now >= rested_;
-    return usage.offload == GPUCRYPT_OFFLOAD_ALWAYS || usage.selftests != before.selftests ||
-           (usage.offload == GPUCRYPT_OFFLOAD_AUTO && heavy);
+    return usage.paused == 0 && (before.paused != 0 || usage.offload == GPUCRYPT_OFFLOAD_ALWAYS ||
+                                 usage.selftests != before.selftests ||
+                                 (usage.offload == GPUCRYPT_OFFLOAD_AUTO && heavy));
 }
 
 bool stand_by(Duration delay, const StopSignal& stop) {
     ModuleDevice device;
     DemandWatch watch(device.usage(), Clock::now() + delay);
     device.announce_standby();
-    notify_supervisor("READY=1\nSTATUS=on standby: the GPU brought no gain");
+    notify_supervisor("READY=1\nSTATUS=on standby, with the GPU released");
     while (!stop.arrives_within(DemandWatch::interval)) {
         if (watch.wants_gpu(device.usage(), Clock::now())) {
             return true;

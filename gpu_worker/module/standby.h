@@ -69,8 +69,8 @@ public:
     DemandWatch(const gpucrypt_usage& usage, Clock::time_point rested)
         : last_(usage), rested_(rested) {}
 
-    /// Call it once an interval. The reasons to try again are offload=always, a self-test, and
-    /// heavy traffic under offload=auto.
+    /// Call it once an interval. The reasons to try again are offload=always, a self-test, heavy
+    /// traffic under offload=auto, and the end of a pause. None counts during a pause.
     bool wants_gpu(const gpucrypt_usage& usage, Clock::time_point now);
 
 private:

@@ -25,10 +25,10 @@ TEST(Standby, BeginsOnlyAfterAWholePeriodWithNoGainSelfTestOrAlways) {
     EXPECT_EQ(watch.time_left(start), 0s);
     EXPECT_FALSE(watch.gives_up({}, start));
     EXPECT_EQ(watch.time_left(start + 2min), 3min);
-    EXPECT_FALSE(watch.gives_up({0, 0, GPUCRYPT_OFFLOAD_ALWAYS, 0}, start + 5min));
-    EXPECT_FALSE(watch.gives_up({1, 0, GPUCRYPT_OFFLOAD_AUTO, 0}, start + 10min));
-    EXPECT_FALSE(watch.gives_up({1, 0, GPUCRYPT_OFFLOAD_AUTO, 1}, start + 15min));
-    EXPECT_TRUE(watch.gives_up({1, 1 << 30, GPUCRYPT_OFFLOAD_AUTO, 1}, start + 20min));
+    EXPECT_FALSE(watch.gives_up({0, 0, GPUCRYPT_OFFLOAD_ALWAYS, 0, 0, 0}, start + 5min));
+    EXPECT_FALSE(watch.gives_up({1, 0, GPUCRYPT_OFFLOAD_AUTO, 0, 0, 0}, start + 10min));
+    EXPECT_FALSE(watch.gives_up({1, 0, GPUCRYPT_OFFLOAD_AUTO, 1, 0, 0}, start + 15min));
+    EXPECT_TRUE(watch.gives_up({1, 1 << 30, GPUCRYPT_OFFLOAD_AUTO, 1, 0, 0}, start + 20min));
 }
 
 /// Returns after how many intervals the GPU is wanted, or 1000.
@@ -41,6 +41,12 @@ int intervals_until_wanted(u64 bytes_each, u32 offload, Duration delay = {}) {
         usage.bytes += bytes_each;
     } while (++count < 1000 && !watch.wants_gpu(usage, start + count * DemandWatch::interval));
     return count;
+}
+
+TEST(Standby, LastsThroughAPauseAndEndsWithIt) {
+    DemandWatch watch({0, 0, GPUCRYPT_OFFLOAD_AUTO, 0, 1, 0}, start + 1h);
+    EXPECT_FALSE(watch.wants_gpu({0, 1 << 30, GPUCRYPT_OFFLOAD_ALWAYS, 1, 1, 0}, start));
+    EXPECT_TRUE(watch.wants_gpu({0, 1 << 30, GPUCRYPT_OFFLOAD_AUTO, 1, 0, 0}, start));
 }
 
 TEST(Standby, EndsForHeavyTrafficOrAlwaysAndNotForATrickle) {

@@ -152,6 +152,9 @@ void relay(const StopSignal& stop) {
     FruitlessTries tries;
     bool answered = true;
     do {
+        if (ModuleDevice().usage().paused != 0 && !stand_by({}, stop)) {
+            return;
+        }
         const bool was_answered = std::exchange(answered, Attempt(channel, tries, stop).run());
         if (was_answered && !answered) {
             log("the host's worker does not answer; the CPU serves until it does");
