@@ -18,12 +18,16 @@ _gpucrypt() {
 		words='cuda emulated'
 	elif [[ $previous == --algorithms ]]; then
 		words='xts-aes cbc-aes ctr-aes ecb-aes xts-serpent xts-twofish xts-camellia xts-sm4'
-	elif [[ $previous == --only ]]; then
-		words='cipher ring policy sharing'
-	elif [[ ${COMP_WORDS[1]-} == set && $COMP_CWORD == 3 ]]; then
+	elif [[ $previous == --cipher ]]; then
+		words='aes serpent twofish camellia sm4 aes-twofish aes-twofish-serpent serpent-aes
+			serpent-twofish-aes twofish-serpent camellia-serpent'
+	elif [[ ${COMP_WORDS[1]-} == pause && $previous == -- ]]; then
+		mapfile -t COMPREPLY < <(compgen -c -- "$current")
+		return
+	elif [[ ${COMP_WORDS[1]-} == set && $current != -* && $COMP_CWORD -ge 3 && $previous != --save ]]; then
 		words='auto always never default'
-	elif [[ ${COMP_WORDS[1]-} =~ ^(set|status)$ && $previous =~ ^(set|status|--json)$ &&
-		$current != [-/.]* ]]; then
+	elif [[ ${COMP_WORDS[1]-} =~ ^(set|status|bench|advise)$ && $current != [-/.~]* &&
+		$previous =~ ^(set|status|bench|advise|--json|--save|--verbose)$ ]]; then
 		_gpucrypt_volumes "$current"
 		return
 	elif [[ ${1##*/} == gpucrypt && $COMP_CWORD == 1 && $current != -* ]]; then

@@ -15,9 +15,9 @@ add_executable(engine-tests
   unit/sharing_test.cpp unit/threads_test.cpp)
 target_link_libraries(engine-tests PRIVATE test_support parity ${ISAL_LIBRARY} GTest::gtest_main)
 add_executable(unit-tests
-  unit/arena_test.cpp unit/checksum_test.cpp unit/config_test.cpp
-  unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp unit/standby_test.cpp
-  unit/status_test.cpp unit/volume_test.cpp)
+  unit/arena_test.cpp unit/bench_test.cpp unit/checksum_test.cpp unit/config_test.cpp
+  unit/diagnosis_test.cpp unit/policy_test.cpp unit/protocol_test.cpp unit/saving_test.cpp
+  unit/standby_test.cpp unit/status_test.cpp unit/volume_test.cpp)
 target_link_libraries(unit-tests PRIVATE cli GTest::gmock_main)
 foreach(tests engine-tests unit-tests)
   gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

@@ -34,7 +34,6 @@ PLAN = [
     ("ahead", None, ["6.12"], [DEBUG, "6.1", "7"]),
     # So do the block layer, the freezer and reclaim.
     ("per_volume", None, ["6.12"], [DEBUG, "7"]),
-    ("never", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("boot_order", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("power", None, ["6.12"], [DEBUG, "6.1", "7"]),
     ("low_memory", None, ["6.1"], [DEBUG, "6.12"]),
@@ -48,9 +47,12 @@ PLAN = [
     ("host_device", "emulated", ["6.12"], [DEBUG]),
     ("host_faults", "emulated", ["6.12"], [DEBUG]),
     ("services", None, ["6.12"], [DEBUG]),
-    ("example", None, ["6.12"], [DEBUG]),
+    ("bench", None, ["6.12"], [DEBUG]),
     ("parity", None, ["6.12"], [DEBUG, "7"]),
     # These add only programs, or a policy, to the above.
+    ("never", None, ["6.12"], ["7"]),
+    ("views", None, ["6.12"], []),
+    ("example", None, ["6.12"], []),
     ("advice", None, ["6.12"], []),
     ("policy", "emulated", ["6.12"], []),
     ("no_aes", "emulated", ["6.12"], []),
@@ -61,6 +63,7 @@ PLAN = [
     ("volumes", "cuda", ["6.1", "6.12"], []),
     ("ciphers", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
     ("wrong_results", "cuda", ["6.12"], [DEBUG, "6.1", "7"]),
+    ("bench", "cuda", ["6.12"], []),
     ("ahead", "cuda", ["6.12"], []),
     ("endurance", "cuda", ["6.12"], []),
     ("policy", "cuda", ["6.12"], []),
@@ -73,6 +76,7 @@ OPTIONS = {
     "low_memory": ["--memory=320", "--disk=768"],
     "host_faults": ["--memory=448", "--allow-reboot"],
     "host_device": ["--worker-option=--release-after=3"],
+    "views": ["--memory=3072"],
     "fips": ["--append=fips=1"],
     # QEMU is slow at the string instructions and page tables that these would bring.
     "ciphers": ["--cpu=max,-erms,-fsrm,-la57"],

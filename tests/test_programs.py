@@ -3,6 +3,7 @@
 
 import contextlib
 import json
+import mmap
 import os
 import re
 import socket
@@ -24,7 +25,10 @@ def assert_refused(result, status, words):
 @pytest.mark.parametrize(
     "command, status, words",
     [
-        ("gpucrypt", 2, "--help"),
+        ("gpucrypt pause --", 2, "needs a command"),
+        ("gpucrypt bench data --cipher serpent", 2, "excludes"),
+        ("gpucrypt advise --cipher kuznyechik", 1, "is not AES, Serpent"),
+        ("gpucrypt advise ~/vault.hc", 1, "not expanded"),
         ("gpucrypt status --json --prometheus", 2, "excludes"),
         ("gpucrypt stauts", 2, "did you mean 'status'?"),
         ("gpucrypt help nothing", 2, "no such command"),
@@ -33,7 +37,7 @@ def assert_refused(result, status, words):
         ("gpucrypt wait --timeout nan", 2, "--timeout"),
         ("gpucrypt top --interval 0", 2, "seconds"),
         ("gpucrypt doctor /no/such/header", 2, "does not exist"),
-        ("gpucrypt bench --threads 0", 2, "--threads"),
+        ("gpucrypt advise --threads 0", 2, "--threads"),
         ("gpucryptd --engine fpga", 2, "emulated"),
         ("gpucryptd --algorithms parity", 2, "gpucrypt-parity"),
         ("gpucrypt-parity --engine fpga", 2, "emulated"),
@@ -55,7 +59,10 @@ def test_bad_options_get_one_line(run, command, status, words):
         "gpucryptd",
         "gpucrypt-guest",
         "gpucrypt-parity --engine emulated",
+        "gpucrypt",
         "gpucrypt status",
+        "gpucrypt bench",
+        "gpucrypt pause -- true",
         "gpucrypt wait --timeout 0",
     ],
 )
@@ -90,9 +97,11 @@ def test_a_missing_gpu_is_not_replaced_silently(run):
     assert "passed" not in result.stdout
 
 
-def test_bench_runs_what_advise_measures(run):
-    words = ["--engine=emulated", "--json", "--seconds=2ms", "--threads=1"]
-    assert len(json.loads(run("gpucrypt", "bench", *words, check=True).stdout)["ciphers"]) == 14
+@pytest.mark.parametrize("words", [["AES(Twofish(Serpent))"], ["--cipher", "aes-twofish-serpent"]])
+def test_advise_takes_a_cipher(run, words):
+    quick = ["--engine=emulated", "--seconds=2ms", "--threads=1"]
+    text = run("gpucrypt", "advise", *words, *quick, check=True).stdout
+    assert re.search("^AES-Twofish-Serpent, with 512-byte sectors: (should|no) gain", text, re.M)
 
 
 def test_selftest_prints_the_transport_with_no_cipher_and_with_each(run):
@@ -128,7 +137,7 @@ def test_a_guests_worker_greets_keeps_its_affinity_and_stops(run, folder, has_gp
             assert b"READY=1" in supervisor.recv(100)
             with socket.socket(socket.AF_UNIX) as link:
                 link.connect(str(folder / "link"))
-                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":7,"cpus":2}\n')
+                link.sendall(b'junk\n{"type":"hello","conversation":7,"protocol":8,"cpus":2}\n')
                 ready = json.loads(link.recv(4096))
             assert (ready["type"], ready["engine"], ready["rings"]) == ("ready", engine, 4)
             for thread in Path(f"/proc/{worker.pid}/task").iterdir():
@@ -145,7 +154,7 @@ def greet(path):
     for _ in range(600):
         with socket.socket(socket.AF_UNIX) as link, contextlib.suppress(OSError):
             link.connect(str(path))
-            link.sendall(b'{"type":"hello","conversation":7,"protocol":7,"cpus":2}\n')
+            link.sendall(b'{"type":"hello","conversation":7,"protocol":8,"cpus":2}\n')
             if reply := link.recv(4096):
                 return json.loads(reply)
         time.sleep(0.1)
@@ -179,6 +188,30 @@ def test_a_worker_with_no_guest_releases_its_gpu_until_one_comes(folder, has_gpu
         assert worker.wait(60) == 0
 
 
+def test_a_crashed_guests_keys_are_wiped_once_its_qemu_has_gone(folder):
+    worker = subprocess.Popen(guest_worker(folder))
+    try:
+        greet(folder / "link")
+        with open(folder / "arena", "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+            file.close()
+            greet(folder / "link")
+            memory[4096:4099] = b"key"
+            # The worker has looked at the arena between these two connections.
+            greet(folder / "link")
+            greet(folder / "link")
+            assert memory[4096:4099] == b"key"
+        for _ in range(240):
+            # The worker must find the file closed, so this looks less often than it does.
+            time.sleep(0.5)
+            if b"key" not in (folder / "arena").read_bytes():
+                break
+        else:
+            pytest.fail("the key is still there")
+    finally:
+        worker.terminate()
+    assert worker.wait(60) == 0
+
+
 def test_a_file_at_the_sockets_path_is_left_alone(run, folder):
     (folder / "link").write_text("precious")
     assert run(*guest_worker(folder)).returncode == 1
@@ -194,6 +227,10 @@ def test_completion_offers_commands_and_options(run):
         return run("bash", "-c", script, "-", *words).stdout.split()
 
     assert complete("gpucrypt", "s") == ["selftest", "set", "status"]
+    assert complete("gpucrypt", "pa") + complete("gpucrypt", "re") == ["pause", "resume"]
+    assert complete("gpucrypt", "bench", "--cipher", "tw") == ["twofish", "twofish-serpent"]
+    assert complete("gpucrypt", "set", "data", "never", "--s") == ["--save"]
+    assert complete("gpucrypt", "set", "--save", "data", "n") == ["never"]
     assert complete("gpucrypt", "set", "data", "a") == ["always", "auto"]
     assert complete("gpucrypt", "status", "--j") == ["--json"]
     assert complete("gpucryptd", "--engine", "") == ["cuda", "emulated"]

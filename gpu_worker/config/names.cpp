@@ -37,6 +37,13 @@ std::string normal_tag(const std::string& kind, const std::string& value) {
     return "UUID=" + digits;
 }
 
+/// Whether LVM allows this name for a volume group. Otherwise A/B is a relative path.
+bool is_group(const std::string& name) {
+    return name != "." && name != ".." && std::ranges::all_of(name, [](unsigned char c) {
+               return std::isalnum(c) != 0 || std::string_view("+_.-").find(c) != std::string::npos;
+           });
+}
+
 /// LVM doubles the hyphens in both names, and puts one between them.
 std::string logical_volume(const std::string& group, const std::string& volume) {
     std::string name;
@@ -86,6 +93,10 @@ bool is_tag(const std::string& name) {
 
 std::string normal_name(const std::string& given) {
     const std::string name = unescaped(given);
+    if (given.starts_with('~') || given.starts_with('$')) {
+        fail("'{}' is not expanded here: write the whole path, starting with /",
+             printable(given.substr(0, std::min(given.find('/'), longest_mapper_name))));
+    }
     const bool plain = name == printable(name) && name.size() < PATH_MAX;
     if (plain && is_tag(name)) {
         const std::size_t equals = name.find('=');
@@ -97,7 +108,8 @@ std::string normal_name(const std::string& given) {
         if (name.starts_with('/')) {
             return normal_path(name);
         }
-        if (name.size() <= longest_mapper_name && (parts.size() == 1 || parts.size() == 2)) {
+        if (name.size() <= longest_mapper_name &&
+            (parts.size() == 1 || (parts.size() == 2 && is_group(parts[0])))) {
             return parts.size() == 1 ? parts[0] : logical_volume(parts[0], parts[1]);
         }
     }
@@ -123,6 +135,20 @@ bool may_name_contents(const std::string& name) {
         mapped.erase(at, 2);
     }
     return is_place(name) || std::ranges::count(mapped, '-') == 1;
+}
+
+bool is_slot(const std::string& name) {
+    constexpr std::size_t letters = std::string_view("veracrypt").size();
+    return (name.starts_with("veracrypt") || name.starts_with("truecrypt")) &&
+           name.size() > letters &&
+           name.find_first_not_of("0123456789_", letters) == std::string::npos;
+}
+
+std::string dashed_uuid(std::string digits) {
+    for (const int dash : {20, 16, 12, 8}) {
+        digits.insert(dash, "-");
+    }
+    return digits;
 }
 
 std::string mapper_name_in(const std::string& name) {

@@ -27,6 +27,12 @@ bool may_name_contents(const std::string& name);
 /// What the device mapper would call a normal name: /dev/vg/lv is vg-lv. Else empty.
 std::string mapper_name_in(const std::string& name);
 
+/// Whether it is a name such as veracrypt1, which goes to whichever volume is opened in that slot.
+bool is_slot(const std::string& name);
+
+/// Puts the dashes into 32 hex digits.
+std::string dashed_uuid(std::string digits);
+
 /// Undoes \x20 as udev and the device mapper write it, and \040 as fstab does.
 std::string unescaped(std::string text);
 

@@ -14,7 +14,7 @@
 
 namespace gpucrypt {
 
-std::optional<std::string> read_text(const std::filesystem::path& path) {
+std::optional<std::string> read_whole(const std::filesystem::path& path) {
     std::ifstream file(path);
     std::string text;
     for (std::array<char, 4096> piece{}; file; text.append(piece.data(), file.gcount())) {
@@ -23,8 +23,13 @@ std::optional<std::string> read_text(const std::filesystem::path& path) {
     if (!file.eof() || file.bad()) {
         return std::nullopt;
     }
-    if (text.ends_with('\n')) {
-        text.pop_back();
+    return text;
+}
+
+std::optional<std::string> read_text(const std::filesystem::path& path) {
+    auto text = read_whole(path);
+    if (text && text->ends_with('\n')) {
+        text->pop_back();
     }
     return text;
 }

@@ -14,7 +14,10 @@ namespace gpucrypt {
 
 using Bytes = std::vector<std::uint8_t>;
 
-/// The file without its last newline, or nothing if it cannot be read.
+/// Nothing if the file cannot be read.
+std::optional<std::string> read_whole(const std::filesystem::path& path);
+
+/// The same, without its last newline.
 std::optional<std::string> read_text(const std::filesystem::path& path);
 
 /// The entries of a folder, sorted; none if it cannot be read.

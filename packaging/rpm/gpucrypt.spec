@@ -12,7 +12,7 @@ Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64
 BuildRequires:  gcc-c++ cmake ninja-build cli11-devel fmt-devel json-devel
 BuildRequires:  libgcrypt-devel cryptsetup-devel device-mapper-devel libblkid-devel systemd-devel
-BuildRequires:  libmount-devel
+BuildRequires:  libmount-devel ncurses-devel
 Recommends:     %{name}-dkms
 
 %description

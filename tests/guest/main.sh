@@ -16,7 +16,7 @@ PATIENCE=$(by_effort 25 120)
 source "suites/$1.sh"
 
 describe_state() {
-	gpucrypt status
+	gpucrypt status --verbose
 	dmesg | tail -n 15
 	grep -s . /tmp/load.out /sys/block/{vda,dm-*}/inflight | cut -c -200
 }

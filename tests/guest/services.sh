@@ -33,6 +33,7 @@ make_calls() { echo "$1" >$CALLS/run; }
 # start_stretch [wrong]: sets STRETCH.
 start_stretch() {
 	guest-helper stretch-worker 1 "$@" &
+	# shellcheck disable=SC2034
 	STRETCH=$!
 	eventually is_served
 }

@@ -10,6 +10,18 @@ open_at() {
 	NAME=$1 KEY=/tmp/key.$1 open_volume --offset $(($2 * 2048)) --size 4096 "${@:3}"
 }
 
+# open_cascade FILE [SLOT]: AES-Twofish-Serpent, as VeraCrypt lays it out.
+open_cascade() {
+	local below layer
+	truncate -s 4M "$1"
+	below=$(losetup --find --show "$1")
+	for layer in aes_1 twofish_0 serpent; do
+		dmsetup create "veracrypt${2:-1}${layer#"${layer%_*}"}" \
+			--table "0 8192 crypt ${layer%_*}-xts-plain64 $(sha512sum <<<$layer | cut -c -128) 0 $below 0"
+		below=/dev/mapper/veracrypt${2:-1}${layer#"${layer%_*}"}
+	done
+}
+
 # field VOLUME KEY, from its JSON
 field() { gpucrypt status --json "$1" | sed -n "s/^ *\"$2\": \"\?\([^\"]*[^\",]\)\"\?,\?$/\1/p"; }
 

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tools/cli/status/dashboard.h"
 #include "tools/cli/status/explanation.h"
 
 namespace gpucrypt::cli {
@@ -29,6 +30,7 @@ Snapshot with_volume(const char* offload, const Counters& counters) {
     snapshot.workers[0].algorithms = {"xts-aes"};
     snapshot.volumes = {{"a \"b\"\x1b\xff", "aes-xts-plain64", 4096}};
     snapshot.volumes[0].binding = Binding{"xts-aes", offload, counters};
+    snapshot.opened = {{snapshot.volumes[0].name, {}, {0}, "AES"}};
     return snapshot;
 }
 
@@ -85,7 +87,7 @@ TEST(Explanation, SaysWhyEachVolumeIsWhereItIs) {
 
 TEST(Status, KeepsAVolumesNameAsText) {
     const Snapshot snapshot = with_volume("auto", {});
-    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("a \"b\"\\x1b"));
+    EXPECT_THAT(status_as_text(snapshot, {}, true), HasSubstr("a \"b\"\\x1b"));
     EXPECT_EQ(nlohmann::json::parse(status_as_json(snapshot, {}))["volumes"][0]["name"],
               "a \"b\"\x1b\ufffd");
     EXPECT_THAT(status_as_prometheus(snapshot), HasSubstr("{volume=\"a \\\"b\\\"\\\\x1b\ufffd\"}"));
@@ -94,23 +96,64 @@ TEST(Status, KeepsAVolumesNameAsText) {
 TEST(Rates, HaveAVolumesLatencyAndRequestsInFlight) {
     const Snapshot before = with_volume("always", {});
     Snapshot after = with_volume("always", {{"bytes_offloaded", 3}, {"bytes_cpu", 1}});
-    after.volumes[0].io = {{"bytes_read", 8000000}, {"requests", 40}, {"request_ms", 100}};
-    after.volumes[0].in_flight = 7;
-    EXPECT_THAT(rates_as_text(before, after, 2),
+    after.opened[0].io = {{"bytes_read", 8000000}, {"requests", 40}, {"request_ms", 100}};
+    after.opened[0].in_flight = 7;
+    EXPECT_THAT(rates_as_text(before, after, 2, false),
                 testing::ContainsRegex(" 4.0 +0.0 +75% +2.50 +7 "));
+}
+
+Snapshot with_cascade(u64 bytes) {
+    Snapshot snapshot = example();
+    snapshot.workers[0].algorithms = {"xts-aes", "xts-serpent"};
+    snapshot.costs = {{"serpent-decrypt", 512, 1224, 40}, {"serpent-decrypt", 4096, 9000, 300}};
+    snapshot.volumes = {{"v", "aes-xts-plain64"}, {"v_0", "serpent-xts-plain64"}};
+    snapshot.volumes[1].device.sequence = 1;
+    snapshot.volumes[0].binding = {
+        "xts-aes", "auto", {{"cpu_cheaper", bytes / 512}, {"bytes_cpu", bytes}}};
+    snapshot.volumes[1].binding = {
+        "xts-serpent", "auto", {{"offloaded", bytes / 512}, {"bytes_offloaded", bytes}}};
+    snapshot.opened = {{"v", {}, {0, 1}, "Serpent-AES"}};
+    snapshot.opened[0].io = {{"bytes_read", bytes}};
+    return snapshot;
+}
+
+TEST(Rates, OfACascadeCountItsDataOnceAndFollowItsSlowLayer) {
+    const Snapshot busy = with_cascade(1'000'000'000);
+    const VolumeRates rates = rates_of(busy.opened[0], busy, 2);
+    EXPECT_EQ(rates.read_mbps, 500);
+    EXPECT_EQ(rates.offloaded_share, 0.5);
+    EXPECT_DOUBLE_EQ(rates.saved_cpus, 1);
+    EXPECT_EQ(explain_opened(busy.opened[0], busy, busy),
+              "offloaded, because the GPU is faster; AES stays on the CPU");
+}
+
+TEST(Dashboard, FitsAnySizeAndDrawsTheLatestRateLast) {
+    Dashboard dashboard(false);
+    for (const u64 bytes : {0, 800, 400}) {
+        dashboard.update(with_cascade(0), with_cascade(bytes), 1);
+    }
+    EXPECT_THAT(dashboard.lines(80, 24).at(6).text, testing::EndsWith(" #-"));
+    for (const std::size_t size : {1, 2, 7, 8, 61, 63, 500}) {
+        const auto lines = dashboard.lines(size, size);
+        EXPECT_EQ(lines.size(), size);
+        for (const auto& line : lines) {
+            EXPECT_LE(line.text.size(), size);
+        }
+    }
 }
 
 TEST(Status, SaysWhoWinsAndWhatIsUnconfirmed) {
     Snapshot snapshot = example();
     snapshot.erasure_unconfirmed = 1;
-    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("ctr-aes-aesni wins"));
-    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("erasure is unconfirmed"));
+    EXPECT_THAT(status_as_text(snapshot, {}, true), HasSubstr("ctr-aes-aesni wins"));
+    EXPECT_THAT(status_as_text(snapshot, {}, true), HasSubstr("erasure is unconfirmed"));
 }
 
 TEST(Status, NamesAFaultyGpuInEveryFormat) {
     Snapshot snapshot = example();
     snapshot.faulty_gpus = {{"GPU-1", "sample", "xts-encrypt", "a \"b\""}};
-    EXPECT_THAT(status_as_text(snapshot, {}), HasSubstr("QUARANTINE: GPU-1 gave a wrong result"));
+    EXPECT_THAT(status_as_text(snapshot, {}, true),
+                HasSubstr("QUARANTINE: GPU-1 gave a wrong result"));
     EXPECT_THAT(status_as_prometheus(snapshot),
                 HasSubstr(R"(gpucrypt_faulty_gpu{uuid="GPU-1",check="sample",volume="a \"b\"",)"
                           R"(may_have_escaped="true"} 1)"));
@@ -145,7 +188,7 @@ TEST(Rates, AreDifferencesOverTime) {
     Snapshot later = example();
     later.counters["offloaded"] += 500;
     later.workers[0].requests += 500;
-    const std::string text = rates_as_text(example(), later, 2);
+    const std::string text = rates_as_text(example(), later, 2, false);
     EXPECT_THAT(text, testing::ContainsRegex("offloaded +250 requests/s"));
     EXPECT_THAT(text, HasSubstr("rings, 250 requests/s"));
     EXPECT_THAT(text, HasSubstr("All work goes to a worker"));

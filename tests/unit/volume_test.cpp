@@ -99,6 +99,26 @@ TEST(Forecast, HasOneStreamBoundByTheDiskAndByTheGpusRoundTrip) {
     EXPECT_LT(everyday(0.014, 12), 1.1);
 }
 
+TEST(Forecast, OfACascadeKeepsOnTheCpuALayerThatWouldLose) {
+    const Forecast serpent =
+        forecast_from({Op::xts_decrypt, CipherId::serpent}, 512, 14, {1.75, 0.3}, {12, 30});
+    const Forecast aes = forecast_from(Op::xts_decrypt, 512, 14, {0.1, 0.3}, {12, 30});
+    EXPECT_NEAR(forecast_for_cascade({serpent}, 14).everyday_ratio, serpent.everyday_ratio, 1e-6);
+    EXPECT_EQ(forecast_for_cascade({aes, aes}, 14).everyday_ratio, 1);
+    EXPECT_GT(forecast_for_cascade({aes, serpent, serpent}, 14).everyday_ratio,
+              serpent.everyday_ratio);
+}
+
+TEST(Cascades, AreReadAsPeopleWriteThem) {
+    for (const char* text : {"AES-Twofish-Serpent", "aes(twofish(serpent))", " aes+twofish+serpent",
+                             "cascade", "aes-twofish-serpent-xts-plain64"}) {
+        EXPECT_EQ(name_of_cascade(parse_cascade(text)), "AES-Twofish-Serpent") << text;
+    }
+    for (const char* text : {"", "xts", "serpent-cbc-essiv", "kuznyechik", "aes-aes-aes-aes"}) {
+        EXPECT_TRUE(parse_cascade(text).empty()) << text;
+    }
+}
+
 TEST(Advice, GoesByEachVolumesCipherAndSectorSize) {
     const Operation serpent{Op::xts_decrypt, CipherId::serpent};
     Advice advice{"a CPU"};
@@ -110,13 +130,17 @@ TEST(Advice, GoesByEachVolumesCipherAndSectorSize) {
                       {"b", "serpent-xts-plain64", 512},
                       {"c", "aes-cbc-essiv:sha256", 4096},
                       {"d", "aria-xts-plain64", 4096}};
+    advice.opened = group_volumes(advice.volumes);
     const std::string text = advice_as_text(advice);
-    EXPECT_THAT(text, HasSubstr("a: should gain for reads and writes: about 2.3 times in one "
-                                "stream, and about 6 times in deep"));
-    EXPECT_THAT(text, HasSubstr("b: no gain, since the CPU"));
-    EXPECT_THAT(text,
-                HasSubstr("c: should gain for writes: no gain in one stream, and about 1.7 times"));
-    EXPECT_THAT(text, HasSubstr("d: no gain, since gpucrypt does not"));
+    EXPECT_THAT(
+        text, HasSubstr("a: Serpent\n    should gain for reads and writes: about 2.3 times in one "
+                        "stream, and about 6 times in deep"));
+    EXPECT_THAT(text, HasSubstr("b: Serpent\n    no gain, since the CPU"));
+    EXPECT_THAT(
+        text,
+        HasSubstr(
+            "sha256\n    should gain for writes: no gain in one stream, and about 1.7 times"));
+    EXPECT_THAT(text, HasSubstr("d: aria-xts-plain64\n    no gain, since gpucrypt does not"));
 }
 
 }  // namespace

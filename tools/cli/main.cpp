@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 // gpucrypt
+#include <strings.h>
+
 #include <cmath>
 
 #include "gpu_worker/config/engine_options.h"
@@ -12,11 +14,14 @@ namespace {
 
 struct Options {
     bool json = false;
+    bool verbose = false;
     bool prometheus = false;
+    bool save = false;
     bool only_new = false;
     bool thorough = false;
     double test_seconds = 60;
     std::string volume;
+    std::string cipher;
     std::string setting;
     std::string file;
     std::string topic;
@@ -27,8 +32,14 @@ struct Options {
     std::vector<std::string> headers;
     EngineOptions engine;
     double run_seconds = 0.2;
+    double bench_seconds = 10;
     unsigned threads = 0;
+    std::vector<std::string> command;
     int status = exit_ok;
+
+    [[nodiscard]] Format format() const {
+        return json ? Format::json : verbose ? Format::verbose : Format::brief;
+    }
 };
 
 /// CLI::Range lets NaN through.
@@ -42,28 +53,55 @@ CLI::Validator seconds_between(double least, double most) {
             "SECONDS"};
 }
 
-void declare_measurement(CLI::App& app, Options& o, const char* name, const char* description) {
-    auto* command = app.add_subcommand(name, description);
-    add_engine_options(*command, o.engine);
-    add_small_card_options(*command, o.engine);
-    command->add_flag("--json", o.json, "As JSON");
-    command->add_option("--seconds", o.run_seconds, "Length of each run (default 0.2)")
+/// Also adds --json.
+void add_subject(CLI::App& command, Options& o) {
+    auto* volume =
+        command.add_option("volume", o.volume, "Its name, its container, or any folder on it");
+    command.add_option("--cipher", o.cipher, "Such as serpent or AES-Twofish-Serpent")
+        ->excludes(volume);
+    command.add_flag("--json", o.json, "As JSON");
+}
+
+void declare_measurements(CLI::App& app, Options& o) {
+    auto* measure =
+        app.add_subcommand("bench", "Measure a volume with and without the GPU; it only reads");
+    add_subject(*measure, o);
+    measure->add_option("--seconds", o.bench_seconds, "How long it takes (default 10)")
+        ->transform(in_seconds<double>())
+        ->check(seconds_between(0.1, 3600));
+    measure->callback([&o] { o.status = bench(o.volume, o.cipher, o.bench_seconds, o.json); });
+
+    auto* estimate = app.add_subcommand("advise", "Estimate what would gain here; needs no module");
+    add_subject(*estimate, o);
+    add_engine_options(*estimate, o.engine);
+    add_small_card_options(*estimate, o.engine);
+    estimate->add_option("--seconds", o.run_seconds, "Length of each run (default 0.2)")
         ->transform(in_seconds<double>())
         ->check(seconds_between(0.001, 10));
-    command->add_option("--threads", o.threads, "At work (default: CPUs - 2, up to 14)")
+    estimate->add_option("--threads", o.threads, "At work (default: CPUs - 2, up to 14)")
         ->check(CLI::Range(1, 16));
-    command->callback([&o] { o.status = advise(o.engine, o.json, o.threads, o.run_seconds); });
+    estimate->callback([&o] {
+        o.status = advise(o.volume, o.cipher, o.engine, o.json, o.threads, o.run_seconds);
+    });
+}
+
+void declare_pausing(CLI::App& app, Options& o) {
+    app.add_subcommand("pause", "Free the GPU, and use the CPU until 'resume'")
+        ->footer("'gpucrypt pause -- COMMAND...' pauses only while that command runs.")
+        ->callback([&o] { o.status = pause_gpu(o.command); });
+    app.add_subcommand("resume", "Use the GPU again")->callback([&o] { o.status = resume_gpu(); });
 }
 
 void declare_settings(CLI::App& app, Options& o) {
     auto* set = app.add_subcommand("set", "Set one volume's offload, until it is closed");
-    set->add_option("volume", o.volume, "Its name, path, mount point or UUID=...")->required();
+    set->add_option("volume", o.volume, "Its name, its container, or any folder on it")->required();
     set->add_option("offload", o.setting, "'default' follows the module's parameter")
         ->required()
         ->transform(CLI::IsMember({"auto", "always", "never", "default"}, CLI::ignore_case,
                                   CLI::ignore_space))
         ->transform([](const std::string& text) { return text.substr(text.find('=') + 1); });
-    set->callback([&o] { o.status = set_volume(o.volume, o.setting); });
+    set->add_flag("--save", o.save, "Make it last, in /etc/gpucrypt/volumes.conf");
+    set->callback([&o] { o.status = set_volume(o.volume, o.setting, o.save); });
 
     auto* apply = app.add_subcommand("apply", "Apply /etc/gpucrypt/volumes.conf to open volumes");
     auto* only_new =
@@ -118,21 +156,28 @@ void declare_help(CLI::App& app, Options& o) {
     });
 }
 
+/// Returns --json.
+CLI::Option* add_formats(CLI::App& app, Options& o) {
+    app.add_flag("-v,--verbose", o.verbose, "Also show layers, drivers and all traffic");
+    return app.add_flag("--json", o.json, "As JSON");
+}
+
 void declare_commands(CLI::App& app, Options& o) {
-    auto* status = app.add_subcommand("status", "Show volumes, workers, drivers and traffic");
+    auto* status = app.add_subcommand("status", "Show the volumes and workers (the default)");
     auto* metrics = status->add_flag("--prometheus", o.prometheus, "In Prometheus's text format");
-    status->add_flag("--json", o.json, "As JSON")->excludes(metrics);
+    add_formats(*status, o)->excludes(metrics);
     status->add_option("volume", o.volume, "Show only this one")->excludes(metrics);
     status->callback(
-        [&o] { o.status = o.prometheus ? show_metrics() : show_status(o.volume, o.json); });
+        [&o] { o.status = o.prometheus ? show_metrics() : show_status(o.volume, o.format()); });
 
-    auto* rates = app.add_subcommand("top", "Show the status as live rates");
+    auto* rates = app.add_subcommand("top", "Show the volumes' rates, live");
+    add_formats(*rates, o);
     rates->add_option("--interval", o.interval, "Between updates (default 1)")
         ->transform(in_seconds<double>())
         ->check(seconds_between(0.05, 3600));
-    rates->add_option("--count", o.count, "Stop after so many updates")
+    rates->add_option("--count", o.count, "Print so many updates as lines, and stop")
         ->check(CLI::Range(1, 1000000));
-    rates->callback([&o] { o.status = top(o.interval, o.count); });
+    rates->callback([&o] { o.status = top(o.interval, o.count, o.format()); });
 
     auto* wait = app.add_subcommand("wait", "Wait until a worker serves");
     wait->add_option("--timeout", o.timeout, "Fail after so long (default 60)")
@@ -150,14 +195,17 @@ void declare_commands(CLI::App& app, Options& o) {
 }
 
 Action declare(CLI::App& app, Options& options) {
-    app.require_subcommand(1);
+    app.require_subcommand(0, 1);
+    add_formats(app, options);
     declare_commands(app, options);
     declare_tests(app, options);
     declare_settings(app, options);
-    declare_measurement(app, options, "advise", "Estimate what would gain here; needs no module");
-    declare_measurement(app, options, "bench", "The same as advise");
+    declare_measurements(app, options);
+    declare_pausing(app, options);
     declare_help(app, options);
-    return [&options] { return options.status; };
+    return [&] {
+        return app.get_subcommands().empty() ? show_status("", options.format()) : options.status;
+    };
 }
 
 }  // namespace
@@ -165,6 +213,15 @@ Action declare(CLI::App& app, Options& options) {
 
 int main(int argc, char** argv) {
     gpucrypt::cli::Options options;
+    // The command's words must not go through CLI11, which splits one such as [a,b].
+    if (argc > 2 && ::strcasecmp(argv[1], "pause") == 0 && std::string_view(argv[2]) == "--") {
+        options.command.assign(argv + 3, argv + argc);
+        if (options.command.empty()) {
+            gpucrypt::log("pause needs a command after '--'; see 'gpucrypt --help'");
+            return gpucrypt::exit_usage;
+        }
+        argc = 2;
+    }
     return gpucrypt::run_program(
         "gpucrypt", "Shows, tests and measures the kernel's ciphers on a GPU.", argc, argv,
         [&](CLI::App& app) { return gpucrypt::cli::declare(app, options); });

@@ -59,7 +59,7 @@ test_no_refresh_is_advised_for_a_plain_volume_or_a_detached_header() {
 	open_luks --header /tmp/header
 	DISK=$(losetup --find --show "$DATA") NAME=plain open_volume
 	start
-	expect_text 'Close (plain, volume|volume, plain) and open' gpucrypt doctor
+	expect_text 'Close plain .AES, in /tmp/data., volume .AES, in /dev/vda. and open' gpucrypt doctor
 	expect_equal "$(advice)" ''
 }
 
@@ -186,4 +186,31 @@ test_a_backup_of_such_a_header_gets_no_command() {
 	dd if=/dev/zero of="$DISK" bs=65536 count=1 conv=fsync status=none
 	expect_text 'do not re-encrypt it by itself' gpucrypt doctor /tmp/backup
 	expect_equal "$(advice /tmp/backup)" ''
+}
+
+test_a_slow_cipher_moves_to_xts_and_back_with_its_data() {
+	local commands type
+	start
+	use_ram_disk 4
+	for type in luks1 luks2; do
+		format_luks $type --cipher serpent-cbc-essiv:sha256 --key-size 256 --sector-size 512
+		open_luks
+		write_file "$DATA" "$VOLUME"
+		expect_text 'only in XTS, which would gain' gpucrypt status
+		expect_text 'Back it up.* a crash' gpucrypt doctor "$DISK"
+		mapfile -t commands < <(advice)
+		expect_equal "${#commands[@]}" 2
+		cryptsetup close volume
+		follow "${commands[0]}"
+		open_luks
+		[[ $(table) == *' serpent-xts-plain64 '* && -z $(advice) ]]
+		read_mebibyte "$VOLUME" | cmp - "$DATA"
+		(($(field volume offloaded) > 1024))
+		cryptsetup close volume
+		follow "${commands[1]}"
+		open_luks
+		[[ $(table) == *' serpent-cbc-essiv:sha256 '* ]]
+		read_mebibyte "$VOLUME" | cmp - "$DATA"
+		cryptsetup close volume
+	done
 }

@@ -41,7 +41,7 @@ stall_modprobe() {
 test_ciphers_and_vector_drivers_that_come_later_are_used() {
 	load_without 'serpent-|twofish|camellia'
 	start_worker
-	expect_text 'gpu-xts-twofish .*left out' gpucrypt status
+	expect_text 'gpu-xts-twofish .*left out' gpucrypt status --verbose
 	open_at early 0 --cipher serpent-xts-plain64
 	use early
 	expect_text 'fallback xts\(ecb\(serpent-generic' gpucrypt status early

@@ -36,12 +36,12 @@ test_each_wins_by_its_own_priority_and_a_missing_one_is_left_out() {
 	dmesg -c >/dev/null
 	load_module twofish_priority=1
 	for cipher in "${CIPHERS[@]/twofish/serpent}"; do
-		expect_text "gpu-xts-$cipher .*wins xts.$cipher" gpucrypt status
+		expect_text "gpu-xts-$cipher .*wins xts.$cipher" gpucrypt status --verbose
 	done
-	expect_text 'gpu-xts-twofish .*by name only' gpucrypt status
+	expect_text 'gpu-xts-twofish .*by name only' gpucrypt status --verbose
 	expect_text 'higher twofish_priority' gpucrypt doctor
 	if [[ ${CIPHERS[*]} != *sm4 ]]; then
-		expect_text 'gpu-xts-sm4 .*left out' gpucrypt status
+		expect_text 'gpu-xts-sm4 .*left out' gpucrypt status --verbose
 		expect_text '^ *"xts-sm4"$' gpucrypt status --json
 	fi
 	! dmesg | grep 'gpucrypt: .*cipher' || fail "it was not quiet"

@@ -107,8 +107,8 @@ test_bad_parameters_are_refused() {
 		expect_refusal 1 'Invalid argument' modprobe gpucrypt "$setting"
 	done
 	load_module ctr_priority=2000 xts_priority=1
-	expect_text 'gpu-ctr-aes.*wins ctr' gpucrypt status
-	expect_text 'gpu-xts-aes.*by name only' gpucrypt status
+	expect_text 'gpu-ctr-aes.*wins ctr' gpucrypt status --verbose
+	expect_text 'gpu-xts-aes.*by name only' gpucrypt status --verbose
 	for setting in offload=7 timeout_ms=60001 verify_every=x; do
 		! echo "${setting#*=}" 2>/dev/null >"$PARAMETERS/${setting%=*}" || fail "took $setting"
 	done

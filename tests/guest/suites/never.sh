@@ -40,7 +40,7 @@ check_cascade() {
 	done
 	expect_kept_out "${@:1:3}"
 	expect_loads 0
-	expect_equal "$(gpucrypt status "$1" | grep -c 'its offload is set to never')" 3
+	expect_equal "$(gpucrypt status "$1" | grep -c 'layer .*its offload is set to never')" 3
 	write_settings "$3 always"
 	echo auto >"$PARAMETERS/offload"
 	gpucrypt apply

@@ -14,7 +14,7 @@ load_under_auto() {
 
 test_auto_tries_the_worker_with_no_tuning() {
 	load_under_auto
-	expect_text 'gpu-ctr-aes.*by name only' gpucrypt status
+	expect_text 'gpu-ctr-aes.*by name only' gpucrypt status --verbose
 	expect_text '^op=xts-encrypt bytes=4096' state costs
 	expect_tried 1
 	finish_load

@@ -54,7 +54,7 @@ test_status_and_top_show_where_work_goes() {
 	start_load
 	eventually save_busy_status
 	expect_text 'goes to a worker, because offload is set to always' cat /tmp/status
-	expect_text 'gpu-xts-aes +priority 1000 +wins' gpucrypt status
+	expect_text 'gpu-xts-aes +priority 1000 +wins' gpucrypt status --verbose
 	expect_text '"engine": "emulated"' gpucrypt status --json
 	expect_text '^gpucrypt_requests_total\{path="offloaded"\} [1-9]' gpucrypt status --prometheus
 	expect_text 'offloaded +[1-9][0-9]* requests/s' gpucrypt top --count 1

@@ -88,7 +88,7 @@ test_a_cascades_layers_take_its_setting() {
 	gpucrypt apply --new
 	echo secret | cryptsetup open --type tcrypt --disable-veracrypt /tmp/container vault
 	tell_of vault
-	expect_equal "$(gpucrypt status vault | grep -c 'its offload is set to never')" 3
+	expect_equal "$(gpucrypt status vault | grep -c 'layer .*its offload is set to never')" 3
 	read_mebibyte /dev/mapper/vault >/dev/null
 	expect offloaded -eq 0
 	write_settings 'vault always'

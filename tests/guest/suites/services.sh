@@ -61,7 +61,7 @@ test_a_stopped_or_killed_worker_loses_no_call() {
 	local before unloader
 	before=$(service_counter replayed)
 	kill -STOP "$STRETCH"
-	echo 7 >$CALLS/start
+	echo 7 >"$CALLS"/start
 	# Unloading waits for the callbacks.
 	rmmod gpucrypt_call_test &
 	unloader=$!
@@ -75,14 +75,14 @@ test_a_stopped_or_killed_worker_loses_no_call() {
 test_a_withdrawn_call_has_its_whole_result_or_none() {
 	start_both timeout_ms=60000
 	served_during 70 make_calls 100
-	echo 200 >$CALLS/withdraw
+	echo 200 >"$CALLS"/withdraw
 	make_calls 0
 	local raced
-	raced=$(<$CALLS/withdrawn)
+	raced=$(<"$CALLS"/withdrawn)
 	((raced > 0 && raced < 200))
 	kill -STOP "$STRETCH"
-	echo 8 >$CALLS/withdraw
-	expect_equal "$(<$CALLS/withdrawn)" $((raced + 8))
+	echo 8 >"$CALLS"/withdraw
+	expect_equal "$(<"$CALLS"/withdrawn)" $((raced + 8))
 	kill -CONT "$STRETCH"
 	make_calls 0
 	expect_service timeouts -eq 0
@@ -118,7 +118,7 @@ test_a_wrong_result_bars_only_that_service() {
 
 test_only_always_sends_a_call() {
 	start_both offload=auto
-	expect_equal "$(<$CALLS/forced)" 0
+	expect_equal "$(<"$CALLS"/forced)" 0
 	make_calls 40
 	expect_service cpu_unforeseen -ge 40
 	expect_service offloaded -eq 0
@@ -126,7 +126,7 @@ test_only_always_sends_a_call() {
 	make_calls 10
 	expect_service cpu_disabled -eq 10
 	echo always >"$PARAMETERS/offload"
-	expect_equal "$(<$CALLS/forced)" 1
+	expect_equal "$(<"$CALLS"/forced)" 1
 }
 
 test_a_third_partys_arena_gets_no_key_and_no_plaintext() {

@@ -2,7 +2,8 @@
 // `gpucrypt advise`: whether offloading should gain, for each cipher and each open volume.
 #pragma once
 
-#include "tools/cli/devices/volume.h"
+#include "tools/cli/devices/ciphers.h"
+#include "tools/cli/devices/opened.h"
 #include "tools/cli/measure/forecast.h"
 
 namespace gpucrypt::cli {
@@ -14,6 +15,9 @@ struct Advice {
     std::string obstacle{};  ///< Why no GPU can be used. Then there are no forecasts.
     std::vector<Forecast> forecasts{};
     std::vector<Volume> volumes{};
+    std::vector<Opened> opened{};
+    bool one_volume = false;  ///< Only `opened` was asked about.
+    Cascade cascade{};        ///< If it is not empty, only this was.
 };
 
 std::string advice_as_text(const Advice& advice);

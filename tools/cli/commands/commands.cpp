@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/commands/commands.h"
 
-#include <functional>
 #include <thread>
 
 #include "gpu_worker/module/module_device.h"
 #include "gpu_worker/selftest/known_answers.h"
 #include "gpu_worker/support/text.h"
-#include "tools/cli/devices/stack.h"
+#include "tools/cli/commands/workers.h"
 #include "tools/cli/doctor/diagnosis.h"
 #include "tools/cli/measure/burn_in.h"
 #include "tools/cli/settings/lookup.h"
 #include "tools/cli/status/bindings.h"
-#include "tools/cli/status/holds.h"
 #include "tools/cli/status/status.h"
 #include "tools/cli/support/json.h"
 
@@ -20,37 +18,8 @@ namespace gpucrypt::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using Seconds = std::chrono::duration<double>;
 
-/// Returns false if the time runs out first.
-bool await(double seconds, const std::function<bool()>& condition) {
-    const auto deadline = Clock::now() + Seconds(seconds);
-    while (!condition()) {
-        if (Clock::now() > deadline) {
-            return false;
-        }
-        std::this_thread::sleep_for(20ms);
-    }
-    return true;
-}
-
-u64 workers_in(const std::string& state) {
-    return std::stoul(read_text("/sys/class/misc/gpucrypt/" + state).value_or("0"));
-}
-
-/// Workers on standby take a self-test as a reason to attach.
-void recall_workers(const Snapshot& snapshot) {
-    ModuleDevice().selftest();
-    if (!await(60, [&] { return workers_in("serving") >= snapshot.serving + snapshot.standby; })) {
-        fail("a worker did not come back from standby: see its journal");
-    }
-}
-
-void test_module(Snapshot snapshot) {
-    if (snapshot.standby != 0) {
-        recall_workers(snapshot);
-        snapshot = require_snapshot();
-    }
+void test_module(const Snapshot& snapshot) {
     const int workers = ModuleDevice().selftest();
     if (workers == 0) {
         fail("the module has no worker to test: start gpucryptd, or see 'gpucrypt doctor'");
@@ -68,39 +37,22 @@ void test_module(Snapshot snapshot) {
     }
 }
 
-Snapshot snapshot_with_volumes() {
-    Snapshot snapshot = require_snapshot();
-    add_volumes(snapshot);
-    add_holds(snapshot, Claims::load());
-    return snapshot;
-}
-
-/// With the top of a cascade first.
-std::vector<Volume> volumes_called(const std::string& name, const Snapshot& snapshot) {
-    const Devices named = nearest_volumes_of(require_subjects(name, snapshot.volumes).devices);
-    std::vector<Volume> volumes = snapshot.volumes;
-    std::erase_if(volumes, [&](const Volume& volume) { return !named.contains(volume.device); });
-    if (volumes.empty()) {
-        fail("dm-crypt has no part in {}", printable(name));
-    }
-    std::ranges::stable_sort(volumes, {}, &Volume::owner);
-    return volumes;
-}
-
 }  // namespace
 
-int show_status(const std::string& name, bool json) {
+int show_status(const std::string& name, Format format) {
     // Totals since the module loaded cannot say where work goes now, so it looks twice.
     const Snapshot before = snapshot_with_volumes();
     std::this_thread::sleep_for(200ms);
     const Snapshot now = snapshot_with_volumes();
     const Snapshot recent = change_between(before, now);
+    const bool json = format == Format::json;
     if (name.empty()) {
-        fmt::print("{}", (json ? status_as_json : status_as_text)(now, recent));
-    } else if (const auto volumes = volumes_called(name, now); json) {
-        fmt::print("{}", volume_as_json(volumes[0], now, recent));
+        fmt::print("{}", json ? status_as_json(now, recent)
+                              : status_as_text(now, recent, format == Format::verbose));
     } else {
-        fmt::print("{}", volumes_as_text(volumes, now, recent));
+        const auto opened = require_opened(name, now.opened, now.volumes);
+        fmt::print("{}", json ? volume_as_json(opened[0], now, recent)
+                              : volumes_as_text(opened, now, recent));
     }
     return exit_ok;
 }
@@ -111,19 +63,6 @@ int show_metrics() {
         add_volumes(*snapshot);
     }
     fmt::print("{}", status_as_prometheus(snapshot));
-    return exit_ok;
-}
-
-int wait_for_workers(unsigned workers, double seconds) {
-    // One on standby is ready too, and attaches when it is of use. Under `always`, that is now.
-    const auto enough = [&] {
-        const bool always = read_text("/sys/module/gpucrypt/parameters/offload") == "always";
-        return workers_in("serving") + (always ? 0 : workers_in("standby")) >= workers;
-    };
-    if (!await(seconds, enough)) {
-        fail("{} of {} workers serve after {} s: start gpucryptd, or see 'gpucrypt doctor'",
-             require_snapshot().serving, workers, seconds);
-    }
     return exit_ok;
 }
 
@@ -146,7 +85,7 @@ int selftest(const EngineOptions& options, bool engine_named, double thorough_s)
         return exit_ok;
     }
     if (snapshot) {
-        test_module(*snapshot);
+        test_module(recall_workers(*snapshot));
     } else {
         fmt::print("module: skipped, since it is not loaded\n");
     }
@@ -166,22 +105,6 @@ int doctor(const std::vector<std::string>& headers, bool json) {
     text += problems == 0 ? "No problems found.\n" : "";
     fmt::print("{}", json ? json_text({{"problems", problems}, {"findings", list}}) + "\n" : text);
     return problems == 0 ? exit_ok : exit_failure;
-}
-
-int top(double interval, unsigned count) {
-    const char* separator = ::isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "\n";
-    Snapshot before = snapshot_with_volumes();
-    auto started = Clock::now();
-    for (unsigned shown = 0; count == 0 || shown < count; ++shown) {
-        std::this_thread::sleep_for(Seconds(interval));
-        Snapshot after = snapshot_with_volumes();
-        const auto now = Clock::now();
-        fmt::print("{}{}", separator, rates_as_text(before, after, Seconds(now - started).count()));
-        checked(std::fflush(stdout), "write the output");
-        before = std::move(after);
-        started = now;
-    }
-    return exit_ok;
 }
 
 }  // namespace gpucrypt::cli

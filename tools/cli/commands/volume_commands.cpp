@@ -13,6 +13,7 @@
 #include "tools/cli/devices/stack.h"
 #include "tools/cli/settings/contents.h"
 #include "tools/cli/settings/lookup.h"
+#include "tools/cli/settings/saving.h"
 #include "tools/cli/settings/state_files.h"
 #include "tools/cli/status/bindings.h"
 #include "tools/cli/status/explanation.h"
@@ -29,6 +30,8 @@ struct Trigger {
     std::optional<Devices> changed{};
     std::optional<Claim> by_hand{};
     std::string typed{};  ///< A name that may need the volumes' contents to be known.
+    std::set<std::string> saved_names{};  ///< Of the lines that `set --save` has written,
+    Devices saved_volumes{};              ///< and their volumes.
 };
 
 /// udev keeps what a program prints to itself.
@@ -147,6 +150,7 @@ Claims settle(const Trigger& trigger, const std::set<std::string>& known) {
     const UniqueFd lock = lock_state_files();
     const Claims before = Claims::load();
     Claims claims = before;
+    claims.forget(trigger.saved_names, trigger.saved_volumes);
     const bool everything = claims.adopt(read_settings(), trigger.afresh) || !trigger.changed;
     auto volumes = everything ? list_volumes() : read_volumes(with_all_below(*trigger.changed));
     claims.follow(volumes, known);
@@ -198,7 +202,8 @@ void require_module_for(const Devices& volumes) {
     add_volumes(snapshot);
     const Volume* unserved = nullptr;
     for (const Device& device : volumes) {
-        const Volume* volume = find_volume(snapshot.volumes, device);
+        const auto found = std::ranges::find(snapshot.volumes, device, &Volume::device);
+        const Volume* volume = found != snapshot.volumes.end() ? &*found : nullptr;
         if (volume != nullptr && (volume->binding || !volume->why_unknown.empty()) &&
             why_unforeseeable(*volume).empty()) {
             if (snapshot.offload == "never") {
@@ -214,16 +219,7 @@ void require_module_for(const Devices& volumes) {
     fail("{} stays {}", printable(unserved->name), explain_volume(*unserved, snapshot, {}));
 }
 
-}  // namespace
-
-int set_volume(const std::string& name, const std::string& setting) {
-    const ModuleDevice needs_root;
-    Trigger trigger{.typed = normal_name_or_none(name)};
-    if (is_tag(trigger.typed)) {
-        read_contents_for(trigger);
-    }
-    const Match found = require_subjects(name, list_volumes());
-    const Claim claim{name, parse_offload(setting).value(), true, found.devices, {}, found.kind};
+void set_until_closed(Trigger trigger, const Claim& claim) {
     trigger.by_hand = claim;
     read_contents_for(trigger);
     const bool lifts = claim.offload == GPUCRYPT_OFFLOAD_DEFAULT &&
@@ -234,6 +230,51 @@ int set_volume(const std::string& name, const std::string& setting) {
         require_module_for(nearest_volumes_of(claim.subjects));
     }
     settle(trigger);
+}
+
+void set_and_save(const std::vector<Opened>& opened, const std::vector<Volume>& volumes,
+                  gpucrypt_offload offload) {
+    Trigger trigger;
+    trigger.saved_names = save_setting(opened, volumes, offload);
+    for (const Opened& one : opened) {
+        trigger.saved_volumes.insert(one.device);
+    }
+    read_contents_for(trigger);
+    settle(trigger);
+}
+
+}  // namespace
+
+int set_volume(const std::string& name, const std::string& setting, bool save) {
+    const ModuleDevice needs_root;
+    const gpucrypt_offload offload = parse_offload(setting).value();
+    const Trigger trigger{.typed = normal_name_or_none(name)};
+    if (is_tag(trigger.typed)) {
+        read_contents_for(trigger);
+    }
+    std::vector<Volume> volumes = list_volumes();
+    const Match found = require_subjects(name, volumes);
+    const bool is_plain =
+        !save && !found.by_file && std::ranges::none_of(found.devices, is_fuse_volume);
+    const auto opened =
+        is_plain ? std::vector<Opened>() : require_opened(name, group_volumes(volumes), volumes);
+    for (const Opened& one : opened) {
+        if (one.layers.empty() && offload < GPUCRYPT_OFFLOAD_NEVER) {
+            fail("{} stays on the CPU, because {}", printable(one.name), one.why_fuse);
+        }
+        if (one.layers.empty() && one.container.empty()) {
+            fail("VeraCrypt does not say where {}'s container is: name the volume that holds it",
+                 printable(one.name));
+        }
+    }
+    if (save) {
+        set_and_save(opened, volumes, offload);
+    } else {
+        set_until_closed(trigger, {name, offload, true, found.devices, {}, found.kind});
+    }
+    for (const Opened& one : opened) {
+        log("that is {}: {}", printable(one.name), one.describe());
+    }
     return exit_ok;
 }
 
@@ -253,6 +294,9 @@ int apply_settings(bool only_new, const std::optional<std::string>& changed) {
     if (const Claims claims = settle(trigger); !claims.bad_line.empty()) {
         fail("{}; until that is mended, every volume stays on the CPU", claims.bad_line);
     }
+    if (!only_new) {
+        std::ranges::for_each(describe_unmatched(read_settings(), list_volumes()), log_line);
+    }
     return exit_ok;
 }
 
@@ -264,6 +308,7 @@ int check_settings(const std::string& path) {
     for (const auto& [key, offload] : settings.rules) {
         fmt::print("{} {}\n", key, gpucrypt_offload_name(offload));
     }
+    std::ranges::for_each(describe_unmatched(settings, list_volumes()), log_line);
     return settings.errors.empty() ? exit_ok : exit_failure;
 }
 

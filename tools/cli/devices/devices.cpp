@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/devices/devices.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <libmount/libmount.h>
 #include <libudev.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 
 #include "gpu_worker/support/text.h"
@@ -95,6 +99,17 @@ Devices devices_holding(const std::string& path, const std::optional<Device>& lo
     return {};
 }
 
+Devices loops_with(const std::function<bool(const std::string&)>& file_fits) {
+    Devices loops;
+    for (const fs::path& disk : list_folder("/sys/block")) {
+        if (disk.filename().string().starts_with("loop") &&
+            file_fits(read_text(disk / "loop/backing_file").value_or(""))) {
+            loops.merge(device_in(disk));
+        }
+    }
+    return loops;
+}
+
 bool is_mount_point(const std::string& path) {
     const auto mounts = read_mounts();
     return std::ranges::find(mounts, path, &Mount::point) != mounts.end();
@@ -126,6 +141,26 @@ std::string Device::attribute(const char* name) const {
     return read_text(folder() / name).value_or("");
 }
 
+UniqueFd open_device(const Device& device, int flags) {
+    UniqueFd file(::open(device.node().c_str(), O_RDONLY | O_CLOEXEC | flags));
+    u64 sequence = 0;
+    if (::ioctl(checked(file.get(), "open " + device.node()), BLKGETDISKSEQ, &sequence) != 0 ||
+        sequence != device.sequence) {
+        fail("the volume is gone");
+    }
+    return file;
+}
+
+std::map<Device, FuseVolume> fuse_volumes() {
+    std::map<Device, FuseVolume> volumes;
+    if (std::ranges::any_of(read_mounts(), is_veracrypt_folder, &Mount::point)) {
+        for (const Device& loop : loops_with(is_veracrypt_file)) {
+            volumes[loop] = read_fuse_volume(loop.attribute("loop/backing_file"));
+        }
+    }
+    return volumes;
+}
+
 Devices devices_in(const fs::path& folder) {
     Devices devices;
     for (const fs::path& entry : list_folder(folder)) {
@@ -138,7 +173,11 @@ Devices devices_under(const Device& device) {
     if (!device.attribute("partition").empty()) {
         return device_in(device.folder() / "..");
     }
-    const std::string file = device.attribute("loop/backing_file");
+    std::string file = device.attribute("loop/backing_file");
+    if (is_veracrypt_file(file)) {
+        std::error_code gone;
+        file = fs::canonical(read_fuse_volume(file).container, gone);
+    }
     if (file.empty()) {
         return devices_in(device.folder() / "slaves");
     }
@@ -187,17 +226,15 @@ Devices devices_at(const std::string& path) {
     if (!missing && is_mount_point(real)) {
         return devices_holding(real);
     }
-    if (!fs::is_regular_file(real, missing)) {
-        return device_behind_node(real);
-    }
-    Devices loops;
-    for (const fs::path& disk : list_folder("/sys/block")) {
-        if (disk.filename().string().starts_with("loop") &&
-            read_text(disk / "loop/backing_file") == real) {
-            loops.merge(device_in(disk));
+    Devices found = fs::is_regular_file(real, missing)
+                        ? loops_with([&](const std::string& file) { return file == real; })
+                        : device_behind_node(real);
+    for (const auto& [loop, volume] : fuse_volumes()) {
+        if (!real.empty() && fs::canonical(volume.container, missing) == real) {
+            found.insert(loop);
         }
     }
-    return loops;
+    return found;
 }
 
 std::string file_system_on(const Device& device) {
@@ -206,14 +243,14 @@ std::string file_system_on(const Device& device) {
     return mount != mounts.end() ? mount->type : "";
 }
 
-std::vector<std::string> mount_points() {
-    std::vector<std::string> points;
+std::map<std::string, Devices> mounted_devices() {
+    std::map<std::string, Devices> mounted;
     for (const Mount& mount : read_mounts()) {
-        if (!devices_of(mount).empty()) {
-            points.push_back(mount.point);
+        if (Devices devices = devices_of(mount); !devices.empty()) {
+            mounted.emplace(mount.point, std::move(devices));
         }
     }
-    return points;
+    return mounted;
 }
 
 std::vector<Mount> read_fstab() { return read_table("/etc/fstab"); }

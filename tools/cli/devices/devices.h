@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Block devices, and what each is stored on. This opens none of them.
+// Block devices, and what each is stored on. Only open_device() opens one.
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "ctr_xts_kernels/block.h"
+#include "gpu_worker/support/unique_fd.h"
+#include "tools/cli/devices/veracrypt.h"
 
 namespace gpucrypt::cli {
 
@@ -33,10 +36,21 @@ struct Device {
 
 using Devices = std::set<Device>;
 
+/// For reading, with any further `flags`. While it is open, its number cannot go to another device.
+UniqueFd open_device(const Device& device, int flags = 0);
+
+/// Whether it is the loop device of a volume that VeraCrypt serves through FUSE.
+inline bool is_fuse_volume(const Device& device) {
+    return is_veracrypt_file(device.attribute("loop/backing_file"));
+}
+
+std::map<Device, FuseVolume> fuse_volumes();
+
 /// Those that a folder of sysfs lists, such as /sys/class/block or a device's `holders`.
 Devices devices_in(const std::filesystem::path& folder);
 
-/// One step down: a device's members, a partition's disk, or what holds a loop device's file.
+/// One step down: a device's members, a partition's disk, or what holds a loop device's file
+/// or a FUSE volume's container.
 Devices devices_under(const Device& device);
 
 /// One step up, to its holders and partitions. Files that it holds do not count.
@@ -45,7 +59,7 @@ Devices devices_over(const Device& device);
 /// These, and everything that they are stored on.
 Devices with_all_below(const Devices& devices);
 
-/// What an absolute path stands for: a device node, a mount point, or a loop device's file.
+/// What an absolute path stands for: a device node, a mount point, or an open container.
 Devices devices_at(const std::string& path);
 
 /// Those of the file system that has this file.
@@ -57,7 +71,8 @@ std::string udev_property(const Device& device, const char* name);
 /// The type of the file system that is mounted from it; empty if there is none.
 std::string file_system_on(const Device& device);
 
-std::vector<std::string> mount_points();
+/// By mount point, for those that have any.
+std::map<std::string, Devices> mounted_devices();
 
 struct Mount {
     std::string number;  ///< Of its device, if it is mounted.

@@ -23,7 +23,8 @@ void discard_message(int, const char*, int, int, const char*, ...) {}
 /// Null if it fails. A table can have keys in it, so the library is to wipe its buffers.
 Task ask_mapper(int question, const std::function<int(dm_task*)>& select) {
     // Opening the control node would load the device mapper.
-    if (::geteuid() != 0 || !std::filesystem::exists("/sys/class/misc/device-mapper")) {
+    if (::geteuid() != 0 || (question != DM_DEVICE_CREATE &&
+                             !std::filesystem::exists("/sys/class/misc/device-mapper"))) {
         return {nullptr, ::dm_task_destroy};
     }
     ::dm_log_with_errno_init(discard_message);
@@ -89,6 +90,42 @@ Devices mapped_device(const std::string& name) {
     }
     const auto device = Device::in(fmt::format("/sys/dev/block/{}:{}", info.major, info.minor));
     return device ? Devices{*device} : Devices();
+}
+
+std::pair<Device, UniqueFd> create_temporary_device(const std::string& name, u64 sectors,
+                                                    const char* target,
+                                                    const std::string& parameters) {
+    const auto name_and_hide = [&](dm_task* task) {
+        constexpr int flags = DM_UDEV_DISABLE_DM_RULES_FLAG | DM_UDEV_DISABLE_SUBSYSTEM_RULES_FLAG |
+                              DM_UDEV_DISABLE_DISK_RULES_FLAG | DM_UDEV_DISABLE_OTHER_RULES_FLAG |
+                              DM_UDEV_DISABLE_LIBRARY_FALLBACK;
+        std::uint32_t cookie = 0;
+        ::dm_udev_set_sync_support(0);
+        return ::dm_task_set_name(task, name.c_str()) & ::dm_task_set_cookie(task, &cookie, flags);
+    };
+    const Task created = ask_mapper(DM_DEVICE_CREATE, [&](dm_task* task) {
+        return name_and_hide(task) & ::dm_task_set_ro(task) &
+               ::dm_task_add_target(task, 0, sectors, target, parameters.c_str());
+    });
+    const Devices devices = created ? mapped_device(name) : Devices();
+    if (devices.empty()) {
+        fail("cannot make a volume to measure, with the device mapper's target '{}': see 'dmesg'",
+             target);
+    }
+    // If nothing has it open, this removes it at once.
+    const auto remove_when_closed = [&] {
+        ask_mapper(DM_DEVICE_REMOVE, [&](dm_task* task) {
+            return name_and_hide(task) & ::dm_task_deferred_remove(task);
+        });
+    };
+    try {
+        UniqueFd file = open_device(*devices.begin());
+        remove_when_closed();
+        return {*devices.begin(), std::move(file)};
+    } catch (const std::runtime_error&) {
+        remove_when_closed();
+        throw;
+    }
 }
 
 }  // namespace gpucrypt::cli

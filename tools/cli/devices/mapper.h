@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Questions to the device mapper, which open no device. They take root.
+// Calls to the device mapper. They take root, and its questions open no device.
 #pragma once
 
 #include "tools/cli/devices/devices.h"
@@ -21,5 +21,11 @@ std::optional<std::vector<CryptLine>> read_crypt_lines(const Device& device);
 
 /// This works without root too, but then its cost grows with the number of devices.
 Devices mapped_device(const std::string& name);
+
+/// Makes a read-only device with one target, which udev ignores. The kernel removes it once the
+/// descriptor is closed and nothing lies on it.
+std::pair<Device, UniqueFd> create_temporary_device(const std::string& name, u64 sectors,
+                                                    const char* target,
+                                                    const std::string& parameters);
 
 }  // namespace gpucrypt::cli

@@ -27,7 +27,7 @@ Devices nearest_above(const Device& device) {
     if (const auto volume = read_volume(device)) {
         return {top_of_cascade(*volume).device};
     }
-    if (is_luks(device)) {
+    if (is_luks(device) || is_fuse_volume(device)) {
         return {device};
     }
     Devices found;
@@ -44,6 +44,14 @@ bool is_luks(const Device& device) { return device.attribute("dm/uuid").starts_w
 Volume top_of_cascade(const Volume& volume) {
     const auto upper = next_layer(volume, "holders");
     return upper ? top_of_cascade(*upper) : volume;
+}
+
+std::vector<Device> layers_under(const Volume& volume) {
+    std::vector<Device> layers;
+    for (auto layer = next_layer(volume, "slaves"); layer; layer = next_layer(*layer, "slaves")) {
+        layers.push_back(layer->device);
+    }
+    return layers;
 }
 
 Devices subjects_of(const Devices& devices) {

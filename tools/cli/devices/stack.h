@@ -13,6 +13,9 @@ bool is_luks(const Device& device);
 /// or `volume` itself if it is no inner layer.
 Volume top_of_cascade(const Volume& volume);
 
+/// The layers of its cascade that lie below it, from the nearest on.
+std::vector<Device> layers_under(const Volume& volume);
+
 /// What naming these devices means. For a volume, that is its whole cascade. For something that
 /// volumes lie on, such as a partition, it is the nearest of those. Otherwise it is the device,
 /// if it lies on a volume.

@@ -12,34 +12,10 @@
 namespace gpucrypt::cli {
 namespace {
 
-/// The fields are those of the kernel's Documentation/block/stat.rst.
-void read_io(Volume& volume) {
-    enum {
-        reads,
-        read_sectors = 2,
-        read_ms,
-        writes,
-        write_sectors = 6,
-        write_ms,
-        in_flight,
-        count
-    };
-    std::array<u64, count> fields{};
-    std::istringstream text(volume.device.attribute("stat"));
-    for (u64& field : fields) {
-        text >> field;
-    }
-    volume.io = {{"bytes_read", fields[read_sectors] * 512},
-                 {"bytes_written", fields[write_sectors] * 512},
-                 {"requests", fields[reads] + fields[writes]},
-                 {"request_ms", fields[read_ms] + fields[write_ms]}};
-    volume.in_flight = fields[in_flight];
-}
-
-/// cryptsetup also labels the devices of dm-integrity and dm-verity.
+/// cryptsetup also labels the devices of dm-integrity and dm-verity. VeraCrypt labels none.
 bool looks_encrypted(const Volume& volume) {
-    return !volume.kind.empty() && volume.kind != "INTEGRITY" && volume.kind != "VERITY" &&
-           !volume.name.ends_with("_dif");
+    return (!volume.kind.empty() || is_slot(volume.name)) && volume.kind != "INTEGRITY" &&
+           volume.kind != "VERITY" && !volume.name.ends_with("_dif");
 }
 
 bool would_block(const std::filesystem::path& folder) {
@@ -48,6 +24,32 @@ bool would_block(const std::filesystem::path& folder) {
 }
 
 }  // namespace
+
+// The fields are those of the kernel's Documentation/block/stat.rst.
+Counters read_io(const Device& device, u64* in_flight) {
+    enum {
+        reads,
+        read_sectors = 2,
+        read_ms,
+        writes,
+        write_sectors = 6,
+        write_ms,
+        unfinished,
+        count
+    };
+    std::array<u64, count> fields{};
+    std::istringstream text(device.attribute("stat"));
+    for (u64& field : fields) {
+        text >> field;
+    }
+    if (in_flight != nullptr) {
+        *in_flight = fields[unfinished];
+    }
+    return {{"bytes_read", fields[read_sectors] * 512},
+            {"bytes_written", fields[write_sectors] * 512},
+            {"requests", fields[reads] + fields[writes]},
+            {"request_ms", fields[read_ms] + fields[write_ms]}};
+}
 
 std::string Volume::ciphers() const {
     std::vector<std::string> all = {cipher};
@@ -107,7 +109,7 @@ std::optional<Volume> read_volume(const Device& device) {
         std::istringstream(device.attribute("queue/logical_block_size")) >> volume.sector_bytes;
     }
     volume.suspended = would_block(device.folder());
-    read_io(volume);
+    volume.io = read_io(device, &volume.in_flight);
     return device.exists() ? std::optional(volume) : std::nullopt;
 }
 
@@ -122,9 +124,9 @@ std::vector<Volume> read_volumes(const Devices& devices) {
     return volumes;
 }
 
-const Volume* find_volume(const std::vector<Volume>& volumes, const Device& device) {
-    const auto found = std::ranges::find(volumes, device, &Volume::device);
-    return found != volumes.end() ? &*found : nullptr;
+const Volume* find_volume(const std::vector<Volume>& volumes, const Volume& volume) {
+    const auto found = std::ranges::lower_bound(volumes, volume.name, {}, &Volume::name);
+    return found != volumes.end() && found->device == volume.device ? &*found : nullptr;
 }
 
 std::string algorithm_in(const std::string& cipher) {

@@ -19,6 +19,15 @@ inline u64 count_of(const Counters& counters, const std::string& name) {
     return found != counters.end() ? found->second : 0;
 }
 
+inline void add_to(Counters& sum, const Counters& more) {
+    for (const auto& [name, count] : more) {
+        sum[name] += count;
+    }
+}
+
+/// The block layer's bytes_read, bytes_written, requests and request_ms.
+Counters read_io(const Device& device, u64* in_flight = nullptr);
+
 struct Header {
     std::string path;
     int version = 2;
@@ -59,9 +68,9 @@ struct Volume {
     std::string uuid{};  ///< Of the header that opened it.
     std::vector<Segment> segments{};
     Device device{};
-    std::string owner{};     ///< The volume on top, if this is an inner layer of a cascade.
+    std::string owner{};     ///< From group_volumes(): the top, if this is an inner layer.
     bool suspended = false;  ///< Or lies on one that is, so that a read would block.
-    Counters io{};           ///< bytes_read, bytes_written, requests and request_ms.
+    Counters io{};           ///< From read_io().
     u64 in_flight = 0;
 
     u64 key_bytes = 0;  ///< From the table too.
@@ -96,8 +105,8 @@ inline std::vector<Volume> list_volumes() { return read_volumes(devices_in("/sys
 /// Fills in what comes from the table, and from the device mapper's UUID.
 Volume parse_volume(const std::vector<CryptLine>& lines, const std::string& label);
 
-/// Null if there is none.
-const Volume* find_volume(const std::vector<Volume>& volumes, const Device& device);
+/// Its counterpart in a list that is sorted by name. Null if there is none.
+const Volume* find_volume(const std::vector<Volume>& volumes, const Volume& volume);
 
 /// The mode and cipher that dm-crypt asks for, such as xts-aes. Empty if it names a driver.
 std::string algorithm_in(const std::string& cipher);

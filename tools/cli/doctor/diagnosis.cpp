@@ -121,7 +121,10 @@ void check_workers(const Facts& facts, Findings& found) {
                              : "Run 'systemctl start gpucryptd@0', and see 'journalctl -u "
                                "gpucryptd@0'."});
     }
-    if (facts.module->standby != 0) {
+    if (facts.module->paused) {
+        found.push_back({Finding::note, "gpucrypt is paused, so the CPU does all the work.",
+                         "Run 'gpucrypt resume'."});
+    } else if (facts.module->standby != 0) {
         found.push_back({Finding::note, "A worker is on standby, because its GPU brought no gain.",
                          "None is needed: it tries again under heavy traffic. '--release-after 0' "
                          "in its options keeps the GPU."});

@@ -96,6 +96,7 @@ Facts gather_facts(const std::vector<std::string>& headers) {
         if (claims.bad_line.empty()) {
             add_holds(*facts.module, claims);
         }
+        facts.unmatched = describe_unmatched(facts.settings, facts.module->volumes);
         facts.overrides = describe_overrides(claims);
         std::erase_if(claims.all, [](const Claim& claim) { return claim.by_hand; });
         facts.settings_pending = claims.adopt(facts.settings, true);

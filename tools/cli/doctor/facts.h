@@ -28,6 +28,7 @@ struct Facts {
     Settings settings;
     bool settings_pending = false;       ///< The file has changed since it was applied.
     std::vector<std::string> overrides;  ///< From describe_overrides().
+    std::vector<std::string> unmatched;  ///< From describe_unmatched().
     Storage storage;
 };
 

@@ -44,7 +44,24 @@ void read_headers(Storage& storage, const std::vector<std::string>& files) {
     }
 }
 
-/// Its header is on the device below if that was read, or if udev saw the volume's UUID there.
+/// Those that have requests in flight, and finish none of them.
+std::vector<std::string> stuck_volumes(std::vector<Volume> volumes) {
+    const auto moves = [](const Volume& earlier) {
+        const auto now = read_volume(earlier.device);
+        return !earlier.owner.empty() || !now || now->in_flight == 0 || now->io != earlier.io;
+    };
+    for (const auto deadline = Clock::now() + spin_up_patience;
+         std::erase_if(volumes, moves), !volumes.empty() && Clock::now() < deadline;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    std::vector<std::string> names;
+    std::ranges::transform(volumes, std::back_inserter(names), &Volume::name);
+    return names;
+}
+
+}  // namespace
+
+// Its header is on the device below if that was read, or if udev saw the volume's UUID there.
 void match_header(Volume& volume, std::vector<Header>& headers) {
     const auto below = Device::in("/sys/dev/block/" + volume.device_number);
     if (!below || !volume.kind.starts_with("LUKS")) {
@@ -71,23 +88,6 @@ void match_header(Volume& volume, std::vector<Header>& headers) {
         volume.header = *header;
     }
 }
-
-/// Those that have requests in flight, and finish none of them.
-std::vector<std::string> stuck_volumes(std::vector<Volume> volumes) {
-    const auto moves = [](const Volume& earlier) {
-        const auto now = read_volume(earlier.device);
-        return !now || now->in_flight == 0 || now->io != earlier.io;
-    };
-    for (const auto deadline = Clock::now() + spin_up_patience;
-         std::erase_if(volumes, moves), !volumes.empty() && Clock::now() < deadline;) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    }
-    std::vector<std::string> names;
-    std::ranges::transform(volumes, std::back_inserter(names), &Volume::name);
-    return names;
-}
-
-}  // namespace
 
 std::optional<Header> read_header(const fs::path& path) {
     // libcryptsetup's own open would wait for a FIFO's writer, and close a drive's tray.
@@ -120,6 +120,7 @@ std::optional<Header> read_header(const fs::path& path) {
 Storage survey_storage(std::vector<Volume> volumes, const std::vector<std::string>& files) {
     Storage storage;
     storage.volumes = std::move(volumes);
+    storage.opened = group_volumes(storage.volumes);
     storage.volumes_known =
         ::geteuid() == 0 && std::ranges::count(storage.volumes, "", &Volume::cipher) == 0;
 
@@ -131,7 +132,7 @@ Storage survey_storage(std::vector<Volume> volumes, const std::vector<std::strin
         volume.file_system = file_system_on(volume.device);
         match_header(volume, storage.headers);
         for (const Device& below : with_all_below({volume.device})) {
-            if (below.attribute("dm/suspended") == "1") {
+            if (volume.owner.empty() && below.attribute("dm/suspended") == "1") {
                 storage.suspended[volume.name] = unescaped(below.attribute("dm/name"));
             }
         }

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "gpu_worker/support/text.h"
+#include "tools/cli/devices/conversion.h"
 #include "tools/cli/doctor/diagnosis.h"
 #include "tools/cli/status/explanation.h"
 
@@ -14,26 +15,6 @@ namespace gpucrypt::cli {
 namespace {
 
 using Findings = std::vector<Finding>;
-
-/// One word for a shell.
-std::string shell_word(const std::string& text) {
-    const auto plain = [](u8 c) {
-        return std::isalnum(c) != 0 || std::string_view("/._-:").find(c) != std::string_view::npos;
-    };
-    if (std::ranges::all_of(text, plain)) {
-        return text;
-    }
-    std::string word = "'";
-    for (const char c : text) {
-        word += c == '\'' ? R"('\'')" : std::string(1, c);
-    }
-    return word + "'";
-}
-
-std::string cryptsetup(const std::string& action, const std::string& subject) {
-    return fmt::format("\n    cryptsetup {} {}{}", action, subject.starts_with('-') ? "-- " : "",
-                       shell_word(subject));
-}
 
 /// By itself, or inside a template.
 bool names_our_driver(const std::string& cipher) {
@@ -71,14 +52,21 @@ std::optional<std::string> present_flags(const Volume& volume) {
     return words;
 }
 
-std::string how_to_move(const std::vector<const Volume*>& volumes) {
+/// Its name, and where its owner will look for it.
+std::string label_of(const std::string& name, const Storage& storage) {
+    const auto opened = std::ranges::find(storage.opened, name, &Opened::name);
+    return printable(name) +
+           (opened != storage.opened.end() ? " (" + opened->describe() + ")" : "");
+}
+
+std::string how_to_move(const std::vector<const Volume*>& volumes, const Storage& storage) {
     std::string commands;
     std::vector<std::string> others;
     for (const Volume* volume : volumes) {
         if (const auto flags = present_flags(*volume)) {
             commands += cryptsetup("refresh" + *flags, volume->name);
         } else {
-            others.push_back(volume->name);
+            others.push_back(label_of(volume->name, storage));
         }
     }
     std::string text;
@@ -95,19 +83,23 @@ std::string how_to_move(const std::vector<const Volume*>& volumes) {
 void check_bindings(const Storage& storage, const Snapshot& module, Findings& found) {
     std::vector<const Volume*> early;
     std::vector<std::string> names;
+    std::set<const Volume*> slow;
     for (const Volume& volume : storage.volumes) {
-        const auto top = std::ranges::find(storage.volumes, volume.owner, &Volume::name);
+        const auto top = volume.owner.empty()
+                             ? storage.volumes.end()
+                             : std::ranges::find(storage.volumes, volume.owner, &Volume::name);
         const Volume* owner = top != storage.volumes.end() ? &*top : &volume;
         if (was_opened_too_early(volume, module) && std::ranges::count(early, owner) == 0) {
             early.push_back(owner);
             names.push_back(printable(owner->name));
         }
-        if (const auto better = better_fallback_for(volume, module); !better.empty()) {
+        if (const auto better = better_fallback_for(volume, module);
+            !better.empty() && slow.insert(owner).second) {
             found.push_back({Finding::problem,
                              fmt::format("{} was opened before {} loaded, so its work on the CPU "
                                          "is done by a slower driver.",
-                                         printable(volume.name), better),
-                             how_to_move({owner})});
+                                         printable(owner->name), better),
+                             how_to_move({owner}, storage)});
         }
     }
     if (count_of(module.counters, "cpu_unrecognised") != 0) {
@@ -123,7 +115,7 @@ void check_bindings(const Storage& storage, const Snapshot& module, Findings& fo
                          fmt::format("These volumes were opened before the module loaded, and "
                                      "cannot use it: {}.",
                                      fmt::join(names, ", ")),
-                         how_to_move(early)});
+                         how_to_move(early, storage)});
     }
 }
 
@@ -141,6 +133,11 @@ void check_settings(const Facts& facts, const Snapshot& module, Findings& found)
             {held ? Finding::problem : Finding::note, hold,
              "Say never of the encrypted volume itself: its name, LUKS UUID, partition "
              "or container file. That leaves the others alone. Then run 'gpucrypt apply'."});
+    }
+    for (const std::string& sentence : facts.unmatched) {
+        found.push_back(
+            {Finding::note, sentence,
+             "Unless that volume is only closed, mend the line, and run 'gpucrypt apply'."});
     }
     for (const std::string& sentence : facts.overrides) {
         found.push_back(
@@ -187,6 +184,18 @@ void check_sectors(const Volume& volume, const Snapshot& module, Findings& found
              "of it, unless the file system has smaller blocks:{} {}{}\n  The way back:{}{}",
              guard, trimmed(cryptsetup("reencrypt --sector-size 4096", volume.header->path)),
              refresh, cryptsetup("reencrypt --sector-size 512", volume.header->path), refresh)});
+}
+
+void check_mode(const Volume& volume, const Storage& storage, Findings& found) {
+    if (const std::string better = xts_alternative(volume); !better.empty()) {
+        found.push_back(
+            {Finding::note,
+             fmt::format("{} cannot be offloaded. The same cipher in XTS, {}, would gain.",
+                         label_of(volume.name, storage), better),
+             volume.header ? how_to_convert(volume)
+                           : "Its header is detached, or udev does not know it. Give its device to "
+                             "'gpucrypt doctor', or see \"Moving to XTS\" in volumes.md."});
+    }
 }
 
 constexpr const char* see_the_manual = "See \"A header that names the driver\" in volumes.md.";
@@ -259,6 +268,20 @@ Findings diagnose_storage(const Facts& facts) {
         for (const Volume& volume : storage.volumes) {
             check_sectors(volume, *facts.module, found);
         }
+    }
+    for (const Opened& opened : storage.opened) {
+        if (opened.layers.empty()) {
+            found.push_back(
+                {Finding::note,
+                 fmt::format("gpucrypt cannot help {}, because {}.", label_of(opened.name, storage),
+                             opened.why_fuse),
+                 "VeraCrypt uses dm-crypt for a volume with no Kuznyechik, which is opened with no "
+                 "protection of a hidden volume, while "
+                 "'Do not use kernel cryptographic services' is off in its preferences."});
+        }
+    }
+    for (const Volume& volume : storage.volumes) {
+        check_mode(volume, storage, found);
     }
     for (const Header& header : storage.headers) {
         check_header(header, found);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/measure/forecast.h"
 
-#include <cmath>
+#include <numeric>
 
 #include "crypto_provider/arena/row_copy.h"
 #include "gpu_worker/support/noise.h"
@@ -23,26 +23,29 @@ constexpr double template_ns_per_byte = 0.28;
 /// For each thread: beyond its share of a cache.
 constexpr std::size_t working_bytes = 32 << 20;
 
-/// What one path takes of a CPU.
-struct Cost {
-    double ns_per_byte;
-    double most_gbps = HUGE_VAL;
-    /// The CPU runs the cipher until the first result is back.
-    double lead_bytes = 0;
-    double lead_ns_per_byte = 0;
-
-    [[nodiscard]] double ns_for(double bytes) const {
-        const double lead = std::min(lead_bytes, bytes);
-        return lead * lead_ns_per_byte + (bytes - lead) * ns_per_byte;
-    }
-};
-
 /// dm-crypt gives each piece of a request to one CPU.
 constexpr double longest_piece = 128 * 1024;
 constexpr double deep_bytes = 64 * 1024;
 
+/// The layers of a volume work one after another, and share the GPU.
+struct Layers {
+    std::vector<PathCost> each;
+
+    [[nodiscard]] double ns_for(double bytes) const {
+        return std::transform_reduce(each.begin(), each.end(), 0.0, std::plus(),
+                                     [&](const PathCost& one) { return one.ns_for(bytes); });
+    }
+    [[nodiscard]] double most_gbps() const {
+        return 1 / std::transform_reduce(each.begin(), each.end(), 1e-9, std::plus(),
+                                         [](const PathCost& one) { return 1 / one.most_gbps; });
+    }
+    [[nodiscard]] double deep_gbps(u32 threads) const {
+        return threads * deep_bytes / ns_for(deep_bytes);
+    }
+};
+
 /// The geometric mean of one job's GB/s over the usual requests and depths, on an NVMe disk.
-double everyday_gbps(Cost cost, u32 threads) {
+double everyday_gbps(const Layers& cost, u32 threads) {
     constexpr std::pair<double, double> shapes[] = {{1024, 8}, {1024, 1}, {128, 2}, {64, 1}};
     constexpr double disk_gbps = 7;
     constexpr double disk_and_wake_ups_ns = 70'000;
@@ -54,7 +57,7 @@ double everyday_gbps(Cost cost, u32 threads) {
         const double trip_ns = disk_and_wake_ups_ns + bytes / disk_gbps +
                                std::ceil(bytes / piece / cpus) * cost.ns_for(piece);
         product *= std::min({depth * bytes / trip_ns, disk_gbps, cpus * piece / cost.ns_for(piece),
-                             cost.most_gbps});
+                             cost.most_gbps()});
     }
     return std::pow(product, 1.0 / std::size(shapes));
 }
@@ -110,15 +113,32 @@ Forecast forecast_from(Operation operation, u32 sector_bytes, u32 threads, CpuCo
                                    : template_request_ns / sector_bytes + template_ns_per_byte;
     // For XTS, the kernel's SM4 uses vectors half as wide as libgcrypt's.
     const double cipher_ns = cpu.cipher_ns * (operation.cipher == CipherId::sm4 ? 2 : 1);
-    const Cost stock{cipher_ns + template_ns + stock_request_ns / sector_bytes};
+    const PathCost stock{cipher_ns + template_ns + stock_request_ns / sector_bytes};
     // The rows of a CBC sector take turns.
     const double turns = operation.op == Op::cbc_encrypt ? sector_bytes / GPUCRYPT_ROW : 1;
-    const Cost ahead{cpu.copies_ns + offloaded_request_ns / sector_bytes, transport.gbps,
-                     turns * transport.round_trip_us * 1000 / stock.ns_per_byte, stock.ns_per_byte};
+    const PathCost ahead{cpu.copies_ns + offloaded_request_ns / sector_bytes, transport.gbps,
+                         turns * transport.round_trip_us * 1000 / stock.ns_per_byte,
+                         stock.ns_per_byte};
     const double deep_gbps = threads * deep_bytes / ahead.ns_for(deep_bytes);
-    return {operation, sector_bytes, threads / stock.ns_per_byte,
+    return {operation,
+            sector_bytes,
+            threads / stock.ns_per_byte,
             std::min(deep_gbps, transport.gbps),
-            everyday_gbps(ahead, threads) / everyday_gbps(stock, threads)};
+            everyday_gbps({{ahead}}, threads) / everyday_gbps({{stock}}, threads),
+            stock,
+            ahead};
+}
+
+Forecast forecast_for_cascade(const std::vector<Forecast>& layers, u32 threads) {
+    Layers stock;
+    Layers best;
+    for (const Forecast& layer : layers) {
+        stock.each.push_back(layer.stock);
+        best.each.push_back(layer.everyday_ratio > 1 ? layer.ahead : layer.stock);
+    }
+    return {layers.at(0).operation, layers[0].sector_bytes, stock.deep_gbps(threads),
+            std::min(best.deep_gbps(threads), best.most_gbps()),
+            everyday_gbps(best, threads) / everyday_gbps(stock, threads)};
 }
 
 std::vector<Forecast> forecast(Engine& engine, u32 threads, double seconds) {

@@ -90,6 +90,13 @@ bool Claims::adopt(const Settings& settings, bool afresh) {
     return changed || !missing.empty();
 }
 
+void Claims::forget(const std::set<std::string>& names, const Devices& subjects) {
+    std::erase_if(all, [&](const Claim& claim) {
+        return claim.by_hand ? std::ranges::includes(subjects, claim.subjects)
+                             : names.contains(claim.name);
+    });
+}
+
 void Claims::follow(const std::vector<Volume>& volumes, const std::set<std::string>& known) {
     for (Claim& claim : all) {
         if (claim.by_hand || is_star(claim)) {
@@ -123,9 +130,7 @@ std::set<std::string> Claims::names_of_volumes() const {
 void Claims::add_by_hand(Claim claim) {
     extend(claim, {});
     claim.hold = is_never(claim) && claim.kind != Kind::volume ? Hold::without_a_line : Hold::none;
-    std::erase_if(all, [&](const Claim& old) {
-        return old.by_hand && std::ranges::includes(claim.subjects, old.subjects);
-    });
+    forget({}, claim.subjects);
     // The latest comes first, since of two with one rank the first counts.
     all.insert(all.begin(), claim);
     if (is_never(claim)) {

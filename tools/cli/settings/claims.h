@@ -42,6 +42,9 @@ struct Claims {
     /// and nothing here drops a `never` by hand. Returns whether the settings have changed.
     bool adopt(const Settings& settings, bool afresh);
 
+    /// Drops the lines with these names, even a `never`, and what was set by hand for the subjects.
+    void forget(const std::set<std::string>& names, const Devices& subjects);
+
     /// Brings each claim up to date with the devices. `volumes` are those that may be new.
     /// `known` has the names that have been a volume's, in this boot or an earlier one.
     void follow(const std::vector<Volume>& volumes, const std::set<std::string>& known);

@@ -2,14 +2,10 @@
 #include "tools/cli/settings/contents.h"
 
 #include <blkid/blkid.h>
-#include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 
 #include "gpu_worker/config/names.h"
 #include "gpu_worker/support/program.h"
 #include "gpu_worker/support/text.h"
-#include "gpu_worker/support/unique_fd.h"
 #include "tools/cli/devices/stack.h"
 #include "tools/cli/settings/state_files.h"
 #include "tools/cli/support/queries.h"
@@ -20,18 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, sequence, tags)
 
 namespace {
 
-/// While it is open, its device number cannot go to another volume.
-UniqueFd open_volume(const Device& device) {
-    UniqueFd file(::open(device.node().c_str(), O_RDONLY | O_CLOEXEC));
-    u64 sequence = 0;
-    if (::ioctl(file.get(), BLKGETDISKSEQ, &sequence) != 0 || sequence != device.sequence) {
-        fail("the volume is gone");
-    }
-    return file;
-}
-
 Record look_at(const Device& device) {
-    const UniqueFd file = open_volume(device);
+    const UniqueFd file = open_device(device);
     const std::unique_ptr<std::remove_pointer_t<blkid_probe>, decltype(&::blkid_free_probe)> probe(
         ::blkid_new_probe(), ::blkid_free_probe);
     const auto value = [&](const char* name) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// What is on a volume, for names such as UUID=... Nothing else in `gpucrypt` opens a volume.
+// What is on a volume, for names such as UUID=... Only this and `bench` open a volume.
 #pragma once
 
 #include "tools/cli/devices/volume.h"

@@ -11,6 +11,7 @@
 #include "gpu_worker/config/names.h"
 #include "gpu_worker/support/error.h"
 #include "gpu_worker/support/text.h"
+#include "tools/cli/devices/ciphers.h"
 #include "tools/cli/devices/stack.h"
 #include "tools/cli/settings/contents.h"
 
@@ -22,9 +23,7 @@ std::string link_for(const std::string& tag) {
     const std::string kind = lower_case(tag.substr(0, tag.find('=')));
     std::string value = tag.substr(kind.size() + 1);
     if (kind == "uuid" && value.size() == 32) {
-        for (const int dash : {20, 16, 12, 8}) {
-            value.insert(dash, "-");
-        }
+        value = dashed_uuid(value);
     } else if (kind == "uuid") {
         std::ranges::transform(value, value.begin(), [](u8 c) { return std::toupper(c); });
         value.insert(4, value.size() == 8 ? "-" : "");
@@ -76,7 +75,7 @@ bool same_name(const std::string& one, const std::string& other) {
 /// As far as what is there now can tell. `devices` are those that the name stands for.
 Kind kind_of(const std::string& name, const Devices& devices) {
     std::error_code missing;
-    if (is_place(name) && !devices.empty() && std::ranges::count(mount_points(), name) != 0) {
+    if (is_place(name) && !devices.empty() && mounted_devices().contains(name)) {
         return Kind::contents;  // Asking its file system may hang.
     }
     if (name.starts_with('/') && std::filesystem::is_directory(name, missing)) {
@@ -102,6 +101,17 @@ Kind kind_of(const std::string& name, const Devices& devices) {
                         : std::ranges::all_of(devices, is_fixed))
                ? Kind::volume
                : Kind::contents;
+}
+
+Devices volumes_holding(const std::string& path) {
+    std::error_code missing;
+    const std::string real = std::filesystem::canonical(path, missing);
+    Devices volumes;
+    for (const Device& device : missing ? Devices() : devices_holding(real)) {
+        volumes.merge(is_fuse_volume(device) ? Devices{device}
+                                             : subjects_of(nearest_volumes_of({device})));
+    }
+    return volumes;
 }
 
 }  // namespace
@@ -153,10 +163,14 @@ Match match(const std::string& name, const std::vector<Volume>& volumes) {
 }
 
 std::string suggest_name(const std::string& name) {
-    std::vector<std::string> names = mount_points();
+    std::vector<std::string> names;
+    for (const auto& [point, devices] : mounted_devices()) {
+        names.push_back(point);
+    }
     for (const Device& device : devices_in("/sys/class/block")) {
         const std::string mapped = unescaped(device.attribute("dm/name"));
         names.push_back(mapped.empty() ? device.node() : mapped);
+        names.push_back(device.attribute("loop/backing_file"));
         if (const auto volume = read_volume(device)) {
             const auto record = read_record(device).value_or(Record());
             names.insert(names.end(), record.tags.begin(), record.tags.end());
@@ -190,9 +204,28 @@ Match require_subjects(const std::string& typed, const std::vector<Volume>& volu
     if (const Devices subjects = subjects_of(devices); !subjects.empty()) {
         return {subjects, kind_of(reading, devices)};
     }
+    if (const Devices subjects = volumes_holding(typed); !subjects.empty()) {
+        return {subjects, Kind::volume, false, true};
+    }
+    if (typed.starts_with('~')) {
+        normal_name(typed);
+    }
     const std::string hint = name.empty() ? "" : suggest_name(name);
     fail("'{}' is no open dm-crypt volume, and is not stored on one{}", printable(typed),
          hint.empty() ? ": 'gpucrypt status' lists them" : hint);
+}
+
+std::vector<Opened> require_opened(const std::string& typed, const std::vector<Opened>& opened,
+                                   const std::vector<Volume>& volumes) {
+    auto found = opened_among(opened, require_subjects(typed, volumes).devices);
+    if (found.empty()) {
+        fail("dm-crypt has no part in {}", printable(typed));
+    }
+    return found;
+}
+
+bool names_a_cipher(const std::string& typed, const std::vector<Volume>& volumes) {
+    return !parse_cascade(typed).empty() && std::ranges::count(volumes, typed, &Volume::name) == 0;
 }
 
 }  // namespace gpucrypt::cli

@@ -2,7 +2,7 @@
 // What a name stands for now. This opens no device.
 #pragma once
 
-#include "tools/cli/devices/volume.h"
+#include "tools/cli/devices/opened.h"
 
 namespace gpucrypt::cli {
 
@@ -20,6 +20,7 @@ struct Match {
     Devices devices{};  ///< With those of its other names in /etc/fstab and /etc/crypttab.
     Kind kind = Kind::unknown;
     bool in_fstab = false;
+    bool by_file = false;  ///< A command has named a file or folder that is on the volume.
 };
 
 /// A container that is closed stands for the devices that hold it.
@@ -29,7 +30,14 @@ Match match(const std::string& name, const std::vector<Volume>& volumes);
 std::string suggest_name(const std::string& name);
 
 /// For what the user typed in a command. Its devices are subjects_of(), and it throws if there are
-/// none.
+/// none. Only here does any file or folder stand for the volume that it is on.
 Match require_subjects(const std::string& typed, const std::vector<Volume>& volumes);
+
+/// The same, as the volumes that were opened.
+std::vector<Opened> require_opened(const std::string& typed, const std::vector<Opened>& opened,
+                                   const std::vector<Volume>& volumes);
+
+/// Whether it is a cipher's name, and no volume's.
+bool names_a_cipher(const std::string& typed, const std::vector<Volume>& volumes);
 
 }  // namespace gpucrypt::cli

@@ -3,9 +3,9 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 
 #include "gpu_worker/support/text.h"
+#include "tools/cli/support/files.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -22,20 +22,10 @@ nlohmann::json read_value(const fs::path& path) {
 }
 
 void write_value(const fs::path& path, const nlohmann::json& value) {
-    const fs::path draft = path.parent_path() / fmt::format("new.{}", ::getpid());
-    const std::string action = "write " + path.string();
-    Bytes bytes = nlohmann::json::to_cbor(value);
-    bytes.push_back('\n');  // read_text() takes one off.
-    std::error_code ignored;
-    const mode_t mask = ::umask(022);
-    fs::create_directories(path.parent_path(), ignored);
-    const UniqueFd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
-    ::umask(mask);
-    if (::write(checked(file.get(), action), bytes.data(), bytes.size()) != std::ssize(bytes)) {
-        fs::remove(draft, ignored);
-        fail("cannot {}: its file system is full or faulty", action);
-    }
-    checked(::rename(draft.c_str(), path.c_str()), action);
+    std::string bytes;
+    nlohmann::json::to_cbor(value, bytes);
+    // read_text() takes a newline off.
+    replace_file(path, bytes + '\n', Durability::until_reboot);
 }
 
 }  // namespace

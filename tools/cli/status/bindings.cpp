@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "tools/cli/devices/stack.h"
+#include "tools/cli/status/holds.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -61,10 +61,15 @@ void add_volumes(Snapshot& snapshot) {
         } else {
             guess_binding(volume, snapshot);
         }
-        if (const Volume top = top_of_cascade(volume); top.device != volume.device) {
-            volume.owner = top.name;
-        }
     }
+    snapshot.opened = group_volumes(snapshot.volumes);
+}
+
+Snapshot snapshot_with_volumes() {
+    Snapshot snapshot = require_snapshot();
+    add_volumes(snapshot);
+    add_holds(snapshot, Claims::load());
+    return snapshot;
 }
 
 }  // namespace gpucrypt::cli

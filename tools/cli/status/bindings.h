@@ -6,7 +6,11 @@
 
 namespace gpucrypt::cli {
 
-/// Fills in `snapshot.volumes` from the module's table. This reads no volume.
+/// Fills in `snapshot.volumes` and `snapshot.opened`, with the module's table. This reads no
+/// volume.
 void add_volumes(Snapshot& snapshot);
+
+/// With its holds too. Throws if the module is not loaded.
+Snapshot snapshot_with_volumes();
 
 }  // namespace gpucrypt::cli

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "tools/cli/status/explanation.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "gpu_worker/module/module_device.h"
+#include "tools/cli/devices/conversion.h"
 
 namespace gpucrypt::cli {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"disabled", "offload was set to never"},
     {"volume_never", "the volume's own offload was set to never"},
     {"held", "a 'never' keeps everything without a setting off the GPU"},
+    {"bypassed", "'gpucrypt bench' was timing the CPU"},
     {"no_worker", "no worker was serving"},
     {"resetting", "the GPU was being cleared of an erased key"},
     {"excluded", "the caller, such as fscrypt, asked for no offload driver"},
@@ -34,15 +36,6 @@ constexpr std::pair<std::string_view, std::string_view> meanings[] = {
     {"no_work", "the request was empty or had an invalid length"},
 };
 
-std::string meaning_of(std::string_view name) {
-    for (const auto& [known, meaning] : meanings) {
-        if (known == name) {
-            return std::string(meaning);
-        }
-    }
-    return fmt::format("of '{}'", name);
-}
-
 /// Where most of some traffic went.
 struct Outcome {
     u64 offloaded = 0;
@@ -55,7 +48,8 @@ struct Outcome {
 
 /// Leaves out what says nothing of the choice: self-tests, early boot and earlier settings.
 Outcome outcome_of(const Counters& counters, bool recent) {
-    const std::set<std::string> of_the_past = {"no_worker", "disabled", "volume_never", "held"};
+    const std::set<std::string> of_the_past = {"no_worker", "disabled", "volume_never", "held",
+                                               "bypassed"};
     Outcome outcome{count_of(counters, "offloaded"), 0, ""};
     for (const Reason& reason : cpu_reasons(counters)) {
         if (reason.name != "no_work" && (recent || !of_the_past.contains(reason.name))) {
@@ -67,8 +61,9 @@ Outcome outcome_of(const Counters& counters, bool recent) {
 }
 
 std::string briefly(const std::string& reason) {
-    return reason == "cheaper" || reason == "sooner" || reason == "late" ? "the CPU is faster"
-                                                                         : meaning_of(reason);
+    return reason == "cheaper" || reason == "sooner" || reason == "late"
+               ? "the CPU is faster"
+               : meaning_of_reason(reason);
 }
 
 const Driver* driver_for(const Volume& volume, const Snapshot& snapshot) {
@@ -87,6 +82,9 @@ std::string why_not_ours(const Volume& volume, const Snapshot& snapshot) {
     }
     if (std::ranges::count(snapshot.left_out, algorithm) != 0) {
         return "the kernel has no module for its cipher";
+    }
+    if (!xts_alternative(volume).empty()) {
+        return "gpucrypt has its cipher only in XTS, which would gain: see 'gpucrypt doctor'";
     }
     return volume.cipher.empty() ? "it does not use gpucrypt; run this as root to see why"
            : algorithm.empty()   ? "its table names another driver"
@@ -113,7 +111,8 @@ std::string obstacle_to(const Volume& volume, const Binding& binding, const Snap
     if (std::ranges::any_of(snapshot.workers, serves)) {
         return "";
     }
-    return snapshot.standby != 0   ? "the GPU brought no gain and was released"
+    return snapshot.paused         ? "gpucrypt is paused"
+           : snapshot.standby != 0 ? "the GPU brought no gain and was released"
            : snapshot.serving != 0 ? "no worker serves " + binding.algorithm
                                    : "no worker is serving";
 }
@@ -141,13 +140,22 @@ std::string explain_idleness(const Snapshot& snapshot) {
 
 }  // namespace
 
+std::string meaning_of_reason(std::string_view name) {
+    for (const auto& [known, meaning] : meanings) {
+        if (known == name) {
+            return std::string(meaning);
+        }
+    }
+    return fmt::format("of '{}'", name);
+}
+
 std::vector<Reason> cpu_reasons(const Counters& counters) {
     constexpr std::string_view prefix = "cpu_";
     std::vector<Reason> reasons;
     for (const auto& [counter, requests] : counters) {
         if (counter.starts_with(prefix) && requests != 0) {
             const std::string name = counter.substr(prefix.size());
-            reasons.push_back({name, meaning_of(name), requests});
+            reasons.push_back({name, meaning_of_reason(name), requests});
         }
     }
     std::stable_sort(reasons.begin(), reasons.end(),
@@ -162,9 +170,13 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
     if (snapshot.offload == "never") {
         return "All work goes to the CPU, because offload is set to never.";
     }
+    if (snapshot.paused) {
+        return "All work goes to the CPU, because gpucrypt is paused.";
+    }
     if (count_of(snapshot.counters, "cpu_unrecognised") != 0 &&
         count_of(recent.counters, "offloaded") == 0) {
-        return fmt::format("Volumes stay on the CPU, because {}.", meaning_of("unrecognised"));
+        return fmt::format("Volumes stay on the CPU, because {}.",
+                           meaning_of_reason("unrecognised"));
     }
     if (snapshot.serving == 0 && snapshot.standby != 0 && !snapshot.quarantine) {
         return "All work goes to the CPU, because the GPU brought no gain and was released.";
@@ -179,7 +191,8 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
         return explain_idleness(snapshot);
     }
     if (now.on_cpu()) {
-        return fmt::format("Most work stays on the CPU, because {}.", meaning_of(now.reason));
+        return fmt::format("Most work stays on the CPU, because {}.",
+                           meaning_of_reason(now.reason));
     }
     const std::string other = snapshot.offload == "always" ? "auto" : "always";
     const bool overridden = 2 * offloaded_under(other, recent) > now.offloaded;
@@ -234,7 +247,7 @@ std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const
         return "on the CPU, because " + obstacle;
     }
     if (volume.unrecognised) {
-        return "on the CPU, because " + meaning_of("unrecognised");
+        return "on the CPU, because " + meaning_of_reason("unrecognised");
     }
     if (!volume.binding) {
         return volume.why_unknown.empty() ? "on the CPU, because " + why_not_ours(volume, snapshot)
@@ -244,7 +257,7 @@ std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const
         return "on the CPU, because " + obstacle;
     }
     const bool always = offload_of(volume, snapshot) == "always";
-    const Volume* lately = find_volume(recent.volumes, volume.device);
+    const Volume* lately = find_volume(recent.volumes, volume);
     const Outcome now =
         outcome_of(lately && lately->binding ? lately->binding->counters : Counters(), true);
     if (now.on_cpu()) {
@@ -259,6 +272,53 @@ std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const
     const Outcome past = outcome_of(volume.binding->counters, false);
     return past.on_cpu() ? "idle; so far mostly on the CPU, because " + briefly(past.reason)
                          : "idle; it is offloaded whenever that is faster";
+}
+
+std::string explain_opened(const Opened& opened, const Snapshot& snapshot, const Snapshot& recent) {
+    // AES usually stays on the CPU, which says nothing of the layers that matter.
+    std::string of_aes;
+    std::string of_others;
+    for (const std::size_t layer : opened.layers) {
+        const Volume& volume = snapshot.volumes[layer];
+        const std::string algorithm =
+            volume.binding ? volume.binding->algorithm : algorithm_in(volume.cipher);
+        std::string& text = algorithm.ends_with("-aes") ? of_aes : of_others;
+        if (!text.starts_with("on the CPU")) {
+            text = explain_volume(volume, snapshot, recent);
+        }
+    }
+    if (of_others.starts_with("offloaded") && of_aes.starts_with("on the CPU")) {
+        return of_others + "; AES stays on the CPU";
+    }
+    return opened.layers.empty() ? "on the CPU, because " + opened.why_fuse
+           : of_others.empty()   ? of_aes
+                                 : of_others;
+}
+
+bool can_offload(const Volume& volume, const Snapshot& snapshot) {
+    return volume.binding && !volume.unrecognised && why_unforeseeable(volume).empty() &&
+           obstacle_to(volume, *volume.binding, snapshot).empty();
+}
+
+std::string describe_gpu(const Snapshot& snapshot, const Snapshot& recent) {
+    const bool crowded = count_of(recent.counters, "cpu_crowded") != 0;
+    std::vector<std::string> states;
+    for (const Worker& worker : recent.workers) {
+        const std::string doing = worker.state != "serving" ? worker.state
+                                  : worker.resetting        ? "erasing a key"
+                                  : crowded                 ? "left to another program"
+                                  : worker.requests != 0    ? "working"
+                                                            : "idle";
+        states.push_back(
+            fmt::format("{}, {}", worker.engine == "emulated" ? "emulated" : worker.device, doing));
+    }
+    if (snapshot.paused || snapshot.standby != 0) {
+        states.emplace_back(snapshot.paused ? "paused" : "released, since it brought no gain");
+    }
+    if (snapshot.quarantine) {
+        states.emplace_back("IN QUARANTINE");
+    }
+    return states.empty() ? "no worker is serving" : fmt::format("{}", fmt::join(states, "; "));
 }
 
 }  // namespace gpucrypt::cli

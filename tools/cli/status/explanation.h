@@ -12,6 +12,9 @@ struct Reason {
     u64 requests;
 };
 
+/// For such a name, in words.
+std::string meaning_of_reason(std::string_view name);
+
 /// The reasons for CPU use that occurred, the commonest first.
 std::vector<Reason> cpu_reasons(const Counters& counters);
 
@@ -21,6 +24,15 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent);
 
 /// A few words, such as "on the CPU, because the CPU is faster".
 std::string explain_volume(const Volume& volume, const Snapshot& snapshot, const Snapshot& recent);
+
+/// The same for all its layers together.
+std::string explain_opened(const Opened& opened, const Snapshot& snapshot, const Snapshot& recent);
+
+/// Whether nothing but its traffic decides if it is offloaded now.
+bool can_offload(const Volume& volume, const Snapshot& snapshot);
+
+/// Each GPU's name, and what its worker is doing.
+std::string describe_gpu(const Snapshot& snapshot, const Snapshot& recent);
 
 /// It does not use gpucrypt, and would if it were opened now.
 bool was_opened_too_early(const Volume& volume, const Snapshot& snapshot);

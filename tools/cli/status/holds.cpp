@@ -7,6 +7,9 @@
 namespace gpucrypt::cli {
 namespace {
 
+/// Each suggestion looks at every device.
+constexpr std::size_t most_shown = 8;
+
 std::string why_it_holds(const Claim& claim) {
     if (claim.kind == Kind::contents && claim.hold != Hold::all) {
         return claim.describe() + " can come to cover any volume";
@@ -24,8 +27,6 @@ std::vector<std::string> describe_holds(const Claims& claims) {
     if (!claims.bad_line.empty()) {
         return {"No volume is offloaded, because of " + claims.bad_line};
     }
-    // Each suggestion looks at every device.
-    constexpr std::size_t most_shown = 8;
     std::vector<std::string> holds;
     for (const Claim& claim : claims.all) {
         if (claim.hold != Hold::none && holds.size() < most_shown) {
@@ -67,6 +68,27 @@ std::vector<std::string> describe_overrides(const Claims& claims) {
         }
     }
     return overrides;
+}
+
+std::vector<std::string> describe_unmatched(const Settings& settings,
+                                            const std::vector<Volume>& volumes) {
+    std::vector<std::string> sentences;
+    for (const auto& [name, offload] : settings.rules) {
+        // A `never` that matches nothing holds other volumes, and is reported for that.
+        if (name == "*" || offload == GPUCRYPT_OFFLOAD_NEVER || is_slot(name) ||
+            sentences.size() == most_shown) {
+            continue;
+        }
+        const Match found = match(name, volumes);
+        if (found.devices.empty() && found.kind != Kind::volume && !found.in_fstab) {
+            const Claim line{.name = name, .offload = offload, .line = settings.lines.at(name)};
+            sentences.push_back(line.describe() + " matches nothing" +
+                                (found.kind == Kind::contents
+                                     ? ": here a folder counts only while it is a mount point"
+                                     : suggest_name(name)));
+        }
+    }
+    return sentences;
 }
 
 }  // namespace gpucrypt::cli

@@ -16,4 +16,9 @@ void add_holds(Snapshot& snapshot, const Claims& claims);
 /// A sentence for each line that gives an open volume a setting, and loses to another claim.
 std::vector<std::string> describe_overrides(const Claims& claims);
 
+/// A sentence for each of the first few lines that match nothing, with the nearest name. A closed
+/// volume that /etc/crypttab or /etc/fstab knows is a match, and so is a closed container.
+std::vector<std::string> describe_unmatched(const Settings& settings,
+                                            const std::vector<Volume>& volumes);
+
 }  // namespace gpucrypt::cli

@@ -144,6 +144,21 @@ void subtract(Counters& counters, const Counters& before) {
     }
 }
 
+/// Calls `take_off` with each of `after` that has a device in `before`, and with that one.
+template <class Item, class TakeOff>
+void subtract_earlier(std::vector<Item>& after, const std::vector<Item>& before,
+                      const TakeOff& take_off) {
+    std::map<Device, const Item*> earlier;
+    for (const Item& item : before) {
+        earlier[item.device] = &item;
+    }
+    for (Item& item : after) {
+        if (const auto found = earlier.find(item.device); found != earlier.end()) {
+            take_off(item, *found->second);
+        }
+    }
+}
+
 }  // namespace
 
 Snapshot change_between(const Snapshot& before, Snapshot after) {
@@ -160,13 +175,15 @@ Snapshot change_between(const Snapshot& before, Snapshot after) {
             }
         }
     }
-    for (Volume& volume : after.volumes) {
-        const Volume* earlier = find_volume(before.volumes, volume.device);
-        subtract(volume.io, earlier ? earlier->io : Counters());
-        if (volume.binding && earlier && earlier->binding) {
-            subtract(volume.binding->counters, earlier->binding->counters);
+    subtract_earlier(after.volumes, before.volumes, [](Volume& volume, const Volume& earlier) {
+        subtract(volume.io, earlier.io);
+        if (volume.binding && earlier.binding) {
+            subtract(volume.binding->counters, earlier.binding->counters);
         }
-    }
+    });
+    subtract_earlier(after.opened, before.opened, [](Opened& opened, const Opened& earlier) {
+        subtract(opened.io, earlier.io);
+    });
     return after;
 }
 
@@ -212,6 +229,7 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
     snapshot.verify_every = to_number(text(module / "parameters/verify_every"));
     snapshot.protocol = to_number(text(device / "protocol"));
     snapshot.standby = to_number(text(device / "standby"));
+    snapshot.paused = text(device / "paused") == "1";
     snapshot.last_end = text(device / "last_end");
     snapshot.erasure_unconfirmed = to_number(text(device / "erasure_unconfirmed"));
     snapshot.faulty_gpus = faulty_gpus(root);
@@ -221,7 +239,8 @@ std::optional<Snapshot> read_snapshot(const std::filesystem::path& root) {
             {to_number(row["id"]), row["state"], to_number<int>(row["pid"]), row["engine"],
              row["device"], to_number<int>(row["numa_node"]), to_number(row["rings"]),
              to_number(row["ring_depth"]), to_number(row["key_slots"]), to_number(row["requests"]),
-             algorithms_in(row["offer"]), gpu_of_worker(to_number<int>(row["pid"]))});
+             algorithms_in(row["offer"]), gpu_of_worker(to_number<int>(row["pid"])),
+             row["resetting"] == "1"});
         snapshot.serving += row["state"] == "serving" ? 1 : 0;
     }
     for (Fields& row : parse_table(read_costs(device))) {

@@ -10,7 +10,7 @@
 
 #include "crypto_provider/uapi/gpucrypt.h"
 #include "gpu_worker/module/quarantine.h"
-#include "tools/cli/devices/volume.h"
+#include "tools/cli/devices/opened.h"
 
 namespace gpucrypt::cli {
 
@@ -27,6 +27,7 @@ struct Worker {
     u64 requests = 0;
     std::vector<std::string> algorithms{};  ///< Those that it serves.
     std::string gpu{};  ///< Its --gpu, or "host" for a guest's agent. A restart keeps it.
+    bool resetting = false;
 };
 
 struct Driver {
@@ -77,6 +78,7 @@ struct Snapshot {
     u64 verify_every = 0;
     u64 serving = 0;
     u64 standby = 0;  ///< Workers that have released their GPU.
+    bool paused = false;
     std::string last_end;
     u64 erasure_unconfirmed = 0;
     bool quarantine = false;
@@ -93,6 +95,7 @@ struct Snapshot {
     Transforms transforms;
     std::vector<Service> services;
     std::vector<Volume> volumes;     ///< Empty until add_volumes().
+    std::vector<Opened> opened;      ///< Likewise.
     std::vector<std::string> holds;  ///< Empty until add_holds().
 };
 

@@ -81,8 +81,10 @@ void add_state(Metrics& metrics, const Snapshot& snapshot) {
     metrics.add(1, {{"version", snapshot.version}, {"offload", snapshot.offload}});
     metrics.declare("workers_serving", "Workers that take requests.");
     metrics.add(snapshot.serving);
-    metrics.declare("workers_standby", "Workers that have released their GPU for want of gain.");
+    metrics.declare("workers_standby", "Workers that have released their GPU.");
     metrics.add(snapshot.standby);
+    metrics.declare("paused", "1 during a 'gpucrypt pause'.");
+    metrics.add(snapshot.paused ? 1 : 0);
     metrics.declare("quarantine", "1 after a wrong result, until it is cleared.");
     metrics.add(snapshot.quarantine ? 1 : 0);
     metrics.declare("faulty_gpu", "1 for each GPU in quarantine.");

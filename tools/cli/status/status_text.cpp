@@ -5,6 +5,7 @@
 
 #include "gpu_worker/support/text.h"
 #include "tools/cli/status/explanation.h"
+#include "tools/cli/status/rates.h"
 #include "tools/cli/status/status.h"
 
 namespace gpucrypt::cli {
@@ -95,20 +96,9 @@ std::string describe_services(const std::vector<Service>& services, const Scale&
     return text;
 }
 
-/// Of the bytes that the module saw. Empty if there were none.
-std::string offloaded_share(const Volume& volume) {
-    const Counters counters = volume.binding ? volume.binding->counters : Counters();
-    const u64 offloaded = count_of(counters, "bytes_offloaded");
-    const u64 all = offloaded + count_of(counters, "bytes_cpu");
-    return all == 0 ? "" : fmt::format("{}%", (100 * offloaded + all / 2) / all);
-}
-
-std::string describe_volume(const Volume& volume, const Snapshot& snapshot,
-                            const Snapshot& recent) {
-    const Scale totals;
+std::string facts_of(const Volume& volume, const Snapshot& snapshot) {
     const std::string driver = driver_of(volume, snapshot);
     const std::string offload = offload_of(volume, snapshot);
-    const std::string share = offloaded_share(volume);
     std::vector<std::string> facts = {printable(volume.ciphers()),
                                       fmt::format("{}-byte sectors", volume.sector_bytes),
                                       !driver.empty()              ? "driver " + driver
@@ -119,74 +109,96 @@ std::string describe_volume(const Volume& volume, const Snapshot& snapshot,
         facts.push_back("fallback " + volume.binding->fallback);
     }
     std::erase(facts, "");
-    return fmt::format("  {}: {}\n    {}\n    {:.1f} MB read, {:.1f} MB written{}\n",
-                       printable(volume.name), explain_volume(volume, snapshot, recent),
-                       fmt::join(facts, ", "), totals(count_of(volume.io, "bytes_read")) / 1e6,
-                       totals(count_of(volume.io, "bytes_written")) / 1e6,
-                       share.empty() ? "" : fmt::format(", {} offloaded", share));
+    return fmt::format("{}", fmt::join(facts, ", "));
 }
 
-std::string tabulate_volumes(const Snapshot& snapshot, const Snapshot& change, const Scale& scale) {
-    std::size_t width = 4;
-    for (const Volume& volume : change.volumes) {
-        width = std::max(width, printable(volume.name).size());
+std::string describe_volume(const Opened& opened, const Snapshot& snapshot, const Snapshot& recent,
+                            bool verbose) {
+    const Scale totals;
+    const auto share = offloaded_share(counters_of(opened, snapshot));
+    std::string text =
+        fmt::format("  {}: {}\n    {}\n    {:.1f} MB read, {:.1f} MB written{}\n",
+                    printable(opened.name), explain_opened(opened, snapshot, recent),
+                    opened.describe(), totals(count_of(opened.io, "bytes_read")) / 1e6,
+                    totals(count_of(opened.io, "bytes_written")) / 1e6,
+                    share ? fmt::format(", {} offloaded", as_percent(share)) : "");
+    for (std::size_t i = 0; verbose && i < opened.layers.size(); ++i) {
+        const Volume& layer = snapshot.volumes[opened.layers[i]];
+        if (opened.layers.size() > 1) {
+            text += fmt::format("    layer {}: {}\n  ", printable(layer.name),
+                                explain_volume(layer, snapshot, recent));
+        }
+        text += fmt::format("    {}\n", facts_of(layer, snapshot));
     }
-    constexpr auto row = "  {:<{}} {:>10} {:>10} {:>9} {:>10} {:>9}  {}\n";
+    return text;
+}
+
+std::string tabulate_volumes(const Snapshot& snapshot, const Snapshot& change, double seconds) {
+    std::size_t width = 4;
+    for (const Opened& opened : change.opened) {
+        width = std::max(width, printable(opened.name).size());
+    }
+    constexpr auto row = "  {:<{}} {:>9} {:>10} {:>9} {:>10} {:>9}  {}\n";
     std::string text = fmt::format(row, "name", width, "read MB/s", "write MB/s", "offloaded",
                                    "latency ms", "in flight", "where");
-    for (std::size_t i = 0; i < change.volumes.size(); ++i) {
-        const Volume& volume = change.volumes[i];
-        const auto rate = [&](const char* name) { return scale(count_of(volume.io, name)); };
-        const std::string share = offloaded_share(volume);
-        text += fmt::format(
-            row, printable(volume.name), width, fmt::format("{:.1f}", rate("bytes_read") / 1e6),
-            fmt::format("{:.1f}", rate("bytes_written") / 1e6), share.empty() ? "-" : share,
-            rate("requests") == 0 ? "-"
-                                  : fmt::format("{:.2f}", rate("request_ms") / rate("requests")),
-            volume.in_flight, explain_volume(snapshot.volumes[i], snapshot, change));
+    for (const Opened& opened : change.opened) {
+        const VolumeRates rates = rates_of(opened, change, seconds);
+        text +=
+            fmt::format(row, printable(opened.name), width, fmt::format("{:.1f}", rates.read_mbps),
+                        fmt::format("{:.1f}", rates.write_mbps), as_percent(rates.offloaded_share),
+                        rates.latency_ms ? fmt::format("{:.2f}", *rates.latency_ms) : "-",
+                        rates.in_flight, explain_opened(opened, snapshot, change));
     }
     return text;
 }
 
 std::string describe(const Snapshot& counts, const Scale& scale, const std::string& headline,
-                     const std::string& volumes) {
-    return fmt::format(
-        "gpucrypt {}: offload={} timeout_ms={} verify_every={}\n{}\n\n"
-        "Volumes\n{}\nWorkers\n{}\nDrivers\n{}\nTraffic\n{}{}",
-        counts.version, counts.offload, counts.timeout_ms, counts.verify_every, headline,
-        counts.volumes.empty() ? "  none\n" : volumes, describe_workers(counts, scale),
-        describe_drivers(counts), describe_traffic(counts.counters, scale),
-        describe_services(counts.services, scale));
+                     const std::string& volumes, bool verbose) {
+    const std::string limits =
+        fmt::format(" timeout_ms={} verify_every={}", counts.timeout_ms, counts.verify_every);
+    return fmt::format("gpucrypt {}: offload={}{}\n{}\n\nVolumes\n{}\nWorkers\n{}{}",
+                       counts.version, counts.offload, verbose ? limits : "", headline,
+                       volumes + (counts.opened.empty() ? "  none\n" : ""),
+                       describe_workers(counts, scale),
+                       verbose ? "\nDrivers\n" + describe_drivers(counts) : "");
 }
 
 }  // namespace
 
-std::string status_as_text(const Snapshot& snapshot, const Snapshot& recent) {
+std::string status_as_text(const Snapshot& snapshot, const Snapshot& recent, bool verbose) {
     std::string volumes;
     for (const std::string& hold : snapshot.holds) {
         volumes += fmt::format("  HELD: {}\n", hold);
     }
-    for (const Volume& volume : snapshot.volumes) {
-        volumes += describe_volume(volume, snapshot, recent);
+    for (const Opened& opened : snapshot.opened) {
+        volumes += describe_volume(opened, snapshot, recent, verbose);
     }
-    return describe(snapshot, {}, explain(snapshot, recent), volumes);
+    return describe(snapshot, {}, explain(snapshot, recent), volumes, verbose) +
+           (verbose ? "\nTraffic\n" + describe_traffic(snapshot.counters, {}) : "") +
+           describe_services(snapshot.services, {});
 }
 
-std::string volumes_as_text(const std::vector<Volume>& volumes, const Snapshot& snapshot,
+std::string volumes_as_text(const std::vector<Opened>& opened, const Snapshot& snapshot,
                             const Snapshot& recent) {
-    std::string text = "Volume\n";
-    for (const Volume& layer : volumes) {
-        text += describe_volume(layer, snapshot, recent);
+    std::string text;
+    for (const Opened& one : opened) {
+        const Counters counters = counters_of(one, snapshot);
+        text += fmt::format("{}Volume\n{}{}", text.empty() ? "" : "\n",
+                            describe_volume(one, snapshot, recent, true),
+                            counters.empty() ? "" : "\nTraffic\n" + describe_traffic(counters, {}));
     }
-    const Volume& volume = volumes.at(0);
-    return volume.binding ? text + "\nTraffic\n" + describe_traffic(volume.binding->counters, {})
-                          : text;
+    return text;
 }
 
-std::string rates_as_text(const Snapshot& before, const Snapshot& after, double seconds) {
+std::string rates_as_text(const Snapshot& before, const Snapshot& after, double seconds,
+                          bool verbose) {
     const Snapshot change = change_between(before, after);
     const Scale scale{seconds, "/s"};
-    return describe(change, scale, explain(after, change), tabulate_volumes(after, change, scale));
+    return describe(change, scale, explain(after, change),
+                    change.opened.empty() ? "" : tabulate_volumes(after, change, seconds),
+                    verbose) +
+           "\nTraffic\n" + describe_traffic(change.counters, scale) +
+           describe_services(change.services, scale);
 }
 
 }  // namespace gpucrypt::cli

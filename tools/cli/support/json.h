@@ -10,4 +10,8 @@ inline std::string json_text(const nlohmann::json& value, int indent = 2) {
     return value.dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+inline nlohmann::json or_null(const std::string& text) {
+    return text.empty() ? nlohmann::json() : nlohmann::json(text);
+}
+
 }  // namespace gpucrypt::cli

@@ -2,6 +2,7 @@
 """The guest's stock programs, taken from Debian's packages."""
 
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from .common import CACHE, JOBS, VmError, cached, call, install, say
 
 LIB = "usr/lib/x86_64-linux-gnu"
 
-PROGRAMS = {
+PROGRAMS: dict[str, list[str]] = {
     "bash": ["bash"],
     "busybox": ["busybox"],
     "cryptsetup-bin": ["cryptsetup"],
@@ -28,6 +29,9 @@ PROGRAMS = {
     "lvm2": ["lvm"],
     "mdadm": ["mdadm"],
     "mount": ["mount", "umount", "losetup"],
+    "ncurses-base": [],
+    "tcplay": ["tcplay"],
+    "tmux": ["tmux"],
     "util-linux": ["blkid", "chrt", "setpriv"],
     "xfsprogs": ["mkfs.xfs"],
 }
@@ -83,6 +87,10 @@ def _build(folder: Path) -> None:
             install(next(filter(Path.exists, places)), root / LIB / plugin)
         _add_libraries([root / LIB / plugin for plugin in PLUGINS], root, libraries)
         install(debs / "etc/mke2fs.conf", root / "etc/mke2fs.conf")
+        terminfo = [*debs.glob("**/lib/terminfo"), debs / "usr/share/terminfo"][0]
+        shutil.copytree(terminfo, root / "etc/terminfo")
+    # tmux insists on a UTF-8 locale.
+    shutil.copytree("/usr/lib/locale/C.utf8", root / "usr/lib/locale/C.utf8")
 
     binaries = root / "usr/bin"
     for name in ("modprobe", "insmod", "rmmod", "lsmod", "modinfo"):
