@@ -7,8 +7,10 @@ import pytest
 
 REPO = Path(__file__).resolve().parent.parent
 BIN = REPO / "build/bin"
-# The debug kernel's guests start first, and then these, so that no core is left idle at the end.
-LONGEST_FILES = {"test_distributions", "test_native", "test_packages", "test_sanitizers"}
+FAST_EMULATION = "mitigations=off no_timer_check norandmaps"
+# The packages' guests start first, then the debug kernel's, and then these, so that no core is left
+# idle at the end.
+LONGEST_FILES = {"test_distributions", "test_native", "test_sanitizers"}
 
 
 def files_held(pid):
@@ -35,6 +37,7 @@ def pytest_collection_modifyitems(config, items):
             group = "gpu" if "has_gpu" in item.fixturenames else item.path.stem
             item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: ("-debug/" not in item.name, item.path.stem not in LONGEST_FILES))
+    items.sort(key=lambda item: item.path.stem != "test_packages")
     if not config.getoption("full"):
         slow = [item for item in items if item.get_closest_marker("full")]
         config.hook.pytest_deselected(items=slow)

@@ -8,7 +8,7 @@ import subprocess
 import threading
 
 import pytest
-from conftest import REPO
+from conftest import FAST_EMULATION, REPO
 from vmkit import common, debian
 
 pytestmark = pytest.mark.full
@@ -141,6 +141,7 @@ def boot(root, disk, words):
     command = "qemu-system-x86_64 -nodefaults -display none -no-reboot -machine q35".split()
     command += "-accel tcg -cpu Westmere -m 1024 -serial stdio".split()
     command += ["-kernel", min(root.glob("boot/vmlinuz-*")), "-initrd", root / "initrd"]
+    words = f"{FAST_EMULATION} {words}"
     command += ["-append", f"root=/dev/mapper/root rw console=ttyS0 panic=-1 quiet {words}"]
     command += ["-drive", f"file={disk},format=raw,if=virtio,snapshot=on"]
     shown, asked = b"", False

@@ -16,7 +16,7 @@ def test_links_lead_somewhere():
             assert target.exists(), f"{page.name}: {path}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-                assert anchor in [text.replace(" ", "-").replace(".", "") for text in headings]
+                assert anchor in [re.sub("[.,]", "", text).replace(" ", "-") for text in headings]
 
 
 def test_every_counter_and_parameter_is_in_the_reference():

@@ -10,15 +10,15 @@ import warnings
 from pathlib import Path
 
 import pytest
-from conftest import BIN, REPO
+from conftest import BIN, FAST_EMULATION, REPO
 from vmkit import common, debian, example
 
 pytestmark = pytest.mark.full
 
 GUEST_PACKAGES = """systemd-sysv udev dbus kmod linux-image-amd64 linux-headers-amd64 dkms zstd
     cryptsetup cryptsetup-initramfs e2fsprogs fio kcapi-tools ecryptfs-utils procps
-    libfmt-dev ccache python3-matplotlib lvm2""".split()
-RELEASED = "b57b923"
+    libfmt-dev ccache python3-matplotlib lvm2 tcplay""".split()
+RELEASED = "ab3c86c"
 FOREIGN_VOLUMES = {
     "tcrypt": "vc_1-sha512-xts-aes-twofish-serpent",
     "bitlk": "bitlk-aes-xts-128.img",
@@ -27,7 +27,6 @@ CCACHE = """cache_dir = /var/cache/ccache
 compression = false
 sloppiness = file_stat_matches,file_stat_matches_ctime,include_file_ctime,include_file_mtime
 """
-FAST_EMULATION = "mitigations=off no_timer_check norandmaps"
 UNIT = """[Unit]
 After=multi-user.target
 SuccessAction=poweroff
@@ -126,6 +125,8 @@ def add_foreign_volumes(share):
     for kind, name in FOREIGN_VOLUMES.items():
         archive = source / f"tests/{kind}-images.tar.xz"
         call("tar", "-xf", archive, "--strip-components=1", "-C", share, f"{kind}-images/{name}")
+    (share / "data").write_bytes(bytes(1 << 20))
+    call(BIN / "guest-helper", "truecrypt", "secret", "sha512", "data", "container.tc", cwd=share)
 
 
 def add_example_worker(share):
@@ -175,6 +176,31 @@ def test_lintian_finds_nothing(run):
     assert result.returncode == 0, result.stdout
 
 
+def released_packages():
+    def build(folder):
+        call("git", "clone", "--quiet", REPO, folder)
+        call("git", "-C", folder, "checkout", "--quiet", RELEASED)
+        call(folder / "packaging/build-deb", "-DGPUCRYPT_CUDA=OFF")
+
+    folder = common.cached(common.CACHE / "released", RELEASED, build) / "build"
+    return [next(folder.glob(f"{name}_*.deb")) for name in ("gpucrypt", "gpucrypt-dkms")]
+
+
+def test_an_upgrade_from_the_last_release_keeps_volumes_and_settings(tmp_path):
+    root, share = debian_root(), tmp_path / "share"
+    fill_share(share, root)
+    shutil.copy(REPO / "tests/packages/upgrade.sh", share / "stages.sh")
+    (share / "released").mkdir()
+    for package in released_packages():
+        shutil.copy(package, share / "released")
+        call("dpkg-deb", "--extract", package, tmp_path / "released")
+    for tree in (tmp_path / "released", next(tmp_path.glob("gpucrypt-dkms_*"))):
+        fill_compiler_cache(root, tree)
+    make_disks(tmp_path, root)
+    for stage in ("upgrade", "upgraded", "kept_out"):
+        run_stage(tmp_path, root, stage, [])
+
+
 def test_install_reboot_upgrade_and_purge_lose_nothing(tmp_path):
     root = debian_root()
     fill_share(tmp_path / "share", root)
@@ -222,28 +248,3 @@ def test_the_key_of_root_on_lvm_on_luks_stays_out_of_the_arena(tmp_path):
     run_stage(tmp_path, root, "move_root", disk)
     for stage in ("change_root", "look"):
         run_stage(tmp_path, root, stage, disk, "/dev/mapper/vg-root")
-
-
-def released_packages():
-    def build(folder):
-        call("git", "clone", "--quiet", REPO, folder)
-        call("git", "-C", folder, "checkout", "--quiet", RELEASED)
-        call(folder / "packaging/build-deb", "-DGPUCRYPT_CUDA=OFF")
-
-    folder = common.cached(common.CACHE / "released", RELEASED, build) / "build"
-    return [next(folder.glob(f"{name}_*.deb")) for name in ("gpucrypt", "gpucrypt-dkms")]
-
-
-def test_an_upgrade_from_the_last_release_keeps_volumes_and_settings(tmp_path):
-    root, share = debian_root(), tmp_path / "share"
-    fill_share(share, root)
-    shutil.copy(REPO / "tests/packages/upgrade.sh", share / "stages.sh")
-    (share / "released").mkdir()
-    for package in released_packages():
-        shutil.copy(package, share / "released")
-        call("dpkg-deb", "--extract", package, tmp_path / "released")
-    for tree in (tmp_path / "released", next(tmp_path.glob("gpucrypt-dkms_*"))):
-        fill_compiler_cache(root, tree)
-    make_disks(tmp_path, root)
-    for stage in ("upgrade", "upgraded", "kept_out"):
-        run_stage(tmp_path, root, stage, [])

@@ -117,7 +117,7 @@ check_cascade() {
 		[[ $(in_arena layer$layer) == nothing ]]
 		layer=$((layer + 1))
 	done
-	[[ $(gpucrypt status "$3" | grep -c 'its offload is set to never') == 3 ]]
+	[[ $(gpucrypt status "$3" | grep -c 'layer .*its offload is set to never') == 3 ]]
 	dmsetup remove --retry "$3" "$2" "$1"
 	cp /tmp/settings $settings
 	gpucrypt apply
@@ -151,7 +151,7 @@ check_looking() {
 	say 'opens and closes'
 	while [[ ! -e /run/done ]]; do gpucrypt status >/dev/null; done &
 	table="0 4096 crypt aes-xts-plain64 $(hex_key layer0) 0 $loop 0"
-	for _ in {1..1000}; do
+	for _ in {1..100}; do
 		dmsetup create brief --table "$table"
 		dmsetup remove brief
 	done

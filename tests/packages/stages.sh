@@ -25,6 +25,7 @@ expect_offload() {
 
 stage_install() {
 	plain_on early --cipher aes-xts-plain64 --key-size 512
+	manual install-it
 	manual debian
 	dkms status | grep 'gpucrypt.*installed'
 	# DKMS does this for each new kernel, and complains if it fails.
@@ -34,7 +35,7 @@ stage_install() {
 	# The next example expects a healthy machine.
 	cryptsetup close early
 	manual checking-it
-	manual move-the-volume
+	check_getting_started
 	check_the_example
 	systemctl stop gpucrypt.target
 	rmmod gpucrypt
@@ -49,12 +50,57 @@ stage_install() {
 	mkdir /srv/data
 	echo 'data /dev/vdb /etc/data.key luks' >>/etc/crypttab
 	echo '/dev/mapper/data /srv/data ext4 defaults 0 0' >>/etc/fstab
-	manual ask-whether-it-will-help
-	manual see-it-work
-	manual go-back
+	manual will-it-help
+	manual measuring-the-gain
+	manual pausing
+	check_tcplay
 	manual a-setting-for-each-volume
 	manual settings-that-last
 	check_kinds_of_volume
+}
+
+# With the stack that VeraCrypt makes for AES-Twofish-Serpent, and with udev.
+check_getting_started() {
+	local below layer name
+	truncate -s 8M /var/vault.hc
+	below=$(losetup --find --show /var/vault.hc)
+	for layer in aes_1 twofish_0 serpent; do
+		name=veracrypt1${layer#"${layer%_*}"}
+		dmsetup create "$name" --table "0 16384 crypt ${layer%_*}-xts-plain64 $(sha512sum <<<$layer | cut -c -128) 0 $below 0"
+		below=/dev/mapper/$name
+	done
+	mkfs.ext4 -q "$below"
+	mount --mkdir "$below" /media/veracrypt1
+	manual open-your-volume | tee /tmp/out
+	grep -qx '    AES-Twofish-Serpent, in /var/vault.hc, mounted on /media/veracrypt1' /tmp/out
+	manual measure-it | tee /tmp/out
+	grep -q '^AES-Twofish-Serpent  *deep queue' /tmp/out
+	manual go-back
+	[[ $(grep -v '^#' /etc/gpucrypt/volumes.conf) == *'/var/vault.hc default' && $(</sys/class/misc/gpucrypt/last_end) == paused ]]
+	[[ $(systemctl show --value --property NRestarts gpucryptd@0) == 0 ]]
+	umount /media/veracrypt1
+	dmsetup remove --retry veracrypt1 veracrypt1_0 veracrypt1_1
+	losetup --detach-all
+}
+
+# udev alone gives it the saved setting when it opens again.
+check_tcplay() {
+	local loop
+	cp /mnt/container.tc /var
+	loop=$(losetup --find --show /var/container.tc)
+	echo secret | tcplay --map tc --device "$loop"
+	expect_volume tc 'AES-Twofish-Serpent, in /var/container.tc'
+	gpucrypt wait
+	gpucrypt bench tc --seconds 1 | tee --append /dev/stderr | grep -E 'one stream.* [1-9][0-9]+%'
+	gpucrypt set tc never --save
+	udevadm settle
+	tcplay --unmap tc
+	echo secret | tcplay --map again --device "$loop"
+	udevadm settle
+	[[ $(gpucrypt status again | grep -c "layer .*never by '/var/container.tc never'") == 3 ]]
+	gpucrypt set again default --save
+	tcplay --unmap again
+	losetup --detach "$loop"
 }
 
 # Its worker was built on the host, if that has nvcc.
@@ -188,6 +234,7 @@ check_foreign_volumes() (
 	manual veracrypt-truecrypt-and-bitlocker $'aaaaaaaaaaaa\nanaconda'
 	udevadm settle
 	expect_file_system vault DEAD-BABE
+	expect_volume vault 'AES-Twofish-Serpent, in /tmp/container.hc'
 	expect_file_system windows 68844E71844E41B4
 	cryptsetup close vault
 	cryptsetup close windows

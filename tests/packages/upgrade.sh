@@ -48,6 +48,7 @@ stage_upgrade() {
 	fio=$!
 	apt-get install --yes /mnt/build/gpucrypt{,-dkms}_*.deb
 	expect_settings
+	[[ $(gpucrypt) == *'Serpent, in /var/secret.img'* ]]
 	[[ $(gpucrypt doctor || true) == *'Install one release of both, and reboot'* ]]
 	kill $fio
 	wait $fio || true
