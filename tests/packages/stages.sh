@@ -61,7 +61,7 @@ stage_install() {
 
 # With the stack that VeraCrypt makes for AES-Twofish-Serpent, and with udev.
 check_getting_started() {
-	local below layer name
+	local below layer name worker
 	truncate -s 8M /var/vault.hc
 	below=$(losetup --find --show /var/vault.hc)
 	for layer in aes_1 twofish_0 serpent; do
@@ -75,9 +75,10 @@ check_getting_started() {
 	grep -qx '    AES-Twofish-Serpent, in /var/vault.hc, mounted on /media/veracrypt1' /tmp/out
 	manual measure-it | tee /tmp/out
 	grep -q '^AES-Twofish-Serpent  *deep queue' /tmp/out
+	worker=$(pidof gpucryptd)
 	manual go-back
 	[[ $(grep -v '^#' /etc/gpucrypt/volumes.conf) == *'/var/vault.hc default' && $(</sys/class/misc/gpucrypt/last_end) == paused ]]
-	[[ $(systemctl show --value --property NRestarts gpucryptd@0) == 0 ]]
+	[[ $(pidof gpucryptd) == "$worker" ]]
 	umount /media/veracrypt1
 	dmsetup remove --retry veracrypt1 veracrypt1_0 veracrypt1_1
 	losetup --detach-all
