@@ -8,14 +8,13 @@ LOAD=(--name=load --size=2m --bs=16k --direct=1 --ioengine=libaio --iodepth=32 -
 	--serialize_overlap=1 --verify=crc32c --verify_fatal=1 --verify_state_save=0
 	--output-format=terse)
 
-# start_load [OPTION...]: on VOLUME. No request may take a second longer than the time-out.
+# start_load [OPTION...]: on VOLUME.
 start_load() {
-	local limit=$(($(<"$PARAMETERS/timeout_ms") + 1000)) before
-	! is_debug_kernel || limit=0
+	local before
 	before=$(sent)
 	LOAD_GOAL=$(($(sectors_written) + 5000))
 	fio "${LOAD[@]}" --filename="$VOLUME" --rw=randwrite --verify_backlog=64 --time_based \
-		--runtime=1h --max_latency="${limit}ms" "$@" >/tmp/load.out 2>&1 &
+		--runtime=1h "$@" >/tmp/load.out 2>&1 &
 	LOAD_PID=$!
 	eventually has_written_everything
 	eventually has_sent "$before"

@@ -50,6 +50,8 @@ for name in "${tests[@]}"; do
 	kill $!
 	if ((status != 0)); then
 		((status == 77)) || describe_state
+		# It may have been stopped, which would fail every later test.
+		! has_host_worker || signal_host_worker CONT
 		shut_down
 	fi
 	echo "=== end $name $status $((SECONDS - started))s"

@@ -14,6 +14,7 @@
 
 struct item {
 	struct gpucrypt_call call;
+	struct completion finished;
 	struct completion decided;
 	struct scatterlist input_list[PIECES], output_list[PIECES];
 	u8 input[LONGEST], output[LONGEST + 1], expected[LONGEST + 1];
@@ -142,9 +143,14 @@ static void finish_withdrawn(struct gpucrypt_call *call)
 {
 	struct item *item = container_of(call, struct item, call);
 
+	complete(&item->finished);
 	wait_for_completion(&item->decided);
 	check_and_free(call);
 }
+
+static bool too_late;
+module_param(too_late, bool, 0644);
+MODULE_PARM_DESC(too_late, "Withdraw a call only once it has finished");
 
 static unsigned int withdrawn;
 module_param(withdrawn, uint, 0444);
@@ -162,13 +168,17 @@ static int set_withdraw(const char *text, const struct kernel_param *unused)
 		if (!item)
 			return -ENOMEM;
 		down(&room);
+		init_completion(&item->finished);
 		init_completion(&item->decided);
 		item->call.done = finish_withdrawn;
 		if (gpucrypt_service_submit(stretch, &item->call) != -EINPROGRESS) {
 			check_and_free(&item->call);
 			continue;
 		}
-		fsleep(below(1 << below(14)));
+		if (too_late)
+			wait_for_completion(&item->finished);
+		else
+			fsleep(below(1 << below(14)));
 		if (gpucrypt_service_withdraw(&item->call)) {
 			withdrawn++;
 			memset(item->expected, GUARD, sizeof(item->expected));

@@ -59,7 +59,7 @@ test_closing_a_twofish_volume_erases_them_too() {
 test_erasure_ends_when_the_worker_is_stuck_and_says_so() {
 	expose_secrets
 	kill -STOP "$WORKER"
-	timeout $(($(<"$PARAMETERS/timeout_ms") / 1000 + 5)) cryptsetup close volume
+	cryptsetup close volume
 	expect_equal "$(search)" nothing
 	expect_equal "$(<"$MODULE/last_end")" erase_timeout
 	expect_text 'erasure is unconfirmed' gpucrypt status

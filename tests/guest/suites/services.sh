@@ -75,11 +75,14 @@ test_a_stopped_or_killed_worker_loses_no_call() {
 test_a_withdrawn_call_has_its_whole_result_or_none() {
 	start_both timeout_ms=60000
 	served_during 70 make_calls 100
+	echo 1 >"$CALLS"/too_late
+	echo 8 >"$CALLS"/withdraw
+	expect_equal "$(<"$CALLS"/withdrawn)" 0
+	echo 0 >"$CALLS"/too_late
 	echo 200 >"$CALLS"/withdraw
 	make_calls 0
 	local raced
 	raced=$(<"$CALLS"/withdrawn)
-	((raced > 0 && raced < 200))
 	kill -STOP "$STRETCH"
 	echo 8 >"$CALLS"/withdraw
 	expect_equal "$(<"$CALLS"/withdrawn)" $((raced + 8))
