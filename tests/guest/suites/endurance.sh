@@ -24,7 +24,7 @@ test_kills_and_stalls_lose_nothing() {
 	local round signals=(KILL STOP KILL TERM) options=(--cipher serpent-xts-plain64 --sector-size 512)
 	start
 	open_volume "${options[@]}"
-	start_load --max_latency=0 --iodepth=4
+	start_load --iodepth=4
 	for ((round = 0; round < $(by_effort 4 100); round++)); do
 		expect_progress
 		nap "0.0$((RANDOM % 10))"

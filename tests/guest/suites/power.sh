@@ -6,7 +6,7 @@
 exec >/dev/console 2>&1
 
 # When the freezer interrupts fio 3.33's libaio engine, it can wait for results that it has had.
-FROZEN_LOAD=(--max_latency=0 --ioengine=psync)
+FROZEN_LOAD=(--ioengine=psync)
 
 test_suspend_with_open_volumes_drains_to_the_cpu() {
 	start
