@@ -220,7 +220,7 @@ test_bench_draws_a_bar_on_a_terminal_and_an_interrupt_leaves_nothing() {
 	expect resets -eq 0
 }
 
-# add_volumes FIRST LAST
+# add_volumes FIRST LAST: dmsetup takes about 700 at most.
 add_volumes() {
 	local number key
 	key=$(xxd -p -c 64 "$KEY")
@@ -242,7 +242,8 @@ test_status_and_top_cost_no_more_than_in_proportion_to_the_volumes() {
 	load_module
 	add_volumes 1 $((most / 4))
 	few=$(cost gpucrypt status && cost gpucrypt top --count 1 --interval 50ms)
-	add_volumes $((most / 4 + 1)) "$most"
+	add_volumes $((most / 4 + 1)) $((most / 2))
+	add_volumes $((most / 2 + 1)) "$most"
 	many=$(cost gpucrypt status && cost gpucrypt top --count 1 --interval 50ms)
 	expect_equal "$(grep -c '^ *v[0-9]' /tmp/out)" "$most"
 	read -ra few <<<"${few//$'\n'/ }"
