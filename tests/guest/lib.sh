@@ -3,6 +3,7 @@
 # What the suites share.
 
 MODULE=/sys/class/misc/gpucrypt
+# shellcheck disable=SC2034
 PARAMETERS=/sys/module/gpucrypt/parameters
 QUARANTINE=/var/lib/gpucrypt/quarantine
 KEY=/tmp/key
