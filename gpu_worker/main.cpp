@@ -100,7 +100,7 @@ int run(const WorkerOptions& options) {
     const bool wanted =
         (!restarted && !is_paused()) ||
         (local ? stand_by(tries.delay(std::chrono::seconds(options.release_after_s)), stop)
-               : guest::Listener(options.guest_socket).await_guest(stop));
+               : guest::Listener(options.guest_socket).await_guest(options.guest_arena, stop));
     if (!wanted || !serve(options, tries, stop)) {
         return exit_ok;
     }

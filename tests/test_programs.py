@@ -188,6 +188,15 @@ def test_a_worker_with_no_guest_releases_its_gpu_until_one_comes(folder, has_gpu
         assert worker.wait(60) == 0
 
 
+def await_wipe(arena):
+    for _ in range(240):
+        # The worker must find the file closed, so this looks less often than it does.
+        time.sleep(0.5)
+        if b"key" not in arena.read_bytes():
+            return
+    pytest.fail("the key is still there")
+
+
 def test_a_crashed_guests_keys_are_wiped_once_its_qemu_has_gone(folder):
     worker = subprocess.Popen(guest_worker(folder))
     try:
@@ -200,16 +209,33 @@ def test_a_crashed_guests_keys_are_wiped_once_its_qemu_has_gone(folder):
             greet(folder / "link")
             greet(folder / "link")
             assert memory[4096:4099] == b"key"
-        for _ in range(240):
-            # The worker must find the file closed, so this looks less often than it does.
-            time.sleep(0.5)
-            if b"key" not in (folder / "arena").read_bytes():
-                break
-        else:
-            pytest.fail("the key is still there")
+        await_wipe(folder / "arena")
     finally:
         worker.terminate()
     assert worker.wait(60) == 0
+
+
+def test_a_worker_on_standby_wipes_a_crashed_guests_keys_too(folder):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as supervisor:
+        supervisor.bind(str(folder / "notify"))
+        supervisor.settimeout(60)
+        (folder / "arena").touch(0o600)
+        os.truncate(folder / "arena", 32 << 20)
+        with open(folder / "arena", "r+b", buffering=0) as qemu:
+            os.pwrite(qemu.fileno(), b"key", 4096)
+            worker = subprocess.Popen(
+                [*guest_worker(folder), "--release-after=1"],
+                env={**os.environ, "NOTIFY_SOCKET": str(folder / "notify")},
+            )
+            try:
+                while b"standby" not in supervisor.recv(100):
+                    pass
+                assert os.pread(qemu.fileno(), 3, 4096) == b"key"
+                qemu.close()
+                await_wipe(folder / "arena")
+            finally:
+                worker.terminate()
+        assert worker.wait(60) == 0
 
 
 def test_a_file_at_the_sockets_path_is_left_alone(run, folder):

@@ -108,6 +108,11 @@ Arena Arena::in_file(const std::filesystem::path& path, const gpucrypt_geometry&
     return arena;
 }
 
+bool Arena::wipe_if_abandoned(const std::filesystem::path& path) {
+    const ArenaFile file(path);
+    return file.size() == 0 || file.wipe_if_unused(Mapping(file.size(), file.descriptor()).bytes());
+}
+
 ArenaId Arena::stamp() {
     ArenaId id{};
     checked(::getrandom(id.data(), id.size(), 0), "get random bytes");

@@ -42,6 +42,8 @@ public:
     /// A guest that crashes leaves its keys in the file. This clears them, and returns true, if
     /// QEMU has gone too. Any sooner, the guest's module could take that for a wrong result.
     [[nodiscard]] bool wipe_if_abandoned() const { return file_ && file_->wipe_if_unused(bytes()); }
+    /// The same for a worker on standby, which has let go of its arena.
+    [[nodiscard]] static bool wipe_if_abandoned(const std::filesystem::path& path);
 
     [[nodiscard]] std::span<u8> bytes() const { return mapping_.bytes(); }
     /// The largest geometry that fits. A guest may use fewer rings.

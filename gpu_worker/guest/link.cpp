@@ -11,6 +11,9 @@
 namespace gpucrypt::guest {
 namespace {
 
+/// QEMU closes its socket a moment before its arena, so a wipe may need another try.
+constexpr Duration wipe_retry = std::chrono::milliseconds(250);
+
 UniqueFd make_socket() {
     return UniqueFd(checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0),
                             "create a socket"));
@@ -90,20 +93,23 @@ UniqueFd Listener::accept(Duration limit, const StopSignal& stop) const {
     return UniqueFd(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
 }
 
-bool Listener::await_guest(const StopSignal& stop) const {
-    notify_supervisor("STATUS=on standby: no guest is using the GPU");
-    while (!stop.arrives_within(Duration::zero())) {
-        UniqueFd stream = accept(forever, stop);
-        if (stream && hears_hello(Channel(std::move(stream)), stop)) {
-            return true;
+bool Listener::await_guest(const std::filesystem::path& arena, const StopSignal& stop) const {
+    for (bool clean = false;;) {
+        clean = clean || Arena::wipe_if_abandoned(arena);
+        if (stop.arrives_within(Duration::zero())) {
+            return false;
+        }
+        notify_supervisor("STATUS=on standby: no guest is using the GPU");
+        if (UniqueFd stream = accept(clean ? forever : wipe_retry, stop)) {
+            if (hears_hello(Channel(std::move(stream)), stop)) {
+                return true;
+            }
+            clean = false;
         }
     }
-    return false;
 }
 
 bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
-    // QEMU closes its socket a moment before its arena, so the wipe may need another try.
-    constexpr Duration retry = std::chrono::milliseconds(250);
     bool clean = false;
     for (auto left = Clock::now();;) {
         clean = clean || fresh.arena().wipe_if_abandoned();
@@ -115,7 +121,7 @@ bool Listener::serve(const Conversation& fresh, const StopSignal& stop) const {
         }
         notify_supervisor("READY=1\nSTATUS=waiting for QEMU");
         if (UniqueFd stream =
-                accept(std::min(fresh.patience(left), clean ? forever : retry), stop)) {
+                accept(std::min(fresh.patience(left), clean ? forever : wipe_retry), stop)) {
             log("QEMU connected");
             notify_supervisor("STATUS=connected to QEMU");
             Conversation conversation = fresh;

@@ -19,7 +19,9 @@ public:
 
     /// Needs no engine. Returns true when a guest asks to attach, and false when told to stop.
     /// It hangs up on the guest, whose QEMU connects again and whose agent asks again.
-    [[nodiscard]] bool await_guest(const StopSignal& stop) const;
+    /// Like serve(), it wipes the file `arena` once QEMU has gone.
+    [[nodiscard]] bool await_guest(const std::filesystem::path& arena,
+                                   const StopSignal& stop) const;
 
 private:
     [[nodiscard]] UniqueFd accept(Duration limit, const StopSignal& stop) const;
