@@ -12,9 +12,11 @@ test_each_kind_of_volume_is_reported_with_its_driver_and_its_own_traffic() {
 	open_at foreign 10 --cipher serpent-cbc-plain64 --key-size 256
 	expect_text 'xts: not identified, because it has had no I/O yet' gpucrypt status
 	expect_equal "$(in_arena xts)" nothing
+	use early
+	# The one transform that is still unused may be either volume's.
+	expect_text 'early: not identified, .* opened before the module loaded' gpucrypt status
 	use xts
 	use essiv
-	use early
 
 	expect_text 'early: on the CPU, because it was opened before the module loaded' gpucrypt status
 	expect_text 'aes-xts-plain64, 4096-byte sectors, driver xts-aes-aesni$' gpucrypt status early

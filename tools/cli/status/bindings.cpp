@@ -37,7 +37,7 @@ void guess_binding(Volume& volume, const Snapshot& snapshot) {
             continue;
         }
         if (volume.cipher.empty() || snapshot.drivers_in_use.contains(algorithm)) {
-            volume.why_unknown = "it has had no I/O yet";
+            volume.why_unknown = "it has had no I/O yet, or was opened before the module loaded";
         } else {
             // No other driver has a user, so the transform can only be ours.
             const auto setting = transforms.settings.find(volume.device.sequence);
