@@ -56,7 +56,7 @@ def test_the_engine_is_clean_under_asan_and_ubsan(run, build_checked):
 def test_the_rest_is_clean_under_asan_and_ubsan(run, build_checked):
     assert_clean(run, build_checked("unit-tests"))
     options = ["--engine=emulated", "--seconds=0.002", "--threads=1"]
-    assert "xts-serpent" in assert_clean(run, build_checked("gpucrypt"), "bench", *options).stdout
+    assert "xts-serpent" in assert_clean(run, build_checked("gpucrypt"), "advise", *options).stdout
 
 
 @pytest.mark.parametrize("subject", ["orders", "handshake"])
