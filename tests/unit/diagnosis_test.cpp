@@ -241,6 +241,8 @@ TEST_F(Doctor, FindsNoFaultWithAWorkerOnStandby) {
     module().serving = 0;
     module().standby = 1;
     expect_only(Finding::note, "standby", "--release-after 0");
+    module().last_end = "paused";
+    expect_only(Finding::note, "after a pause", "None is needed");
 }
 
 TEST_F(Doctor, NotesThatNewKernelsCloseAfAlg) {

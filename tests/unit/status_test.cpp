@@ -56,6 +56,19 @@ TEST(Explanation, DoesNotBlameThePolicyUnderAlways) {
     EXPECT_EQ(explain(snapshot, {}), "A worker is ready, and nothing is being encrypted now.");
 }
 
+TEST(Explanation, TellsTheEndOfAPauseFromAGpuWithNoGain) {
+    Snapshot snapshot = with_volume("unset", {});
+    snapshot.workers.clear();
+    snapshot.serving = 0;
+    snapshot.standby = 1;
+    for (const auto& [end, words] : {std::pair{"detached", "no gain"}, {"paused", "a pause"}}) {
+        snapshot.last_end = end;
+        EXPECT_THAT(explain(snapshot, {}), HasSubstr(words));
+        EXPECT_THAT(explain_volume(snapshot.volumes[0], snapshot, {}), HasSubstr(words));
+        EXPECT_THAT(describe_gpu(snapshot, {}), HasSubstr(words));
+    }
+}
+
 TEST(Explanation, CreditsAVolumesOwnSetting) {
     const Snapshot busy = with_volume("always", {{"offloaded", 900}});
     Snapshot recent = busy;

@@ -124,6 +124,9 @@ void check_workers(const Facts& facts, Findings& found) {
     if (facts.module->paused) {
         found.push_back({Finding::note, "gpucrypt is paused, so the CPU does all the work.",
                          "Run 'gpucrypt resume'."});
+    } else if (facts.module->standby != 0 && facts.module->last_end == "paused") {
+        found.push_back({Finding::note, "A worker has yet to reopen its GPU after a pause.",
+                         "None is needed."});
     } else if (facts.module->standby != 0) {
         found.push_back({Finding::note, "A worker is on standby, because its GPU brought no gain.",
                          "None is needed: it tries again under heavy traffic. '--release-after 0' "

@@ -91,6 +91,12 @@ std::string why_not_ours(const Volume& volume, const Snapshot& snapshot) {
                                  : "gpucrypt lacks its cipher";
 }
 
+/// A worker on standby takes up to a second to notice that a pause has ended.
+std::string why_on_standby(const Snapshot& snapshot) {
+    return snapshot.last_end == "paused" ? "the GPU has yet to be reopened after a pause"
+                                         : "the GPU brought no gain and was released";
+}
+
 /// What rules out offloading now, whatever the traffic. Empty if nothing does.
 std::string obstacle_to(const Volume& volume, const Binding& binding, const Snapshot& snapshot) {
     const auto serves = [&](const Worker& worker) {
@@ -112,7 +118,7 @@ std::string obstacle_to(const Volume& volume, const Binding& binding, const Snap
         return "";
     }
     return snapshot.paused         ? "gpucrypt is paused"
-           : snapshot.standby != 0 ? "the GPU brought no gain and was released"
+           : snapshot.standby != 0 ? why_on_standby(snapshot)
            : snapshot.serving != 0 ? "no worker serves " + binding.algorithm
                                    : "no worker is serving";
 }
@@ -179,7 +185,7 @@ std::string explain(const Snapshot& snapshot, const Snapshot& recent) {
                            meaning_of_reason("unrecognised"));
     }
     if (snapshot.serving == 0 && snapshot.standby != 0 && !snapshot.quarantine) {
-        return "All work goes to the CPU, because the GPU brought no gain and was released.";
+        return fmt::format("All work goes to the CPU, because {}.", why_on_standby(snapshot));
     }
     if (snapshot.serving == 0) {
         return snapshot.quarantine
@@ -313,7 +319,9 @@ std::string describe_gpu(const Snapshot& snapshot, const Snapshot& recent) {
             fmt::format("{}, {}", worker.engine == "emulated" ? "emulated" : worker.device, doing));
     }
     if (snapshot.paused || snapshot.standby != 0) {
-        states.emplace_back(snapshot.paused ? "paused" : "released, since it brought no gain");
+        states.emplace_back(snapshot.paused                 ? "paused"
+                            : snapshot.last_end == "paused" ? "released for a pause"
+                                                            : "released, since it brought no gain");
     }
     if (snapshot.quarantine) {
         states.emplace_back("IN QUARANTINE");
